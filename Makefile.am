@@ -18,6 +18,7 @@ compiler_sources =
 vm_sources =
 interpreter_sources =
 loader_sources =
+host_sources =
 stdlib_sources =
 # C that touches the operating system: on every system, or on one family.
 platform_sources =
@@ -47,6 +48,7 @@ include base/local.mk
 include bindings/local.mk
 include compiler/local.mk
 include docs/local.mk
+include host/local.mk
 include loader/local.mk
 include platform/local.mk
 include stdlib/local.mk
@@ -66,7 +68,7 @@ libinterpreter_la_SOURCES = $(interpreter_sources)
 libinterpreter_la_CFLAGS = $(AM_CFLAGS) $(INTERPRETER_CFLAGS)
 libinterpreter_la_LDFLAGS =
 
-libcore_la_SOURCES = $(vm_sources) $(loader_sources) $(stdlib_sources)
+libcore_la_SOURCES = $(vm_sources) $(loader_sources) $(stdlib_sources) $(host_sources)
 nodist_libcore_la_SOURCES = stdlib-units.c
 libcore_la_LIBADD = libinterpreter.la
 libcore_la_LDFLAGS =
@@ -94,7 +96,7 @@ libplatform_la_LDFLAGS =
 libtools_la_SOURCES = $(tools_sources)
 libtools_la_LDFLAGS =
 
-# The tables of stdlib/embedded.h.
+# The tables of loader/unit/embedded.h.
 
 CLEANFILES += stdlib-units.c platform-units.c
 

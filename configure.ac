@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([Lang], [1.0.0], [], [lang])
-AC_CONFIG_SRCDIR([vm/unit.h])
+AC_CONFIG_SRCDIR([loader/unit/unit.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 AC_CANONICAL_HOST
@@ -94,5 +94,5 @@ static_runtime=no
 AS_CASE([$enable_platform,$cross_compiling,$host_os], [yes,*,linux* | yes,no,*bsd*], [static_runtime=yes])
 AM_CONDITIONAL([STATIC_RUNTIME], [test "$static_runtime" = yes && test -n "$OBJCOPY"])
 
-AC_CONFIG_FILES([Makefile lang.pc:loader/lang.pc.in])
+AC_CONFIG_FILES([Makefile lang.pc:host/lang.pc.in])
 AC_OUTPUT

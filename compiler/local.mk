@@ -1,54 +1,50 @@
 compiler_sources += \
-	compiler/ast.h \
-	compiler/check.c \
-	compiler/check.h \
-	compiler/check_call.c \
-	compiler/check_control.c \
-	compiler/check_coverage.c \
-	compiler/check_global.c \
-	compiler/check_name.c \
-	compiler/check_operator.c \
-	compiler/check_pattern.c \
-	compiler/compile.c \
-	compiler/compile.h \
-	compiler/declare.c \
-	compiler/declare.h \
-	compiler/declare_c.c \
-	compiler/declare_import.c \
-	compiler/declare_interface.c \
-	compiler/emit.c \
-	compiler/emit.h \
-	compiler/generate.c \
-	compiler/generate.h \
-	compiler/generate_control.c \
-	compiler/generate_loop.c \
-	compiler/generate_operator.c \
-	compiler/generate_pattern.c \
-	compiler/lexer.c \
-	compiler/lexer.h \
-	compiler/library.c \
-	compiler/library.h \
-	compiler/literal.c \
-	compiler/literal.h \
-	compiler/model.h \
-	compiler/parse.h \
-	compiler/parse_declaration.c \
-	compiler/parse_expression.c \
-	compiler/parse_pattern.c \
-	compiler/parse_statement.c \
-	compiler/parse_type.c \
-	compiler/parser.c \
-	compiler/parser.h \
-	compiler/scope.c \
-	compiler/scope.h \
-	compiler/source.c \
-	compiler/source.h \
-	compiler/stamp.c \
-	compiler/stamp.h \
-	compiler/suggest.c \
-	compiler/suggest.h \
-	compiler/tables.c \
-	compiler/tables.h \
-	compiler/tokens.def \
-	compiler/ty.c \
-	compiler/ty.h
+	compiler/build/compile.c compiler/build/compile.h
+
+compiler_sources += \
+	compiler/check/call.c \
+	compiler/check/check.c compiler/check/check.h \
+	compiler/check/control.c \
+	compiler/check/coverage.c \
+	compiler/check/declare.c compiler/check/declare.h \
+	compiler/check/declare_c.c \
+	compiler/check/declare_import.c \
+	compiler/check/declare_interface.c \
+	compiler/check/global.c \
+	compiler/check/library.c compiler/check/library.h \
+	compiler/check/model.h \
+	compiler/check/name.c \
+	compiler/check/operator.c \
+	compiler/check/pattern.c \
+	compiler/check/scope.c compiler/check/scope.h \
+	compiler/check/suggest.c compiler/check/suggest.h \
+	compiler/check/ty.c compiler/check/ty.h
+
+compiler_sources += \
+	compiler/emit/control.c \
+	compiler/emit/emit.c compiler/emit/emit.h \
+	compiler/emit/generate.c compiler/emit/generate.h \
+	compiler/emit/loop.c \
+	compiler/emit/operator.c \
+	compiler/emit/pattern.c \
+	compiler/emit/stamp.c compiler/emit/stamp.h \
+	compiler/emit/tables.c compiler/emit/tables.h
+
+compiler_sources += \
+	compiler/syntax/ast.h \
+	compiler/syntax/declaration.c \
+	compiler/syntax/expression.c \
+	compiler/syntax/lexer.c compiler/syntax/lexer.h \
+	compiler/syntax/literal.c compiler/syntax/literal.h \
+	compiler/syntax/parse.h \
+	compiler/syntax/parser.c compiler/syntax/parser.h \
+	compiler/syntax/pattern.c \
+	compiler/syntax/source.c compiler/syntax/source.h \
+	compiler/syntax/statement.c \
+	compiler/syntax/tokens.def \
+	compiler/syntax/type.c
+
+tools_sources += \
+	compiler/build/build.c compiler/build/build.h \
+	compiler/build/catalog.c compiler/build/catalog.h \
+	compiler/build/find.c compiler/build/find.h

@@ -1,23 +1,34 @@
-# What needs no VM: the reader, writer, verifier and linker.
 format_sources += \
-	loader/c_types.def \
-	loader/bind.c loader/conform.c loader/link.c loader/link.h loader/link_state.h loader/refusal.c \
-	loader/verify.c loader/verify.h loader/verify_state.h loader/verify_types.c \
-	loader/listing.c loader/listing.h \
-	loader/signature.c loader/signature.h \
-	loader/unit_check.c loader/unit_file.c loader/unit_file.h loader/unit_format.h \
-	loader/unit_lazy.c loader/unit_lazy.h loader/unit_read.c loader/unit_write.c \
-	loader/variant.c loader/variant.h
+	loader/link/bind.c \
+	loader/link/conform.c \
+	loader/link/link.c loader/link/link.h \
+	loader/link/program.h \
+	loader/link/refusal.c \
+	loader/link/state.h \
+	loader/link/type.c loader/link/type.h
+
+format_sources += \
+	loader/unit/c_types.def \
+	loader/unit/check.c \
+	loader/unit/code.c loader/unit/code.h \
+	loader/unit/embedded.h \
+	loader/unit/file.c loader/unit/file.h \
+	loader/unit/format.h \
+	loader/unit/instructions.def \
+	loader/unit/lazy.c loader/unit/lazy.h \
+	loader/unit/limits.h \
+	loader/unit/listing.c loader/unit/listing.h \
+	loader/unit/read.c \
+	loader/unit/signature.c loader/unit/signature.h \
+	loader/unit/unit.h \
+	loader/unit/variant.c loader/unit/variant.h \
+	loader/unit/verify.c loader/unit/verify.h \
+	loader/unit/verify_state.h \
+	loader/unit/verify_types.c \
+	loader/unit/write.c
 
 loader_sources += \
-	loader/archive.c loader/archive.h \
-	loader/assets.c loader/assets.h \
-	loader/root.c loader/root.h \
-	loader/tar.c loader/tar.h
-
-include_HEADERS += loader/lang.h
-pkgconfig_DATA = lang.pc
-loader_sources += \
-	loader/host.c loader/host.h loader/host_call.c loader/host_direct.c \
-	loader/host_event.c loader/host_function.c \
-	loader/host_json.c loader/host_link.c loader/host_object.c loader/host_source.c loader/host_trace.c
+	loader/roots/archive.c loader/roots/archive.h \
+	loader/roots/assets.c loader/roots/assets.h \
+	loader/roots/root.c loader/roots/root.h \
+	loader/roots/tar.c loader/roots/tar.h

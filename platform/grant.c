@@ -1,8 +1,8 @@
 /* The platform layer as lang.h offers it: what a guest is granted, and units from files. */
 #include "platform/grant.h"
 
-#include "platform/c_functions.h"
 #include "platform/code_memory.h"
+#include "platform/ffi/functions.h"
 #include "platform/platform.h"
 #include "platform/system.h"
 

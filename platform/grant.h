@@ -2,8 +2,8 @@
 #ifndef PLATFORM_GRANT_H
 #define PLATFORM_GRANT_H
 
-#include "loader/host.h"
-#include "platform/roots.h"
+#include "host/state.h"
+#include "platform/roots/roots.h"
 
 /* Makes an empty Roots that lasts as long as the VM. NULL when out of memory. */
 Roots *grant_new_roots(LangVm *host);

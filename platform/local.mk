@@ -1,66 +1,86 @@
-platform_sources += \
-	platform/clock.c \
-	platform/descriptor.c \
-	platform/descriptor.h \
-	platform/file.c \
-	platform/file.h \
-	platform/fs.c \
-	platform/job.c \
-	platform/job.h \
-	platform/net.c \
-	platform/os.c \
-	platform/output.c \
-	platform/platform.c \
-	platform/platform.h \
-	platform/port.h \
-	platform/process.c \
-	platform/request.c \
-	platform/request.h \
-	platform/state.h \
-	platform/stream.c \
-	platform/stream.h \
-	platform/stream_file.c \
-	platform/stream_watched.c \
-	platform/system.c \
-	platform/system.h
-
-platform_posix_sources += \
-	platform/posix/port.c
-
-platform_win32_sources += \
-	platform/win32/port.c
-platform_sources += \
-	platform/c_bundle.c platform/c_bundle.h \
-	platform/c_call.c \
-	platform/c_functions.c platform/c_functions.h platform/c_state.h \
-	platform/c_library.c platform/c_library.h platform/c_loader.h \
-	platform/c_signature.c platform/c_signature.h \
-	platform/folder.c platform/folder.h \
-	platform/packed.c platform/packed.h \
-	platform/roots.c platform/roots.h \
-	platform/tarball.c platform/tarball.h
-
-platform_posix_sources += \
-	platform/posix/c_loader.c
-
-platform_win32_sources += \
-	platform/win32/c_loader.c
-
-
-platform_sources += platform/gzip.c
-platform_modules += platform/gzip.src platform/tar.src platform/tar-reader.src
-
-platform_sources += platform/code_memory.h
-platform_posix_sources += platform/posix/code_memory.c
-platform_win32_sources += platform/win32/code_memory.c
+platform_modules += \
+	platform/ffi/c.src
 
 platform_modules += \
-	platform/fs.src platform/fs-errors.src platform/fs-file.src platform/fs-tree.src \
-	platform/io.src platform/net.src platform/os.src platform/path.src platform/process.src \
-	platform/task.src platform/time.src \
-	platform/internal/events.src platform/internal/handle.src platform/internal/queue.src \
-	platform/posix/default_path.bsd.src platform/posix/default_path.posix.src platform/posix/dirs.posix.src \
-	platform/posix/path_rules.posix.src platform/posix/programs.posix.src \
-	platform/win32/dirs.win32.src platform/win32/path_rules.win32.src platform/win32/programs.win32.src
-platform_sources += platform/grant.c platform/grant.h
-platform_modules += platform/c.src
+	platform/loop/events.src \
+	platform/loop/handle.src \
+	platform/loop/queue.src
+
+platform_modules += \
+	platform/posix/default_path.bsd.src \
+	platform/posix/default_path.posix.src \
+	platform/posix/dirs.posix.src \
+	platform/posix/path_rules.posix.src \
+	platform/posix/programs.posix.src
+
+platform_modules += \
+	platform/std/fs-errors.src \
+	platform/std/fs-file.src \
+	platform/std/fs-tree.src \
+	platform/std/fs.src \
+	platform/std/gzip.src \
+	platform/std/io.src \
+	platform/std/net.src \
+	platform/std/os.src \
+	platform/std/path.src \
+	platform/std/process.src \
+	platform/std/tar-reader.src \
+	platform/std/tar.src \
+	platform/std/task.src \
+	platform/std/time.src
+
+platform_modules += \
+	platform/win32/dirs.win32.src \
+	platform/win32/path_rules.win32.src \
+	platform/win32/programs.win32.src
+
+platform_posix_sources += \
+	platform/posix/c_loader.c \
+	platform/posix/code_memory.c \
+	platform/posix/port.c
+
+platform_sources += \
+	platform/code_memory.h \
+	platform/descriptor.c platform/descriptor.h \
+	platform/file.c platform/file.h \
+	platform/grant.c platform/grant.h \
+	platform/platform.c platform/platform.h \
+	platform/port.h \
+	platform/state.h \
+	platform/system.c platform/system.h
+
+platform_sources += \
+	platform/ffi/bundle.c platform/ffi/bundle.h \
+	platform/ffi/call.c \
+	platform/ffi/functions.c platform/ffi/functions.h \
+	platform/ffi/library.c platform/ffi/library.h \
+	platform/ffi/loader.h \
+	platform/ffi/signature.c platform/ffi/signature.h \
+	platform/ffi/state.h
+
+platform_sources += \
+	platform/loop/job.c platform/loop/job.h \
+	platform/loop/request.c platform/loop/request.h \
+	platform/loop/stream.c platform/loop/stream.h \
+	platform/loop/stream_file.c \
+	platform/loop/stream_watched.c
+
+platform_sources += \
+	platform/roots/folder.c platform/roots/folder.h \
+	platform/roots/packed.c platform/roots/packed.h \
+	platform/roots/roots.c platform/roots/roots.h \
+	platform/roots/tarball.c platform/roots/tarball.h
+
+platform_sources += \
+	platform/std/clock.c \
+	platform/std/fs.c \
+	platform/std/gzip.c \
+	platform/std/net.c \
+	platform/std/os.c \
+	platform/std/output.c \
+	platform/std/process.c
+
+platform_win32_sources += \
+	platform/win32/c_loader.c \
+	platform/win32/code_memory.c \
+	platform/win32/port.c

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
+#include "platform/loop/request.h"
+#include "platform/loop/stream.h"
 #include "platform/port.h"
-#include "platform/request.h"
-#include "platform/stream.h"
 
 /* clang-format off */
 static const Native *const platform_tables[] = {

@@ -1,26 +1,78 @@
-stdlib_sources += \
-	stdlib/core_bytes.c stdlib/core_number.c stdlib/core_string.c \
-	stdlib/math/circular.c stdlib/math/exponential.c stdlib/math/functions.h stdlib/math/primitives.c \
-	stdlib/math/pair.h stdlib/math/polar.c stdlib/math/tables.c stdlib/math/tables.h \
-	stdlib/natives.c stdlib/natives.h \
-	stdlib/embedded.h
+stdlib_modules += \
+	stdlib/date.src \
+	stdlib/random.src
 
 stdlib_modules += \
-	stdlib/core.src stdlib/core-bytes.src stdlib/core-equal.src stdlib/core-list.src \
-	stdlib/core-map.src stdlib/core-number.src stdlib/core-order.src stdlib/core-set.src \
-	stdlib/core-show.src stdlib/core-sort.src stdlib/core-string.src \
-	stdlib/json.src stdlib/json-parser.src stdlib/json-reader.src stdlib/json-writer.src \
-	stdlib/math.src
+	stdlib/assets/assets.src
+
+stdlib_modules += \
+	stdlib/cli/cli-help.src \
+	stdlib/cli/cli-parser.src \
+	stdlib/cli/cli.src
+
+stdlib_modules += \
+	stdlib/core/core-bytes.src \
+	stdlib/core/core-equal.src \
+	stdlib/core/core-list.src \
+	stdlib/core/core-map.src \
+	stdlib/core/core-number.src \
+	stdlib/core/core-order.src \
+	stdlib/core/core-set.src \
+	stdlib/core/core-show.src \
+	stdlib/core/core-sort.src \
+	stdlib/core/core-string.src \
+	stdlib/core/core.src
+
+stdlib_modules += \
+	stdlib/hash/hash.src
+
+stdlib_modules += \
+	stdlib/host/callback.src \
+	stdlib/host/host-receive.src \
+	stdlib/host/host-send.src \
+	stdlib/host/host.src
+
+stdlib_modules += \
+	stdlib/json/json-parser.src \
+	stdlib/json/json-reader.src \
+	stdlib/json/json-writer.src \
+	stdlib/json/json.src
+
+stdlib_modules += \
+	stdlib/math/math.src
+
+stdlib_modules += \
+	stdlib/regex/regex-machine.src \
+	stdlib/regex/regex-parser.src \
+	stdlib/regex/regex-program.src \
+	stdlib/regex/regex-survey.src \
+	stdlib/regex/regex.src
+
+stdlib_modules += \
+	stdlib/xml/xml-doctype.src \
+	stdlib/xml/xml-parser.src \
+	stdlib/xml/xml-scanner.src \
+	stdlib/xml/xml-writer.src \
+	stdlib/xml/xml.src
+
+stdlib_sources += \
+	stdlib/natives.c stdlib/natives.h
+
+stdlib_sources += \
+	stdlib/core/bytes.c \
+	stdlib/core/number.c \
+	stdlib/core/string.c
+
+stdlib_sources += \
+	stdlib/hash/hash.c
+
+stdlib_sources += \
+	stdlib/math/circular.c \
+	stdlib/math/exponential.c \
+	stdlib/math/functions.h \
+	stdlib/math/pair.h \
+	stdlib/math/polar.c \
+	stdlib/math/primitives.c \
+	stdlib/math/tables.c stdlib/math/tables.h
 
 EXTRA_DIST += stdlib/math/make_tables.py
-
-stdlib_sources += stdlib/hash.c
-stdlib_modules += \
-	stdlib/cli.src stdlib/cli-help.src stdlib/cli-parser.src \
-	stdlib/date.src stdlib/hash.src stdlib/random.src \
-	stdlib/regex.src stdlib/regex-machine.src stdlib/regex-parser.src stdlib/regex-program.src \
-	stdlib/regex-survey.src \
-	stdlib/xml.src stdlib/xml-doctype.src stdlib/xml-parser.src stdlib/xml-scanner.src stdlib/xml-writer.src
-
-stdlib_modules += stdlib/host.src stdlib/host-receive.src stdlib/host-send.src stdlib/internal/callback.src
-stdlib_modules += stdlib/assets.src

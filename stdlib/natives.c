@@ -1,6 +1,6 @@
 /* Finds a portable module's primitive by name. Each is sought once, at its first use. */
 #include "stdlib/natives.h"
-#include "stdlib/embedded.h"
+#include "loader/unit/embedded.h"
 
 NativeFunction *stdlib_find_native(Str name)
 {

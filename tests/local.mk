@@ -41,7 +41,7 @@ endif
 tests_embed_api_LDADD = libcompiler.la $(runtime_libraries) $(system_libraries)
 tests_embed_api_DEPENDENCIES = libcompiler.la $(runtime_libraries)
 tests_embed_conformance_LDADD = $(core_libraries)
-examples_embed_host_CPPFLAGS = -I$(top_srcdir)/loader
+examples_embed_host_CPPFLAGS = -I$(top_srcdir)/host
 examples_embed_host_LDADD = $(runtime_libraries) $(system_libraries)
 examples_embed_host_DEPENDENCIES = $(runtime_libraries)
 

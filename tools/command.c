@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "loader/lang.h"
-#include "tools/run.h"
+#include "host/lang.h"
+#include "tools/run/run.h"
 
 static void *command_resize(void *context, void *block, size_t size)
 {

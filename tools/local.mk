@@ -4,42 +4,44 @@ if PLATFORM
 bin_PROGRAMS += lang langc langrun langobjinfo
 endif
 
-tools_sources += tools/first_memory.c tools/first_memory.h
-tools_sources += tools/profile.c tools/profile.h tools/run.c tools/run.h
-tools_sources += \
-	tools/build.c tools/build.h tools/build_find.c tools/build_find.h \
-	tools/catalog.c tools/catalog.h \
-	tools/command.c tools/command.h
+tools_sources += tools/run/first_memory.c tools/run/first_memory.h
+tools_sources += tools/run/profile.c tools/run/profile.h tools/run/run.c tools/run/run.h
+tools_sources += tools/command.c tools/command.h
 
 command_libraries = libtools.la libcompiler.la $(runtime_libraries)
 
-lang_SOURCES = \
-	tools/doc.c tools/doc.h tools/doc_page.c tools/doc_page.h \
-	tools/fmt.c tools/fmt.h tools/layout.c tools/layout.h tools/layout_piece.h tools/layout_print.c \
-	tools/layout_width.c \
-	tools/lang.c tools/launch.c tools/launch.h \
-	tools/new.c tools/new.h \
-	tools/pack.c tools/pack.h tools/pack_archive.c tools/pack_executable.c tools/pack_static.c \
-	tools/pack_find.c tools/pack_steps.h tools/pack_units.c \
-	tools/sources.c tools/sources.h
+lang_SOURCES = tools/cmd/lang.c tools/cmd/new.c tools/cmd/new.h
+lang_SOURCES += tools/sources.c tools/sources.h
+lang_SOURCES += tools/run/launch.c tools/run/launch.h
+lang_SOURCES += \
+	tools/doc/doc.c tools/doc/doc.h \
+	tools/doc/page.c tools/doc/page.h
+lang_SOURCES += \
+	tools/fmt/fmt.c tools/fmt/fmt.h \
+	tools/fmt/layout.c tools/fmt/layout.h \
+	tools/fmt/piece.h tools/fmt/print.c tools/fmt/width.c
+lang_SOURCES += \
+	tools/pack/archive.c tools/pack/executable.c tools/pack/find.c \
+	tools/pack/pack.c tools/pack/pack.h \
+	tools/pack/static.c tools/pack/steps.h tools/pack/units.c
 lang_LDADD = $(command_libraries) $(system_libraries)
 lang_DEPENDENCIES = $(command_libraries)
 
-langc_SOURCES = tools/langc.c
+langc_SOURCES = tools/cmd/langc.c
 langc_LDADD = $(command_libraries) $(system_libraries)
 langc_DEPENDENCIES = $(command_libraries)
 
 langobjinfo_SOURCES = \
-	tools/diff.c tools/diff.h tools/diff_link.c tools/diff_link.h \
-	tools/langobjinfo.c tools/probe.c tools/probe.h
+	tools/diff/diff.c tools/diff/diff.h tools/diff/link.c tools/diff/link.h \
+	tools/cmd/langobjinfo.c tools/diff/probe.c tools/diff/probe.h
 langobjinfo_LDADD = libtools.la $(runtime_libraries) $(system_libraries)
 langobjinfo_DEPENDENCIES = libtools.la $(runtime_libraries)
 
-langrun_SOURCES = tools/langrun.c
+langrun_SOURCES = tools/cmd/langrun.c
 langrun_LDADD = libtools.la $(runtime_libraries) $(system_libraries)
 langrun_DEPENDENCIES = libtools.la $(runtime_libraries)
 
-langboot_SOURCES = tools/langboot.c
+langboot_SOURCES = tools/cmd/langboot.c
 langboot_LDADD = libcompiler.la libformat.la
 
 if OWN_LANGBOOT
@@ -84,14 +86,14 @@ dist_zshcompletion_DATA = tools/completion/_lang
 dist_pkgdata_DATA = tools/editors/lang.tmLanguage.json
 
 # What `lang pack --static` links with: langrun as one object, and how to link it. prelinked.o comes before the
-# archives, so platform/c_library.c stays out. The runtime's own names are hidden from the user's C libraries;
+# archives, so platform/ffi/library.c stays out. The runtime's own names are hidden from the user's C libraries;
 # those that start with two underscores are the compiler's.
 if STATIC_RUNTIME
 staticdir = $(bindir)/../lib/lang
 static_DATA = langrun-static.o langrun-static.link
 endif
 EXTRA_LIBRARIES = libprelinked.a
-libprelinked_a_SOURCES = tools/prelinked.c
+libprelinked_a_SOURCES = platform/ffi/prelinked.c
 CLEANFILES += langrun-static.o langrun-static.link
 
 langrun-static.o: $(langrun_OBJECTS) $(libprelinked_a_OBJECTS) $(langrun_DEPENDENCIES)

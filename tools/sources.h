@@ -2,7 +2,7 @@
 #ifndef TOOLS_SOURCES_H
 #define TOOLS_SOURCES_H
 
-#include "compiler/parser.h"
+#include "compiler/syntax/parser.h"
 #include "platform/file.h"
 
 /* These report a failure on standard error, after `command`, and return false. The arena must never fail. */

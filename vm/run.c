@@ -1,7 +1,7 @@
 /* The driver. It starts interpreted or compiled code, and does for both all that is rare: first calls,
  * growing the stack, collecting, throwing, switching fibers, and passing from one kind of code to the other.
  */
-#include "vm/collect.h"
+#include "vm/heap/collect.h"
 #include "vm/jit/jit.h"
 #include "vm/threaded/interpret.h"
 #include "vm/tier.h"

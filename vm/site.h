@@ -6,7 +6,7 @@
 #ifndef VM_SITE_H
 #define VM_SITE_H
 
-#include "vm/layout.h"
+#include "vm/heap/layout.h"
 
 /* A source line. Code that was inlined has a chain of them, innermost first. */
 typedef struct Place {

@@ -4,7 +4,7 @@
 
 #include "vm/fiber.h"
 #include "vm/function.h"
-#include "vm/heap.h"
+#include "vm/heap/heap.h"
 #include "vm/trace.h"
 
 #ifdef LANG_STRESS

@@ -1,5 +1,5 @@
 /* Making and freeing a VM, its failures, and what it keeps for each module. */
-#include "vm/collect.h"
+#include "vm/heap/collect.h"
 #include "vm/jit/jit.h"
 #include "vm/threaded/interpret.h"
 

@@ -2,8 +2,8 @@
 #ifndef VM_VM_H
 #define VM_VM_H
 
+#include "loader/link/type.h"
 #include "vm/native.h"
-#include "vm/type.h"
 
 typedef struct Function Function;
 /* One call from the host, with the tasks that it starts. Several may be open, and run in any order. */

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "bindings/wasm/exports.h"
-#include "compiler/compile.h"
-#include "loader/listing.h"
-#include "loader/unit_file.h"
-#include "loader/variant.h"
+#include "compiler/build/compile.h"
+#include "loader/unit/file.h"
+#include "loader/unit/listing.h"
+#include "loader/unit/variant.h"
 
 typedef struct {
     const Str *units;

@@ -1,5 +1,5 @@
 /* Shared libraries through dlopen. */
-#include "platform/c_loader.h"
+#include "platform/ffi/loader.h"
 
 #include <dlfcn.h>
 

@@ -1,5 +1,5 @@
 /* DLLs through LoadLibraryEx, always by absolute path, so that the working folder is never searched. */
-#include "platform/c_loader.h"
+#include "platform/ffi/loader.h"
 
 #include "platform/file.h"
 #include "platform/port.h"

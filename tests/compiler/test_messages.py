@@ -131,7 +131,7 @@ pub record Whole { private kept: part.Part }
 pub fn parts() -> [part.Part] { [] }
 fn helper(given: part.Part) {}
 """)
-        core = sorted((harness.ROOT / "stdlib").glob("core*.src"))
+        core = sorted((harness.ROOT / "stdlib/core").glob("core*.src"))
         result = self.call("langboot", "units", "whole.src", "part.src", "--using", *core, status=1,
                            stderr="cannot name `Part`, since `std.internal.part` is internal")
         self.assertEqual(re.findall(r"whole.src:(\d+:\d+): error", result.stderr), ["4:25"])

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <uv.h>
 
-#include "compiler/compile.h"
-#include "loader/host.h"
-#include "loader/variant.h"
+#include "compiler/build/compile.h"
+#include "host/state.h"
+#include "loader/unit/variant.h"
 #include "tests/embed/support.h"
 #include "vm/state.h"
 

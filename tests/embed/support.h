@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "loader/lang.h"
+#include "host/lang.h"
 
 #define CHECK(condition)                                                              \
     do {                                                                              \

@@ -145,7 +145,7 @@ class FromPython(Guests):
     def test_the_library_exports_only_lang_h(self):
         harness.need("nm")
         exported = re.findall(r" [A-Z] (\w+)", self.outside("nm", "-D", "--defined-only", self.library).stdout)
-        declared = re.findall(r"\b(lang_\w+)\(", (harness.ROOT / "loader/lang.h").read_text())
+        declared = re.findall(r"\b(lang_\w+)\(", (harness.ROOT / "host/lang.h").read_text())
         self.assertEqual(sorted(exported), sorted(declared))
 
     @unittest.skipUnless(harness.ALL, "slow")

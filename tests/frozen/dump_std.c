@@ -1,6 +1,6 @@
 /* Writes the runtime's standard library into the working folder, a file for each variant of each module.
  * First it links all of it for each system, with the checks that the runtime skips. */
-#include "loader/link.h"
+#include "loader/link/link.h"
 
 static bool links(Str system)
 {

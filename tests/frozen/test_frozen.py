@@ -33,7 +33,7 @@ class Coverage(harness.Case):
 
     def test_the_corpus_has_every_section(self):
         found = {tag.decode() for unit in HERE.glob("units/**/*.bc") for tag, _ in assembler.unseal(unit.read_bytes())}
-        header = (harness.ROOT / "loader/unit_format.h").read_text(encoding="utf-8")
+        header = (harness.ROOT / "loader/unit/format.h").read_text(encoding="utf-8")
         manual = (harness.ROOT / "docs/format.md").read_text(encoding="utf-8")
         self.assertEqual(found, set(re.findall(r'"(\w{4})"', header)))
         for tag in found:
@@ -66,5 +66,5 @@ class Interfaces(harness.Case):
         harness.need("nm")
         exported = set(snapshots.exported_symbols(self.target.build))
         self.assertEqual(set((HERE / "liblang.symbols").read_text(encoding="utf-8").split()) - exported, set())
-        header = (harness.ROOT / "loader/lang.h").read_text(encoding="utf-8")
+        header = (harness.ROOT / "host/lang.h").read_text(encoding="utf-8")
         self.assertEqual(exported, set(re.findall(r"\b(lang_\w+)\(", header)))

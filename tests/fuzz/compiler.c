@@ -1,8 +1,8 @@
 /* Fuzzes the compiler. A source either gets a message, or a unit that is read, verified and linked. */
-#include "compiler/compile.h"
-#include "loader/link.h"
-#include "loader/unit_file.h"
-#include "loader/verify.h"
+#include "compiler/build/compile.h"
+#include "loader/link/link.h"
+#include "loader/unit/file.h"
+#include "loader/unit/verify.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool find_standard(void *context, Str module, FoundUnit *found, Text *reason)

@@ -1,5 +1,5 @@
 /* Fuzzes the tar reader, and the search for a root, a manifest, units and assets in what it has read. */
-#include "loader/archive.h"
+#include "loader/roots/archive.h"
 
 #include "base/hash.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,8 +1,8 @@
 /* Fuzzes the runtime as a host would use it: load, link, verify and run, with a budget and a heap limit. */
-#include "loader/lang.h"
-#include "loader/listing.h"
-#include "loader/unit_file.h"
-#include "loader/verify.h"
+#include "host/lang.h"
+#include "loader/unit/file.h"
+#include "loader/unit/listing.h"
+#include "loader/unit/verify.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { BUDGET = 5000, MAX_HEAP = 8 << 20, MAX_EVENTS = 500 };

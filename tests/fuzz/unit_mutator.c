@@ -1,11 +1,11 @@
 /* Mutates units so that they get past the checksum, and often past the tables and the verifier: as bytes,
  * as rows, and as instructions. */
 #include "base/hash.h"
-#include "loader/link.h"
-#include "loader/unit_format.h"
-#include "loader/verify.h"
+#include "loader/link/link.h"
+#include "loader/unit/code.h"
+#include "loader/unit/format.h"
+#include "loader/unit/verify.h"
 #include "tests/fuzz/fuzz.h"
-#include "vm/code.h"
 
 typedef struct {
     Arena arena;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <uv.h>
 
-#include "loader/lang.h"
+#include "host/lang.h"
 #include "platform/descriptor.h"
 
 enum { ROUNDS = 3, MOST_DESCRIPTORS = 256 };

@@ -31,7 +31,7 @@
         return a / 2;                         \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
-#include "loader/c_types.def"
+#include "loader/unit/c_types.def"
 
 int sample_version(void)
 {

@@ -11,7 +11,7 @@ import harness
 import shipping
 
 SAMPLE = ["-I", str(harness.ROOT), str(Path(__file__).with_name("sample.c"))]
-INTEGERS = re.findall(r"^C_INTEGER\((\w+),", (harness.ROOT / "loader/c_types.def").read_text(), re.MULTILINE)
+INTEGERS = re.findall(r"^C_INTEGER\((\w+),", (harness.ROOT / "loader/unit/c_types.def").read_text(), re.MULTILINE)
 VERSION = 'import std.c\nextern "sample" fn sample_version() -> c.int\nfn main() { print(sample_version()) }'
 
 CRC = """

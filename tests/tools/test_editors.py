@@ -33,6 +33,6 @@ class Grammar(harness.Case):
     def test_has_the_keywords_of_the_lexer(self):
         grammar = json.loads((harness.ROOT / "tools/editors/lang.tmLanguage.json").read_text())
         patterns = " ".join(rule["match"] for rule in grammar["repository"]["keywords"]["patterns"])
-        tokens = (harness.ROOT / "compiler/tokens.def").read_text()
+        tokens = (harness.ROOT / "compiler/syntax/tokens.def").read_text()
         reserved = [word for name, word in re.findall(r'TOKEN\((\w+), "(\w+)"\)', tokens) if name.lower() == word]
         self.assertCountEqual(re.findall(r"\w+", patterns.replace(r"\b", "")), [*reserved, "None"])

@@ -18,7 +18,7 @@ DECLARATION_KINDS = ["record", "enum", "interface"]
 FUNCTION_KINDS = "plain abstract host c closure default init test".split()
 # (name, operands, meaning), by opcode.
 INSTRUCTIONS = re.findall(r'^INSTRUCTION\(\w+, +"(\w+)", +"(\w*)", +"(.*)"\)$',
-                          (harness.ROOT / "vm/instructions.def").read_text(encoding="utf-8"), re.MULTILINE)
+                          (harness.ROOT / "loader/unit/instructions.def").read_text(encoding="utf-8"), re.MULTILINE)
 OPCODES = {name: opcode for opcode, (name, _, _) in enumerate(INSTRUCTIONS)}
 
 

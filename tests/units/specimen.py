@@ -9,7 +9,7 @@ from assembler import INSTRUCTIONS, OPCODES, Row, Unit, instruction, member, num
 
 def messages(*sources, pattern):
     """The texts that the C sources give in the pattern's group."""
-    code = "".join((harness.ROOT / "loader" / source).read_text(encoding="utf-8") for source in sources)
+    code = "".join((harness.ROOT / "loader/unit" / source).read_text(encoding="utf-8") for source in sources)
     return set(re.findall(pattern, code))
 
 

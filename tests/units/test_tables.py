@@ -104,7 +104,7 @@ class Tables(harness.Case):
             self.assertTrue("malformed unit" in line and line.endswith(fault), f"{fault}\n{line}")
 
     def test_no_check_lacks_a_unit(self):
-        checks = messages("unit_check.c", pattern=r'(?:return|[?:])\s+"([a-z]+ [^"]+)"')
+        checks = messages("check.c", pattern=r'(?:return|[?:])\s+"([a-z]+ [^"]+)"')
         self.assertGreater(len(checks), 30)
         self.assertEqual(checks - set(CASES), set())
 

@@ -1,7 +1,7 @@
 /* usage: compiling refusal | budget | allocation STRIDE
  * Compiled code under a host that refuses, starves or interrupts it. It runs in the folder that holds hot.bc.
  */
-#include "loader/host.h"
+#include "host/state.h"
 #include "platform/code_memory.h"
 #include "tests/embed/support.h"
 #include "vm/jit/machine.h"

@@ -2,7 +2,7 @@
 #ifndef VM_IR_LOWERING_H
 #define VM_IR_LOWERING_H
 
-#include "vm/code.h"
+#include "loader/unit/code.h"
 #include "vm/ir/access.h"
 #include "vm/state.h"
 

@@ -1,0 +1,163 @@
+/* Brings modules up to date, each after those that it imports. */
+#include "compiler/build/build.h"
+
+#include "compiler/build/find.h"
+#include "compiler/syntax/parser.h"
+#include "loader/unit/file.h"
+#include "loader/unit/signature.h"
+#include "tools/command.h"
+
+/* Leaves `unit` empty for a variant that -c was not asked for, unless it is compiled and current. */
+static bool build_compile(Build *build, BuildModule *module, BuildVariant *variant)
+{
+    CompileOptions options = {.allocator = command_allocator,
+                              .scratch = &build->scratch,
+                              .find = build_find_unit,
+                              .context = build,
+                              .name = compile_short_name(module->name),
+                              .platform = variant->platform,
+                              .tests = build->options.tests && variant->named};
+    SourceFile file = {variant->source_path, variant->source};
+    bool forced = build->options.named_only && variant->named;
+    if (forced || file_kind(variant->unit_path.bytes) != FILE_REGULAR ||
+        build_read(build, variant->unit_path, &variant->unit) ||
+        !compile_is_current(&options, &file, variant->unit)) {
+        variant->unit = (Str){0};
+        variant->changed = forced || !build->options.named_only;
+    }
+    Text unit = {.allocator = command_allocator}, messages = {.allocator = command_allocator};
+    bool good = !variant->changed || compile_module(&options, &file, 1, &unit, &messages);
+    fputs(text_str(&messages).bytes, stderr);
+    if (good && variant->changed)
+        variant->unit = str_copy(&build->arena, text_str(&unit));
+    if (good && variant->unit.size && !build_inspect(build, module, variant, &messages))
+        good = build_fail(build, "%s cannot serve as the module `%.*s`: %s", variant->source_path.bytes,
+                          STR_ARG(module->name), messages.bytes);
+    text_free(&unit);
+    text_free(&messages);
+    return good;
+}
+
+/* Where an export is declared. A unit keeps only the line, so this seeks the name from there on. */
+static uint32_t build_place_of(const Source *source, const Ast *ast, SymbolInfo export)
+{
+    bool known = export.line && export.line <= source->lines.count;
+    uint32_t start = source->lines.items[known ? export.line - 1 : 0];
+    Str name = compile_short_name(export.name);
+    for (const Token *token = ast->tokens.items; token->kind != TOKEN_END; token++)
+        if (token->offset >= start &&
+            str_equal(str_slice(source->text, token->offset, token->offset + token->size), name))
+            return token->offset;
+    return start;
+}
+
+/* Reports each export of `unit` that `other` lacks, and with `changes` each that it has in another form. */
+static void build_report_differences(Arena *scratch, const BuildVariant *variant, const Unit *unit,
+                                     const Unit *other, Str other_path, bool changes)
+{
+    Source source;
+    Ast ast = {0};
+    source_open(&source, scratch, &(SourceFile){variant->source_path, variant->source}, 1);
+    parser_run(&source, PARSE_KEEP_TOKENS, &ast);
+    Symbol symbol, twin;
+    for (uint32_t cursor = 0;
+         source.errors.count < SOURCE_MAX_ERRORS && signature_next_export(unit, &cursor, &symbol);) {
+        SymbolInfo own = signature_info(unit, symbol);
+        bool shared = unit_find(other, own.name, &twin) && signature_info(other, twin).exported;
+        if (!shared || (changes && signature_info(other, twin).hash != own.hash))
+            source_error(&source, build_place_of(&source, &ast, own),
+                         "the variants of `%.*s` differ in interface: `%.*s` is %s %s", STR_ARG(unit->name),
+                         STR_ARG(own.name), shared ? "declared otherwise in" : "not exported by",
+                         other_path.bytes);
+    }
+    build_report(&source);
+}
+
+static bool build_compare_variants(const BuildVariant *first, const BuildVariant *second)
+{
+    if (first->interface_hash == second->interface_hash)
+        return true;
+    Arena scratch = {.allocator = command_allocator};
+    Text ignored = {.allocator = command_allocator};
+    Unit a, b;
+    if (unit_read(&scratch, first->unit, true, &a, &ignored) &&
+        unit_read(&scratch, second->unit, true, &b, &ignored)) {
+        build_report_differences(&scratch, second, &b, &a, first->source_path, true);
+        build_report_differences(&scratch, first, &a, &b, second->source_path, false);
+    }
+    text_free(&ignored);
+    arena_free(&scratch);
+    return false;
+}
+
+static bool build_write(Build *build, const BuildVariant *variant)
+{
+    if (!variant->changed || build->options.in_memory)
+        return true;
+    int code = file_write(variant->unit_path.bytes, &variant->unit, 1, false);
+    return !code || build->options.best_effort ||
+           build_fail(build, "cannot write %s: %s", variant->unit_path.bytes, file_error(code));
+}
+
+/* Nothing is written until every variant has compiled and they agree. */
+static bool build_update(Build *build, BuildModule *module)
+{
+    /* Errors in a module that it imports would only be told again. */
+    for (uint32_t i = 0; i < module->imports.count; i++)
+        if (build_module(build, module->home, module->imports.items[i])->state == BUILD_FAILED)
+            return false;
+    build->current = module;
+    BuildVariant *first = module->variants.items, *end = first + module->variants.count;
+    bool good = true;
+    for (BuildVariant *variant = first; variant < end; variant++)
+        good &= !variant->source_path.size || build_compile(build, module, variant);
+    for (const BuildVariant *variant = first + 1; variant < end && good; variant++)
+        good = !variant->unit.size || build_compare_variants(first, variant);
+    for (const BuildVariant *variant = first; variant < end && good; variant++)
+        good = build_write(build, variant);
+    return good;
+}
+
+/* Depth first, with the chain of importers for a stack, since imports may be thousands deep. */
+static bool build_visit(Build *build, BuildModule *start)
+{
+    BuildModule *module = start->state == BUILD_NEW ? start : NULL;
+    while (module) {
+        module->state = BUILD_WAITING;
+        if (module->next_import < module->imports.count) {
+            BuildModule *import =
+                build_module(build, module->home, module->imports.items[module->next_import++]);
+            if (import->state == BUILD_NEW && import->variants.count) {
+                import->importer = module;
+                module = import;
+            }
+        } else {
+            module->state = build_update(build, module) ? BUILD_DONE : BUILD_FAILED;
+            VECTOR_PUSH(&build->arena, build->finished, module);
+            module = module->importer;
+        }
+    }
+    return start->state == BUILD_DONE;
+}
+
+bool build_run(Build *build, const char *const *paths, size_t count)
+{
+    build->arena.allocator = build->archives.arena.allocator = command_allocator;
+    build->scratch.allocator = command_allocator;
+    build->catalog.arena = &build->arena;
+    if (!build_open_includes(build))
+        return false;
+    bool good = true;
+    for (size_t i = 0; i < count; i++)
+        good &= build_add_named(build, paths[i], count == 1);
+    for (uint32_t i = 0; i < build->named.count; i++)
+        good &= !build->named.items[i]->problem.size && build_visit(build, build->named.items[i]);
+    return good;
+}
+
+void build_free(Build *build)
+{
+    roots_close(&build->archives);
+    arena_free(&build->scratch);
+    arena_free(&build->arena);
+}

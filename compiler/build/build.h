@@ -1,0 +1,62 @@
+/* Compiles sources on disk, after the sources that they import, as far as those are out of date. It reports
+ * every failure on standard error. */
+#ifndef COMPILER_BUILD_BUILD_H
+#define COMPILER_BUILD_BUILD_H
+
+#include "compiler/build/catalog.h"
+#include "platform/roots/roots.h"
+
+typedef struct {
+    const char *command; /* starts each message */
+    const char *const *includes;
+    size_t include_count;
+    const char *output; /* for the one source that is named; NULL to write beside it */
+    bool named_only;    /* -c: always compile the named sources, and take all else from units */
+    bool in_memory;     /* write nothing */
+    bool best_effort;   /* a unit that cannot be written is only kept in memory */
+    bool tests;         /* compile the `test` blocks of the named sources */
+} BuildOptions;
+
+typedef struct {
+    Str platform;
+    Str source_path; /* empty if there is only a unit */
+    Str source;
+    Str unit_path;
+    Str unit;
+    uint64_t interface_hash;
+    bool named;   /* on the command line */
+    bool changed; /* compiled just now */
+} BuildVariant;
+
+typedef enum { BUILD_NEW, BUILD_WAITING, BUILD_DONE, BUILD_FAILED } BuildState;
+
+typedef struct BuildModule BuildModule;
+struct BuildModule {
+    Str name;
+    Str home;    /* the root of the named source that led to it: empty, or ending with a separator */
+    Str problem; /* why it cannot be imported, to be told at each import; then it has no variants */
+    VECTOR(BuildVariant) variants;
+    VECTOR(Str) imports;
+    BuildState state;
+    uint32_t next_import;
+    BuildModule *importer; /* while it is waiting */
+};
+
+/* Start one as `(Build){.options = options}`, and do not move it. Its paths end with a NUL. */
+typedef struct {
+    BuildOptions options;
+    Arena arena;
+    Arena scratch; /* the compiler's */
+    Catalog catalog;
+    Roots archives;
+    VECTOR(struct BuildRoot) roots; /* one for each -I */
+    Table modules;                  /* by home and name */
+    VECTOR(BuildModule *) named;
+    VECTOR(BuildModule *) finished; /* each after those that it imports */
+    BuildModule *current;           /* being compiled */
+} Build;
+
+bool build_run(Build *build, const char *const *paths, size_t count);
+void build_free(Build *build);
+
+#endif

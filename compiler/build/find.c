@@ -1,0 +1,420 @@
+/* Finds the module behind a path or an import: in the root of the named source, then in each -I. */
+#include "compiler/build/find.h"
+
+#include "compiler/syntax/parser.h"
+#include "loader/unit/file.h"
+#include "loader/unit/variant.h"
+#include "tools/command.h"
+
+bool build_fail(const Build *build, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "%s: ", build->options.command);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return false;
+}
+
+void build_report(Source *source)
+{
+    Text messages = {.allocator = command_allocator};
+    source_report(source, &messages);
+    fputs(text_str(&messages).bytes, stderr);
+    text_free(&messages);
+}
+
+const char *build_read(Build *build, Str path, Str *content)
+{
+    FileMap map = {0};
+    int code = file_map(path.bytes, &map);
+    const char *failure = code ? file_error(code) : NULL;
+    if (map.content.size > SOURCE_MAX_SIZE)
+        failure = "it is larger than the limit of 64 MiB";
+    *content = failure ? (Str){0} : str_copy(&build->arena, map.content);
+    file_unmap(&map);
+    return failure;
+}
+
+bool build_open_includes(Build *build)
+{
+    Text error = {.allocator = command_allocator};
+    bool good = true;
+    for (size_t i = 0; i < build->options.include_count && good; i++) {
+        const char *path = build->options.includes[i];
+        Str whole = str_from(path);
+        BuildRoot root = {
+            str_format(&build->arena, "%s%s", path, file_name_start(whole) < whole.size ? "/" : ""), NULL};
+        if (file_kind(path) == FILE_REGULAR) {
+            good =
+                roots_add(&build->archives, path, &error) || build_fail(build, "%s", text_str(&error).bytes);
+            root.archive = good ? build->archives.list.items[build->archives.list.count - 1] : NULL;
+        }
+        VECTOR_PUSH(&build->arena, build->roots, root);
+    }
+    text_free(&error);
+    return good;
+}
+
+static void build_add_import(Build *build, BuildModule *module, Str name)
+{
+    if (!unit_is_standard(name))
+        VECTOR_PUSH(&build->arena, module->imports, str_copy(&build->arena, name));
+}
+
+bool build_inspect(Build *build, BuildModule *module, BuildVariant *variant, Text *error)
+{
+    Arena scratch = {.allocator = command_allocator};
+    Unit unit;
+    bool sound = unit_read(&scratch, variant->unit, variant->source_path.size != 0, &unit, error);
+    if (sound && (!str_equal(unit.name, module->name) || !str_equal(unit.platform, variant->platform))) {
+        text_format(error, "it was compiled from %.*s, as the module `%.*s`", STR_ARG(unit.source),
+                    STR_ARG(unit.name));
+        sound = false;
+    }
+    if (sound)
+        variant->interface_hash = unit.interface_hash;
+    /* A compiled library may import a module of which there is only the source. */
+    for (uint32_t i = 1;
+         sound && !variant->source_path.size && !build->options.named_only && i < unit.modules.count; i++)
+        build_add_import(build, module, unit.modules.items[i].name);
+    arena_free(&scratch);
+    return sound;
+}
+
+/* Reads the `module` line, and with `module` the imports too. The compiler will report any error. */
+static Str build_scan(Build *build, BuildModule *module, const BuildVariant *variant)
+{
+    Arena scratch = {.allocator = command_allocator};
+    Source source;
+    Ast ast = {0};
+    if (source_open(&source, &scratch, &(SourceFile){variant->source_path, variant->source}, 1))
+        parser_run(&source, module ? PARSE_IMPORTS_ONLY : PARSE_NAME_ONLY, &ast);
+    for (const Item *item = module ? ast.items : NULL; item; item = item->next)
+        build_add_import(build, module, item->path);
+    Str name = str_copy(&build->arena, ast.module);
+    arena_free(&scratch);
+    return name;
+}
+
+static BuildModule *build_entry(Build *build, Str home, Str name, bool *added)
+{
+    Str key = str_format(&build->arena, "%.*s\n%.*s", STR_ARG(home), STR_ARG(name));
+    TableValue *value = table_add(&build->modules, &build->arena, key, added);
+    if (*added)
+        value->pointer = arena_copy(
+            &build->arena, &(BuildModule){.name = str_slice(key, home.size + 1, key.size), .home = home},
+            sizeof(BuildModule));
+    return value->pointer;
+}
+
+static BuildVariant *build_variant(BuildModule *module, Str platform)
+{
+    for (uint32_t i = 0; i < module->variants.count; i++)
+        if (str_equal(module->variants.items[i].platform, platform))
+            return &module->variants.items[i];
+    return NULL;
+}
+
+static Str build_unit_path(Build *build, Str source_path)
+{
+    return str_format(&build->arena, "%.*s.bc", (int)source_path.size - 4, source_path.bytes);
+}
+
+static void build_add_source(Build *build, BuildModule *module, CatalogFile file)
+{
+    BuildVariant variant = {.platform = file.name.platform,
+                            .source_path = file.path,
+                            .unit_path = build_unit_path(build, file.path)};
+    const char *failure = build_read(build, file.path, &variant.source);
+    if (failure)
+        module->problem = str_format(&build->arena, "cannot read %s: %s", file.path.bytes, failure);
+    else if (!build_scan(build, module, &variant).size && file.name.stem.size < module->name.size)
+        module->problem = str_format(&build->arena, "%s must start with the line `module %.*s`",
+                                     file.path.bytes, STR_ARG(module->name));
+    VECTOR_PUSH(&build->arena, module->variants, variant);
+}
+
+static void build_add_unit(Build *build, BuildModule *module, BuildVariant variant)
+{
+    Text error = {.allocator = command_allocator};
+    const char *failure = variant.unit.bytes ? NULL : build_read(build, variant.unit_path, &variant.unit);
+    if (failure || !build_inspect(build, module, &variant, &error))
+        module->problem = str_format(&build->arena, "cannot read %.*s: %s", STR_ARG(variant.unit_path),
+                                     failure ? failure : error.bytes);
+    else if (module->variants.count && module->variants.items[0].interface_hash != variant.interface_hash &&
+             !module->variants.items[0].source_path.size)
+        module->problem =
+            str_format(&build->arena, "its variants %.*s and %.*s differ in interface",
+                       STR_ARG(module->variants.items[0].unit_path), STR_ARG(variant.unit_path));
+    VECTOR_PUSH(&build->arena, module->variants, variant);
+    text_free(&error);
+}
+
+static Str build_twin_problem(Build *build, Str name, Str twin)
+{
+    return str_format(
+        &build->arena,
+        "`%.*s` and %s differ only in case, which some file systems ignore: spell the name one way",
+        STR_ARG(name), twin.bytes);
+}
+
+/* A unit whose source was renamed or removed stays behind, and the runtime may still link it. */
+static void build_warn_of_leftovers(Build *build, BuildModule *module, CatalogFiles files)
+{
+    for (uint32_t i = 0; i < files.count && module->variants.count && !build->options.in_memory; i++)
+        if (!build_variant(module, files.items[i].name.platform))
+            build_fail(
+                build,
+                "warning: %s has no source; `langrun` may link it, but `lang pack` leaves it out: remove it "
+                "if it is left over",
+                files.items[i].path.bytes);
+}
+
+/* A module that has sources is made of them alone. */
+static void build_seek_in_folder(Build *build, BuildModule *module, Str root, Str *hint)
+{
+    CatalogFiles files = {0};
+    Str twin = catalog_find(&build->catalog, root, module->name, &files);
+    if (twin.size) {
+        *hint = build_twin_problem(build, module->name, twin);
+        module->problem = files.count ? *hint : module->problem;
+    }
+    for (uint32_t i = 0; i < files.count; i++) {
+        if (files.items[i].name.source && build->options.named_only)
+            *hint = str_format(&build->arena, "%s is not compiled: compile it first, or leave out -c",
+                               files.items[i].path.bytes);
+        else if (files.items[i].name.source)
+            build_add_source(build, module, files.items[i]);
+    }
+    build_warn_of_leftovers(build, module, files);
+    bool has_sources = module->variants.count;
+    for (uint32_t i = 0; i < files.count && !has_sources; i++)
+        if (!files.items[i].name.source)
+            build_add_unit(
+                build, module,
+                (BuildVariant){.platform = files.items[i].name.platform, .unit_path = files.items[i].path});
+}
+
+static void build_seek_in_archive(Build *build, BuildModule *module, Root *archive)
+{
+    Text error = {.allocator = command_allocator};
+    for (uint32_t i = 0; i <= VARIANT_TAG_COUNT; i++) {
+        RootUnit unit;
+        RootStatus status =
+            root_find_variant(archive, module->name, i ? variant_tag(i - 1) : STR(""), &unit, &error);
+        if (status == ROOT_FOUND)
+            build_add_unit(
+                build, module,
+                (BuildVariant){.platform = unit.platform, .unit_path = unit.origin, .unit = unit.bytes});
+        else if (status == ROOT_FAILED)
+            module->problem = str_copy(&build->arena, text_str(&error));
+    }
+    text_free(&error);
+}
+
+static Str build_absence(Build *build, const BuildModule *module)
+{
+    Suggestion suggestion = {.written = module->name};
+    Text text = {.allocator = command_allocator};
+    text_format(&text, "cannot find the module in %.*s",
+                STR_ARG(module->home.size ? module->home : STR("./")));
+    catalog_suggest(&build->catalog, module->home, module->name, &suggestion);
+    for (uint32_t i = 0; i < build->roots.count; i++) {
+        text_format(&text, " or %s", build->options.includes[i]);
+        catalog_suggest(&build->catalog, build->roots.items[i].folder, module->name, &suggestion);
+    }
+    Str standard = str_format(&build->arena, "std.%.*s", STR_ARG(module->name));
+    FoundUnit found;
+    if (build_find_unit(build, standard, &found, NULL))
+        suggestion.best = standard;
+    Str problem = str_format(&build->arena, "%s%s", text.bytes, suggest_text(&suggestion, &build->arena));
+    text_free(&text);
+    return problem;
+}
+
+BuildModule *build_module(Build *build, Str home, Str name)
+{
+    bool added;
+    BuildModule *module = build_entry(build, home, name, &added);
+    if (!added)
+        return module;
+    Str hint = {0};
+    build_seek_in_folder(build, module, home, &hint);
+    for (uint32_t i = 0; i < build->roots.count && !module->variants.count && !module->problem.size; i++) {
+        if (build->roots.items[i].archive)
+            build_seek_in_archive(build, module, build->roots.items[i].archive);
+        else
+            build_seek_in_folder(build, module, build->roots.items[i].folder, &hint);
+    }
+    if (!module->variants.count && !module->problem.size)
+        module->problem = hint.size ? hint : build_absence(build, module);
+    if (module->problem.size)
+        module->variants.count = module->imports.count = 0;
+    return module;
+}
+
+static bool build_find_standard(Build *build, Str name, FoundUnit *found, Text *reason)
+{
+    const EmbeddedUnit *tables[] = {stdlib_units, platform_units};
+    Suggestion suggestion = {.written = name};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const EmbeddedUnit *unit = tables[i]; unit->name; unit++) {
+            if (str_equal(name, str_from(unit->name))) {
+                *found =
+                    (FoundUnit){{(const char *)unit->bytes, unit->size}, STR("the standard library"), true};
+                return true;
+            }
+        }
+    }
+    for (size_t i = 0; reason && i < COUNT_OF(tables); i++)
+        for (const EmbeddedUnit *unit = tables[i]; unit->name; unit++)
+            suggest_offer(&suggestion, str_from(unit->name));
+    if (reason)
+        text_format(reason, "cannot find the module in the standard library%s",
+                    suggest_text(&suggestion, &build->arena));
+    return false;
+}
+
+/* The modules that wait form a chain from the current one back to a named source. */
+static void build_tell_cycle(Build *build, const BuildModule *start, Text *reason)
+{
+    VECTOR(Str) names = {0};
+    for (const BuildModule *module = build->current; module && module != start; module = module->importer)
+        VECTOR_PUSH(&build->arena, names, module->name);
+    text_format(reason, "imports form a cycle: %.*s", STR_ARG(start->name));
+    while (names.count--)
+        text_format(reason, " -> %.*s", STR_ARG(names.items[names.count]));
+    text_format(reason, " -> %.*s", STR_ARG(start->name));
+}
+
+bool build_find_unit(void *context, Str name, FoundUnit *found, Text *reason)
+{
+    Build *build = context;
+    if (unit_is_standard(name))
+        return build_find_standard(build, name, found, reason);
+    const BuildModule *module = build_module(build, build->current->home, name);
+    if (module->problem.size) {
+        text_add(reason, module->problem);
+    } else if (module->state == BUILD_WAITING) {
+        build_tell_cycle(build, module, reason);
+    } else if (module->state == BUILD_FAILED || !module->variants.items[0].unit.size) {
+        text_add(reason, STR("it is not compiled"));
+    } else {
+        *found = (FoundUnit){module->variants.items[0].unit, module->variants.items[0].unit_path, true};
+        return true;
+    }
+    return false;
+}
+
+/* The folder under which a source's module has its path: for `net.feed`, the one that holds `net`. False if
+ * the source does not lie there. */
+static bool build_home(Build *build, Str folder, Str module, Str *home)
+{
+    Str own = str_copy(&build->arena, str_slice(module, 0, module.size - compile_short_name(module).size));
+    *home = folder;
+    for (size_t i = 0; i < own.size; i++) {
+        if (own.bytes[i] == '.') {
+            ((char *)own.bytes)[i] = '/';
+            *home = str_format(&build->arena, "%.*s../", STR_ARG(*home));
+        }
+    }
+    Str above = str_slice(folder, 0, folder.size < own.size ? 0 : folder.size - own.size);
+    if (!own.size || (str_ends_with(folder, own) && file_name_start(above) == above.size)) {
+        *home = str_copy(&build->arena, above);
+        return true;
+    }
+    Text actual = {.allocator = command_allocator}, expected = {.allocator = command_allocator};
+    bool placed =
+        !file_real_path(str_format(&build->arena, "%.*s.", STR_ARG(folder)).bytes, &actual) &&
+        !file_real_path(str_format(&build->arena, "%s%s", home->bytes, own.bytes).bytes, &expected) &&
+        str_equal(text_str(&actual), text_str(&expected));
+    text_free(&actual);
+    text_free(&expected);
+    if (!placed)
+        *home = folder;
+    return placed;
+}
+
+static bool build_parse_path(Build *build, Str path, CatalogName *name)
+{
+    Str file_name = str_slice(path, file_name_start(path), path.size);
+    bool parsed = catalog_parse_name(file_name, name);
+    /* A script that is only run may go without the extension. */
+    if ((parsed && name->source) || (build->options.in_memory && name->stem.size == file_name.size))
+        return true;
+    if (name->source && name->stem.size)
+        return build_fail(
+            build,
+            "%s: `%.*s` is not a platform tag: those are linux, macos, freebsd, netbsd, openbsd, "
+            "bsd, posix and win32",
+            path.bytes, STR_ARG(name->platform));
+    return build_fail(build, "%s is not a source: the name of one is `MODULE.src`", path.bytes);
+}
+
+/* A module's variants have one interface, so the others are needed too. */
+static bool build_add_siblings(Build *build, BuildModule *module, Str folder, CatalogName name)
+{
+    CatalogFiles files = {0};
+    Str twin = catalog_find(&build->catalog, folder, name.stem, &files);
+    if (str_ends_with(twin, STR(".src")))
+        module->problem = build_twin_problem(build, name.stem, twin);
+    for (uint32_t i = 0; i < files.count; i++)
+        if (files.items[i].name.source && !build_variant(module, files.items[i].name.platform))
+            build_add_source(build, module, files.items[i]);
+    build_warn_of_leftovers(build, module, files);
+    return !module->problem.size || build_fail(build, "%s", module->problem.bytes);
+}
+
+static void build_report_misplaced(Build *build, const BuildVariant *variant)
+{
+    Source source;
+    Ast ast = {0};
+    source_open(&source, &build->arena, &(SourceFile){variant->source_path, variant->source}, 1);
+    parser_run(&source, PARSE_NAME_ONLY, &ast);
+    Text place = {.allocator = command_allocator};
+    root_unit_path(ast.module, variant->platform, &place);
+    source_error(&source, ast.module_offset, "the module `%.*s` must lie in %.*s.src, under some folder",
+                 STR_ARG(ast.module), (int)place.size - 3, place.bytes);
+    text_free(&place);
+    build_report(&source);
+}
+
+bool build_add_named(Build *build, const char *path, bool alone)
+{
+    CatalogName name;
+    BuildVariant variant = {.source_path = str_from(path), .named = true};
+    const char *failure = build_read(build, variant.source_path, &variant.source);
+    if (failure)
+        return build_fail(build, "cannot read %s: %s", path, failure);
+    if (!build_parse_path(build, variant.source_path, &name))
+        return false;
+    variant.platform = name.platform;
+    variant.unit_path = build->options.output ? str_from(build->options.output)
+                        : name.source         ? build_unit_path(build, variant.source_path)
+                                              : STR("");
+
+    Str folder =
+        str_copy(&build->arena, str_slice(variant.source_path, 0, file_name_start(variant.source_path)));
+    Str declared = build_scan(build, NULL, &variant), home;
+    /* The compiler reports a `module` line that does not suit the file's name. */
+    if (!str_equal(compile_short_name(declared), name.stem) || unit_is_standard(declared))
+        declared = name.stem;
+    if (!build_home(build, folder, declared, &home) && !build->options.output) {
+        build_report_misplaced(build, &variant);
+        return false;
+    }
+    bool added;
+    BuildModule *module = build_entry(build, home, declared, &added);
+    if (!alone || !build->options.named_only)
+        build_scan(build, module, &variant);
+    BuildVariant *known = build_variant(module, name.platform);
+    if (known) {
+        known->named = true;
+        return true;
+    }
+    VECTOR_PUSH(&build->arena, module->variants, variant);
+    VECTOR_PUSH(&build->arena, build->named, module);
+    return build_add_siblings(build, module, folder, name);
+}

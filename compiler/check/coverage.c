@@ -1,0 +1,242 @@
+/* Finds a value that a `match` misses, by splitting its rows on the constructors of one column at a time
+ * (Maranget, "Warnings for pattern matching").
+ *
+ * A foreign enum is taken to have one more case than it has today. If the match would miss that case, the
+ * unit imports the enum as closed, so that a library which adds a case is refused. */
+#include "compiler/check/check.h"
+#include "compiler/emit/tables.h"
+
+/* The problem is NP-hard, so there is a limit to the work on one match, and to the C stack. */
+enum { MAX_WORK = 1 << 22, MAX_SPLITS = 150 };
+
+/* A row is a list of cells. A NULL pattern matches anything, and so do the columns past the list's end. */
+typedef struct Cell {
+    const Node *pattern;
+    const struct Cell *next;
+} Cell;
+
+typedef VECTOR(const Cell *) Rows;
+
+/* The value that is missed, a piece of source for each column. Past the list's end it is `_`. */
+typedef struct Missed {
+    const char *text;
+    const struct Missed *next;
+} Missed;
+
+typedef struct {
+    Compiler *compiler;
+    Arena arena;
+    VECTOR(Entity *) closed;
+    const Missed *missed;
+    const Entity *open; /* the open enum whose future case is missed */
+    uint32_t work, depth;
+    bool abandoned; /* a pattern had an error */
+} Coverage;
+
+static bool coverage_holds(Coverage *coverage, Rows rows);
+
+static const Cell *coverage_cell(Coverage *coverage, const Node *pattern, const Cell *next)
+{
+    while (pattern && pattern->kind == NODE_TYPED && !(pattern->flags & NODE_TESTS))
+        pattern = pattern->pattern;
+    if (pattern && (pattern->kind == NODE_WILDCARD || pattern->kind == NODE_BINDER))
+        pattern = NULL;
+    if (!pattern && !next)
+        return NULL;
+    coverage->work++;
+    coverage->abandoned |= pattern && pattern->type->kind == TY_ERROR;
+    return arena_copy(&coverage->arena, &(Cell){pattern, next}, sizeof(Cell));
+}
+
+/* Adds a row, or one for each alternative of its first cell. */
+static void coverage_add(Coverage *coverage, Rows *rows, const Cell *row)
+{
+    coverage->work++;
+    if (!row || !row->pattern || row->pattern->kind != NODE_OR_PATTERN) {
+        VECTOR_PUSH(&coverage->arena, *rows, row);
+        return;
+    }
+    for (const Node *item = row->pattern->items; item; item = item->next)
+        coverage_add(coverage, rows, coverage_cell(coverage, item, row->next));
+}
+
+/* How many constructors a type has; 0 if patterns cannot list them all. */
+static uint32_t coverage_constructors(const Ty *type)
+{
+    if (type->kind == TYPE_BOOL || type->kind == TYPE_OPTION)
+        return 2;
+    return ty_is(type, ENTITY_ENUM) ? type->entity->shape->case_count : type->kind == TYPE_TUPLE;
+}
+
+static uint32_t coverage_constructor_of(const Node *pattern)
+{
+    return pattern->kind == NODE_CASE_PATTERN ? pattern->entity->index
+           : pattern->kind == NODE_BOOL       ? (uint32_t)pattern->number
+                                              : pattern->kind == NODE_SOME;
+}
+
+static uint32_t coverage_arity(const Ty *type, uint32_t constructor)
+{
+    if (type->kind == TYPE_NAMED)
+        return type->entity->shape->members.items[constructor]->slot_count;
+    return type->kind == TYPE_OPTION ? constructor : type->count;
+}
+
+static void coverage_miss(Coverage *coverage, const char *text)
+{
+    coverage->missed = arena_copy(&coverage->arena, &(Missed){text, coverage->missed}, sizeof(Missed));
+}
+
+/* Folds the first columns of what is missed into the constructor whose fields they are. */
+static void coverage_miss_constructor(Coverage *coverage, const Ty *type, uint32_t constructor,
+                                      bool has_fields)
+{
+    Text text = {.allocator = coverage->arena.allocator};
+    if (type->kind == TYPE_NAMED)
+        text_add(&text, type->entity->shape->members.items[constructor]->name);
+    else if (type->kind != TYPE_TUPLE)
+        text_format(&text, "%s",
+                    type->kind == TYPE_BOOL ? (constructor ? "true" : "false")
+                                            : (constructor ? "Some" : "None"));
+    uint32_t arity = coverage_arity(type, constructor);
+    for (uint32_t i = 0; i < arity; i++) {
+        const Missed *field = has_fields ? coverage->missed : NULL;
+        text_format(&text, "%s%s", i ? ", " : "(", field ? field->text : "_");
+        if (field)
+            coverage->missed = field->next;
+    }
+    text_add(&text, arity ? STR(")") : type->kind == TYPE_TUPLE ? STR("()") : STR(""));
+    coverage_miss(coverage, str_copy(&coverage->arena, text_str(&text)).bytes);
+    text_free(&text);
+}
+
+/* Replaces a row's first cell by the fields of its constructor. */
+static const Cell *coverage_expand(Coverage *coverage, const Cell *row, uint32_t arity)
+{
+    const Node **fields = ARENA_ARRAY(&coverage->arena, const Node *, arity);
+    for (const Node *item = row->pattern ? row->pattern->items : NULL; item; item = item->next)
+        fields[item->field] = item;
+    coverage->work += arity;
+    for (row = row->next; arity > 0; arity--)
+        row = coverage_cell(coverage, fields[arity - 1], row);
+    return row;
+}
+
+/* Whether the rows that start with a wildcard cover the remaining columns. */
+static bool coverage_holds_by_default(Coverage *coverage, Rows wild)
+{
+    Rows rest = {0};
+    for (uint32_t i = 0; i < wild.count; i++)
+        coverage_add(coverage, &rest, wild.items[i]->next);
+    return coverage_holds(coverage, rest);
+}
+
+/* The extra case of a foreign enum. If it is missed, so much the worse for that enum, unless it is open. */
+static bool coverage_holds_in_future(Coverage *coverage, Entity *entity, Rows wild)
+{
+    uint32_t closed = coverage->closed.count;
+    if (coverage_holds_by_default(coverage, wild))
+        return true;
+    if (entity->shape->open) {
+        coverage->open = entity;
+        coverage_miss(coverage, "_");
+        return false;
+    }
+    coverage->closed.count = closed;
+    coverage->open = NULL;
+    VECTOR_PUSH(&coverage->arena, coverage->closed, entity);
+    return true;
+}
+
+static bool coverage_split(Coverage *coverage, Rows rows, const Ty *type)
+{
+    uint32_t count = type ? coverage_constructors(type) : 0, absent = 0;
+    Rows *by_constructor = ARENA_ARRAY(&coverage->arena, Rows, count), wild = {0};
+    coverage->work += count + rows.count;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        const Cell *row = rows.items[i];
+        Rows *group = !row->pattern ? &wild
+                      : count       ? &by_constructor[coverage_constructor_of(row->pattern)]
+                                    : NULL;
+        if (group)
+            VECTOR_PUSH(&coverage->arena, *group, row);
+    }
+    while (absent < count && by_constructor[absent].count)
+        absent++;
+    if (absent < count || count == 0) {
+        if (coverage_holds_by_default(coverage, wild))
+            return true;
+        if (count)
+            coverage_miss_constructor(coverage, type, absent, false);
+        else
+            coverage_miss(coverage, "_");
+        return false;
+    }
+    for (uint32_t constructor = 0; constructor < count; constructor++) {
+        Rows own = by_constructor[constructor], next = {0};
+        for (uint32_t i = 0; i < own.count + wild.count && coverage->work < MAX_WORK; i++)
+            coverage_add(coverage, &next,
+                         coverage_expand(coverage, i < own.count ? own.items[i] : wild.items[i - own.count],
+                                         coverage_arity(type, constructor)));
+        if (!coverage_holds(coverage, next)) {
+            coverage_miss_constructor(coverage, type, constructor, true);
+            return false;
+        }
+    }
+    return type->kind != TYPE_NAMED || type->entity->library == coverage->compiler->own ||
+           coverage_holds_in_future(coverage, type->entity, wild);
+}
+
+static bool coverage_holds(Coverage *coverage, Rows rows)
+{
+    const Ty *type = NULL;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        if (!rows.items[i])
+            return true;
+        if (rows.items[i]->pattern)
+            type = rows.items[i]->pattern->type;
+    }
+    if (coverage->depth == MAX_SPLITS)
+        coverage->work = MAX_WORK;
+    if (coverage->abandoned || coverage->work >= MAX_WORK)
+        return true;
+    if (rows.count == 0) {
+        coverage->missed = NULL;
+        return false;
+    }
+    coverage->depth++;
+    bool holds = coverage_split(coverage, rows, type);
+    coverage->depth--;
+    return holds;
+}
+
+void check_coverage(Checker *checker, const Node *match)
+{
+    Compiler *compiler = checker->compiler;
+    Coverage coverage = {.compiler = compiler, .arena.allocator = compiler->arena->allocator};
+    Rows rows = {0};
+    bool guarded = false;
+    for (const Node *arm = match->items; arm; arm = arm->next) {
+        const Cell *row = coverage_cell(&coverage, arm->pattern, NULL);
+        if (!arm->right)
+            coverage_add(&coverage, &rows, row);
+        guarded |= arm->right != NULL;
+    }
+    bool holds = match->right->type == checker->error || coverage_holds(&coverage, rows);
+    if (coverage.work >= MAX_WORK)
+        REPORT(compiler, match->offset,
+               "this `match` is past the limit of what can be checked: add a `_` arm");
+    else if (!holds && coverage.open)
+        REPORT(compiler, match->offset,
+               "this `match` is not exhaustive: `%.*s` is an open enum, so outside its module it needs a `_` "
+               "arm",
+               STR_ARG(coverage.open->name));
+    else if (!holds)
+        REPORT(compiler, match->offset, "this `match` is not exhaustive: it is missing `%s`%s",
+               coverage.missed ? coverage.missed->text : "_",
+               guarded ? " (an arm with a guard does not count)" : "");
+    compiler->place = match->offset;
+    for (uint32_t i = 0; i < coverage.closed.count && !compiler->source.errors.count; i++)
+        tables_close_enum(compiler, coverage.closed.items[i]);
+    arena_free(&coverage.arena);
+}

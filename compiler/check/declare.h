@@ -1,0 +1,26 @@
+/* Gives the module's declarations their entities and signatures, before any body is checked. */
+#ifndef COMPILER_CHECK_DECLARE_H
+#define COMPILER_CHECK_DECLARE_H
+
+#include "compiler/check/model.h"
+
+/* declare.c */
+void declare_module(Compiler *compiler);
+bool declare_has_slot(const Entity *entity, Str name);
+/* Adds a function to the unit, with the type parameters that are in scope. */
+Body *declare_body(Compiler *compiler, FunctionKind kind, Str name, uint32_t offset);
+
+/* declare_import.c */
+void declare_import(Compiler *compiler, const Item *item);
+
+/* declare_interface.c */
+void declare_interfaces(Compiler *compiler, Entity *type);
+/* Checks a type against the interfaces that it lists, once every signature is known. */
+void declare_check_implementations(Compiler *compiler, Entity *type);
+
+/* declare_c.c: the Lang type of a C function's parameter or result. It appends the C type to `signature`. */
+const Ty *declare_c_type(Compiler *compiler, const Node *node, bool result, Text *signature);
+/* `int` or `float`, if the node is a numeric C type such as `c.ulong`; else NULL. */
+const Ty *declare_c_number(const Compiler *compiler, const Node *node);
+
+#endif

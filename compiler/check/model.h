@@ -1,0 +1,213 @@
+/* What the compiler knows of a module and of those that it uses. The stages, in order:
+ *
+ *   declare.c    gives each declaration an Entity, with its signature
+ *   check.c      types each Body, and rewrites its names into what they mean
+ *   generate.c   turns each Body into instructions, and tables.c fills the rest of the unit
+ *
+ * Everything lives in one arena, whose allocator never fails. */
+#ifndef COMPILER_CHECK_MODEL_H
+#define COMPILER_CHECK_MODEL_H
+
+#include "compiler/syntax/ast.h"
+#include "compiler/syntax/source.h"
+#include "loader/unit/unit.h"
+
+typedef struct Entity Entity;
+typedef struct Body Body;
+typedef struct Local Local;
+typedef struct Ty Ty;
+
+/* The kinds of type that never reach a unit. They go on from TypeKind. */
+enum {
+    TY_NEVER = TYPE_KIND_COUNT, /* of an expression that yields no value, so it fits any type */
+    TY_HOLE,                    /* in an expected type: a part that is not known yet */
+    TY_ERROR,                   /* of what was already reported; it fits any type, and any type fits it */
+    TY_KIND_COUNT
+};
+
+/* Equal types are one Ty, so they compare as pointers. */
+struct Ty {
+    uint32_t row;  /* 1 + its place in Unit.types, once it has one */
+    uint16_t size; /* for LIMIT_TYPE_SIZE */
+    uint8_t depth;
+    bool generic : 1; /* a type parameter is inside */
+    bool partial : 1; /* a hole is inside */
+    /* The rest is the key that it is interned by. */
+    uint16_t kind;
+    uint16_t count;
+    uint32_t position; /* TYPE_PARAMETER */
+    Entity *entity;    /* TYPE_NAMED */
+    const Ty *arguments[];
+};
+
+/* A module: the one being compiled, or one that was read from its unit. */
+typedef struct {
+    Str name;
+    const Unit *unit;  /* NULL for the one being compiled, and for one that could not be read */
+    Table entities;    /* by name: all that it declares, or those of a unit that were sought so far */
+    uint32_t row;      /* 1 + its place in Unit.modules, once it has one */
+    bool has_namesake; /* another's name ends alike, so messages give the whole name */
+} Library;
+
+/* A parameter or a field. */
+typedef struct {
+    Str name;
+    const Ty *type;
+    bool variable, hidden, has_default;
+    const Item *item; /* in this module */
+    Body *fallback;   /* likewise: computes the default */
+} Slot;
+
+typedef enum {
+    ENTITY_BAD, /* its declaration or import was reported */
+    ENTITY_MODULE,
+    ENTITY_BUILTIN, /* a prefix of std.core's dotted functions, such as `List` or `int`; some name a type */
+    ENTITY_RECORD,
+    ENTITY_ENUM,
+    ENTITY_INTERFACE,
+    ENTITY_FUNCTION,
+    ENTITY_GLOBAL,
+    ENTITY_FIELD,
+    ENTITY_CASE,
+    ENTITY_SOME,
+    ENTITY_NONE,
+} EntityKind;
+
+/* What records, enums, interfaces and built-in prefixes have besides. library_complete fills a foreign one.
+ */
+typedef struct {
+    bool complete;
+    bool open, ordered;
+    bool home_built; /* a foreign record with a private field that lacks a default */
+    Table by_name;
+    VECTOR(Entity *) members; /* fields or cases, in order, then functions */
+    uint32_t case_count;
+    VECTOR(const Ty *) interfaces;
+    Library *path;   /* the module through which the source first named it */
+    uint32_t import; /* 1 + its IMPORT_TYPE, once it has one */
+} Shape;
+
+/* Anything that a name can mean. Functions, records and cases are all called through the same three fields:
+ * `generics`, `slots` and `type`. */
+struct Entity {
+    uint8_t kind; /* EntityKind */
+    bool exported;
+    bool variable;  /* a global or field that can be assigned */
+    bool method;    /* its first parameter is `self` */
+    bool abstract;  /* an interface's method without a default */
+    bool diverges;  /* `fail` and `os.exit` */
+    bool inherited; /* an interface's default, seen as a method of a type that lists it */
+    uint32_t index; /* among its unit's functions, declarations or globals, or its owner's cases */
+    Str name;
+    Library *library; /* that declares it; for a function or global, that which the source took it from */
+    Entity *owner;
+    Item *item; /* in this module */
+    Generics generics;
+    Slot *slots;
+    uint32_t slot_count;
+    const Ty *type; /* a function's result; the type that a record or case builds; a global's or field's */
+    Shape *shape;
+};
+
+/* A function, record or case with its type arguments. */
+typedef struct Call {
+    Entity *callee;
+    const Ty *arguments[];
+} Call;
+
+struct Local {
+    Name *name;
+    const Ty *type;
+    Body *body;      /* that declares it */
+    Body *captor;    /* the innermost open closure that has it among its captures, or else `body` */
+    Local *shadowed; /* what its name meant before */
+    Entity *global;  /* that it stands for, in the pattern of a top-level `let` */
+    bool variable, parameter, assigned, captured;
+    bool by_let;       /* a `let` statement declares it */
+    bool rebound;      /* several alternatives of a pattern bind it */
+    bool unstable;     /* an operand assigns it, so a read must copy it before the next operand runs */
+    uint32_t position; /* among the locals in scope */
+    uint32_t operand_depth;
+    uint32_t reg; /* while its code is generated */
+};
+
+/* What becomes one function of the unit. */
+struct Body {
+    uint8_t kind; /* FunctionKind */
+    uint32_t index;
+    uint32_t offset;
+    Str name;
+    Entity *entity;   /* a declared function; for a default, what has the slot */
+    const Slot *slot; /* of a default */
+    Body *parent;     /* of a closure */
+    Generics generics;
+    Node *parameters; /* a pattern for each */
+    const Ty *result;
+    Node *code;
+    VECTOR(Local *) captures;
+    Str c_signature;
+};
+
+typedef enum {
+    BUILTIN_BOOL, /* these seven are in the order of TypeKind */
+    BUILTIN_INT,
+    BUILTIN_FLOAT,
+    BUILTIN_STRING,
+    BUILTIN_BYTES,
+    BUILTIN_LIST,
+    BUILTIN_OPTION,
+    BUILTIN_FLOAT_LIST,
+    BUILTIN_OP,
+    BUILTIN_COUNT
+} Builtin;
+
+typedef struct {
+    const CompileOptions *options;
+    Arena *arena;
+    Source source;
+    Ast ast;
+    uint32_t place;    /* the offset that is blamed for a failure deep inside: a huge type, a missing unit */
+    Generics generics; /* in scope */
+
+    /* ty.c */
+    Table types;
+    VECTOR(const Ty *) type_stack;
+    Ty *type_key;
+    const Ty *simple[TY_KIND_COUNT]; /* the types without arguments; `()` is under TYPE_TUPLE */
+
+    /* library.c */
+    Library *own, *core;
+    Table libraries, short_names;
+    Entity *builtins[BUILTIN_COUNT];
+    Text stamp;
+
+    /* declare.c */
+    VECTOR(Entity *) scope; /* what the module declares and imports, under the names that it gives them */
+    VECTOR(Entity *) declarations;
+    VECTOR(Entity *) globals;
+    VECTOR(Body *) bodies;
+    Body *initialiser;
+    Table aliases;
+
+    /* tables.c */
+    Unit unit;
+    Table imports, uses, strings;
+    Text key;
+} Compiler;
+
+#define REPORT(compiler, offset, ...) source_error(&(compiler)->source, offset, __VA_ARGS__)
+
+static inline bool entity_is_type(const Entity *entity)
+{
+    return entity->kind >= ENTITY_RECORD && entity->kind <= ENTITY_INTERFACE;
+}
+
+static inline uint32_t node_count(const Node *list)
+{
+    uint32_t count = 0;
+    for (; list; list = list->next)
+        count++;
+    return count;
+}
+
+#endif

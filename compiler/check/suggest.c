@@ -1,0 +1,54 @@
+/* Finds near misses by edit distance. */
+#include "compiler/check/suggest.h"
+
+enum { LONGEST_NAME = 48 };
+
+static size_t suggest_least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Insertions, deletions, changes and swaps of neighbours. Case is ignored. */
+static size_t suggest_distance(Str a, Str b)
+{
+    uint8_t rows[3][LONGEST_NAME + 1] = {{0}};
+    for (size_t i = 0; i <= a.size; i++) {
+        uint8_t *row = rows[i % 3];
+        const uint8_t *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+        for (size_t j = 0; j <= b.size; j++) {
+            size_t best = i + j;
+            if (i && j)
+                best =
+                    suggest_least(above[j - 1] + (size_t)((a.bytes[i - 1] | 0x20) != (b.bytes[j - 1] | 0x20)),
+                                  suggest_least(above[j], row[j - 1]) + 1);
+            if (i > 1 && j > 1 && a.bytes[i - 1] == b.bytes[j - 2] && a.bytes[i - 2] == b.bytes[j - 1])
+                best = suggest_least(best, two_above[j - 2] + 1U);
+            row[j] = (uint8_t)best;
+        }
+    }
+    return rows[a.size % 3][b.size];
+}
+
+void suggest_offer(Suggestion *suggestion, Str candidate)
+{
+    Str written = suggestion->written;
+    size_t allowed = written.size <= 2 ? 0 : written.size <= 5 ? 1 : 2;
+    /* `length` for `len`, `println` for `print`. */
+    bool prefix =
+        candidate.size >= 3 && written.size <= candidate.size + 3 && str_starts_with(written, candidate);
+    if (written.size > LONGEST_NAME || candidate.size > LONGEST_NAME || str_equal(written, candidate) ||
+        written.size > candidate.size + 3 || candidate.size > written.size + allowed)
+        return;
+    size_t distance = suggest_distance(written, candidate);
+    if ((distance <= allowed || prefix) && (!suggestion->best.size || distance < suggestion->distance)) {
+        suggestion->best = candidate;
+        suggestion->distance = distance;
+    }
+}
+
+const char *suggest_text(const Suggestion *suggestion, Arena *arena)
+{
+    return suggestion->best.size
+               ? str_format(arena, "; did you mean `%.*s`?", STR_ARG(suggestion->best)).bytes
+               : "";
+}

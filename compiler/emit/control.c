@@ -1,0 +1,208 @@
+/* Generates blocks, `defer`, branches and jumps. */
+#include "compiler/emit/generate.h"
+
+static const uint8_t jump_flags[JUMP_COUNT] = {NODE_EXIT_RETURN, NODE_EXIT_BREAK, NODE_EXIT_CONTINUE};
+
+/* The innermost loop or `defer` that a jump must go to; NULL for a `return` that passes no `defer`. */
+static const Exit *generate_find_exit(const Generator *generator, Jump jump)
+{
+    for (uint32_t i = generator->exits.count; i > 0; i--)
+        if (generator->exits.items[i - 1].node->flags & jump_flags[jump])
+            return &generator->exits.items[i - 1];
+    return NULL;
+}
+
+static void generate_jump(Generator *generator, Jump jump)
+{
+    const Exit *exit = generate_find_exit(generator, jump);
+    if (exit)
+        EMIT(generator->out, OP_BRANCH, exit->labels[jump]);
+    else
+        EMIT(generator->out, OP_RETURN, generator->result);
+}
+
+void generate_return(Generator *generator, const Node *value)
+{
+    if (!generate_find_exit(generator, JUMP_RETURN)) {
+        uint32_t result = generate(generator, value, ANY_REGISTER);
+        EMIT(generator->out, OP_RETURN, result);
+        return;
+    }
+    if (generator->result == ANY_REGISTER)
+        generator->result = emit_register(generator->out, generator->body->result);
+    generate_move(generator, generator->result, generate(generator, value, ANY_REGISTER));
+    generate_jump(generator, JUMP_RETURN);
+}
+
+/* `defer D; rest` becomes the following, with a block for each kind of jump that leaves `rest`. Every copy of
+ * D lies outside the try, so an error in it does not run it again.
+ *
+ *     block after {
+ *         block returning {
+ *             try { rest } catch { D; rethrow }
+ *             D; branch after
+ *         }
+ *         D; return
+ *     } */
+static void generate_open_defer(Generator *generator, const Node *node)
+{
+    Emitter *out = generator->out;
+    Exit exit = {.node = node,
+                 .error = emit_register(out, library_core(generator->compiler, STR("Error"))->type)};
+    exit.after = emit_open(out, OP_BLOCK);
+    for (int jump = JUMP_COUNT - 1; jump >= 0; jump--)
+        if (node->flags & jump_flags[jump])
+            exit.labels[jump] = emit_open(out, OP_BLOCK);
+    exit.guard = emit_open(out, OP_TRY);
+    VECTOR_PUSH(generator->compiler->arena, generator->exits, exit);
+}
+
+static void generate_close_defer(Generator *generator)
+{
+    Emitter *out = generator->out;
+    Exit exit = generator->exits.items[--generator->exits.count];
+    emit_catch(out, exit.error);
+    generate(generator, exit.node->body, NO_REGISTER);
+    EMIT(out, OP_RETHROW, exit.guard);
+    emit_end(out);
+    generate(generator, exit.node->body, NO_REGISTER);
+    for (Jump jump = 0; jump < JUMP_COUNT; jump++) {
+        if (exit.node->flags & jump_flags[jump]) {
+            EMIT(out, OP_BRANCH, exit.after);
+            emit_end(out);
+            generate(generator, exit.node->body, NO_REGISTER);
+            generate_jump(generator, jump);
+        }
+    }
+    emit_end(out);
+}
+
+static void generate_block(Generator *generator, const Node *node, uint32_t target)
+{
+    uint32_t exits = generator->exits.count;
+    for (const Node *item = node->items; item && !generator->out->dead; item = item->next) {
+        if (item->kind == NODE_LET)
+            generate_let(generator, item);
+        else if (item->kind == NODE_DEFER)
+            generate_open_defer(generator, item);
+        else
+            generate(generator, item, item->next ? NO_REGISTER : target);
+    }
+    while (generator->exits.count > exits)
+        generate_close_defer(generator);
+}
+
+static void generate_if(Generator *generator, const Node *node, uint32_t target)
+{
+    Emitter *out = generator->out;
+    Label done = emit_open(out, OP_BLOCK);
+    for (const Node *arm = node->items; arm; arm = arm->next) {
+        Label failed = arm->next ? emit_open(out, OP_BLOCK) : done;
+        if (arm->right)
+            generate_condition(generator, arm, failed);
+        generate(generator, arm->body, target);
+        if (arm->next) {
+            EMIT(out, OP_BRANCH, done);
+            emit_end(out);
+        }
+    }
+    emit_end(out);
+}
+
+/* Control goes on past the arms if none of them matches. */
+static void generate_arms(Generator *generator, const Node *node, uint32_t subject, uint32_t target,
+                          Label done)
+{
+    Emitter *out = generator->out;
+    for (const Node *arm = node->items; arm && !out->dead; arm = arm->next) {
+        Label failed = emit_open(out, OP_BLOCK);
+        generate_match(generator, arm->pattern, subject, failed);
+        if (arm->right)
+            generate_branch(generator, arm->right, false, failed);
+        generate(generator, arm->body, target);
+        EMIT(out, OP_BRANCH, done);
+        emit_end(out);
+    }
+}
+
+static void generate_choice(Generator *generator, const Node *node, uint32_t target)
+{
+    uint32_t subject = generate_stable(generator, node->right);
+    generate_arms(generator, node, subject, target, emit_open(generator->out, OP_BLOCK));
+    EMIT(generator->out, OP_UNREACHABLE);
+    emit_end(generator->out);
+}
+
+static void generate_try(Generator *generator, const Node *node, uint32_t target)
+{
+    Emitter *out = generator->out;
+    uint32_t error = emit_register(out, node->items->pattern->type);
+    Label guard = emit_open(out, OP_TRY);
+    generate(generator, node->right, target);
+    emit_catch(out, error);
+    generate_arms(generator, node, error, target, guard);
+    EMIT(out, OP_RETHROW, guard);
+    emit_end(out);
+}
+
+static void generate_coalesce(Generator *generator, const Node *node, uint32_t target)
+{
+    Emitter *out = generator->out;
+    uint32_t option = generate(generator, node->left, ANY_REGISTER);
+    if (out->dead)
+        return;
+    Label done = emit_open(out, OP_BLOCK), empty = emit_open(out, OP_BLOCK);
+    EMIT(out, OP_UNWRAP, empty, generate_target(generator, node->left->type->arguments[0], target), option);
+    EMIT(out, OP_BRANCH, done);
+    emit_end(out);
+    generate(generator, node->right, target);
+    emit_end(out);
+}
+
+uint32_t generate_control(Generator *generator, const Node *node, uint32_t target)
+{
+    /* The branches of what gives `()` may give anything, which is dropped. */
+    bool drops = ty_is_unit(node->type) || node->type->kind == TY_NEVER || target == NO_REGISTER;
+    uint32_t inner = drops ? NO_REGISTER : generate_target(generator, node->type, target);
+    switch (node->kind) {
+    case NODE_BLOCK:
+        generate_block(generator, node, inner);
+        break;
+    case NODE_IF:
+        generate_if(generator, node, inner);
+        break;
+    case NODE_MATCH:
+        generate_choice(generator, node, inner);
+        break;
+    case NODE_TRY:
+        generate_try(generator, node, inner);
+        break;
+    case NODE_COALESCE:
+        generate_coalesce(generator, node, inner);
+        break;
+    case NODE_WHILE:
+        generate_while(generator, node);
+        break;
+    case NODE_FOR:
+        generate_for(generator, node);
+        break;
+    case NODE_ASSIGN:
+        generate_assign(generator, node);
+        break;
+    case NODE_RETURN:
+        generate_return(generator, node->right);
+        break;
+    case NODE_THROW:
+        inner = generate(generator, node->right, ANY_REGISTER);
+        emit_at(generator->out, node->offset);
+        EMIT(generator->out, OP_THROW, inner);
+        break;
+    case NODE_BREAK:
+    case NODE_CONTINUE:
+        generate_jump(generator, node->kind == NODE_BREAK ? JUMP_BREAK : JUMP_CONTINUE);
+        break;
+    default:
+        generate(generator, node->right, NO_REGISTER);
+    }
+    return drops ? generate_unit(generator, target) : inner;
+}

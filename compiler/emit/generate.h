@@ -1,0 +1,87 @@
+/* Turns checked bodies into instructions. The code is plain, with a fresh register for each value, because
+ * the VM optimises it once it knows the linked program. */
+#ifndef COMPILER_EMIT_GENERATE_H
+#define COMPILER_EMIT_GENERATE_H
+
+#include "compiler/check/library.h"
+#include "compiler/check/ty.h"
+#include "compiler/emit/emit.h"
+#include "compiler/emit/tables.h"
+
+/* Where a value should go: a register, or one of these. */
+#define ANY_REGISTER UINT32_MAX
+#define NO_REGISTER (UINT32_MAX - 1) /* it is not used */
+
+typedef enum { JUMP_RETURN, JUMP_BREAK, JUMP_CONTINUE, JUMP_COUNT } Jump;
+
+/* A loop or a `defer` that encloses this place, and where each kind of jump goes. */
+typedef struct {
+    const Node *node;
+    Label labels[JUMP_COUNT];
+    Label after, guard; /* a `defer`: the block around all its copies, and its try */
+    uint32_t error;     /* a `defer`: receives what is thrown */
+} Exit;
+
+typedef struct {
+    Compiler *compiler;
+    Emitter *out;
+    const Body *body;
+    VECTOR(Exit) exits;
+    VECTOR(const Node *) chain; /* operators that wait for their left operands */
+    uint32_t result;            /* holds what is returned while `defer`s run; ANY_REGISTER until needed */
+    uint32_t slots[LIMIT_FIELDS];
+} Generator;
+
+void generate_module(Compiler *compiler);
+
+/* generate.c */
+
+/* Returns the register that holds the value. With ANY_REGISTER that may be a variable's own, which stays as
+ * it is only until the operation that needs the value. */
+uint32_t generate(Generator *generator, const Node *node, uint32_t target);
+/* Into a register that nothing else will write. */
+uint32_t generate_stable(Generator *generator, const Node *node);
+/* `target`, or a new register if it is none. */
+uint32_t generate_target(Generator *generator, const Ty *type, uint32_t target);
+uint32_t generate_move(Generator *generator, uint32_t target, uint32_t source);
+uint32_t generate_unit(Generator *generator, uint32_t target);
+uint32_t generate_int(Generator *generator, int64_t value);
+/* The use of a whole entity: a field, a global, or a type to test for. */
+uint32_t generate_use(Generator *generator, ImportKind kind, Entity *entity, const Ty *const *arguments);
+/* The use of a record or enum as an interface that it lists. */
+uint32_t generate_conversion(Generator *generator, const Ty *from, const Ty *interface);
+/* Calls a function of std.core with the registers on top of the stack. */
+uint32_t generate_core_call(Generator *generator, Str name, const Ty *const *arguments, uint32_t target);
+/* Joins the top `count` strings of the stack. */
+uint32_t generate_concat(Generator *generator, uint32_t count, uint32_t target);
+
+/* operator.c */
+uint32_t generate_binary(Generator *generator, const Node *node, uint32_t target);
+uint32_t generate_operation(Generator *generator, TokenKind op, const Ty *type, uint32_t left, uint32_t right,
+                            uint32_t target);
+uint32_t generate_logical(Generator *generator, const Node *node, uint32_t target);
+/* Branches if a condition has the value `when`. */
+void generate_branch(Generator *generator, const Node *node, bool when, Label label);
+/* A local, global, field or index. */
+uint32_t generate_read(Generator *generator, const Node *node, uint32_t target);
+void generate_assign(Generator *generator, const Node *node);
+
+/* control.c */
+uint32_t generate_control(Generator *generator, const Node *node, uint32_t target);
+void generate_return(Generator *generator, const Node *value);
+
+/* loop.c */
+void generate_while(Generator *generator, const Node *node);
+void generate_for(Generator *generator, const Node *node);
+
+/* pattern.c */
+
+/* Binds a pattern's names to the parts of a stable register, or branches to `failed`. */
+void generate_match(Generator *generator, const Node *pattern, uint32_t value, Label failed);
+/* The same for a pattern that cannot fail. */
+void generate_bind(Generator *generator, const Node *pattern, uint32_t value);
+void generate_let(Generator *generator, const Node *node);
+/* The condition of an arm of an `if`, or of a `while`. */
+void generate_condition(Generator *generator, const Node *node, Label failed);
+
+#endif

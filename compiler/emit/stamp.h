@@ -1,0 +1,12 @@
+/* A unit's stamp: the hash of its source, then all that the compiler learnt from other modules, as a module,
+ * a name and a hash each. While those stay the same, compiling again would give the same unit. */
+#ifndef COMPILER_EMIT_STAMP_H
+#define COMPILER_EMIT_STAMP_H
+
+#include "compiler/check/model.h"
+
+void stamp_start(Compiler *compiler);
+/* Records that the result depends on a symbol; with an empty name, on the module's being there. */
+void stamp_note(Compiler *compiler, const Library *library, Str name);
+
+#endif

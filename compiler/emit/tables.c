@@ -1,0 +1,316 @@
+/* Turns types, references and declarations into the rows of a unit. */
+#include "compiler/emit/tables.h"
+
+#include "compiler/check/library.h"
+#include "compiler/check/ty.h"
+
+static uint32_t tables_line(Compiler *compiler)
+{
+    return source_line(&compiler->source, compiler->place);
+}
+
+uint32_t tables_module(Compiler *compiler, Library *library, bool direct)
+{
+    if (!library->row) {
+        VECTOR_PUSH(compiler->arena, compiler->unit.modules,
+                    (UnitModule){library->name, tables_line(compiler), direct});
+        library->row = compiler->unit.modules.count;
+    }
+    return library->row - 1;
+}
+
+/* A type that the source never named is sought where the source would have found it. So the unit depends on
+ * a library's own dependencies only if it must. */
+static Library *tables_type_path(Compiler *compiler, Entity *type)
+{
+    if (type->shape->path)
+        return type->shape->path;
+    if (type->library->row && compiler->unit.modules.items[type->library->row - 1].direct)
+        return type->library;
+    for (uint32_t i = 1; i < compiler->unit.modules.count && type->library != compiler->own; i++) {
+        Library *library = library_open(compiler, compiler->unit.modules.items[i].name);
+        Symbol symbol;
+        if (compiler->unit.modules.items[i].direct && unit_find(library->unit, type->name, &symbol) &&
+            symbol.kind == SYMBOL_ALIAS && library_find(compiler, library, type->name) == type)
+            return library;
+    }
+    return type->library;
+}
+
+static Generics tables_unnamed(Generics generics)
+{
+    generics.names = NULL;
+    return generics;
+}
+
+static uint32_t tables_type_import(Compiler *compiler, Entity *type)
+{
+    if (!type->shape->import) {
+        UnitImport import = {.kind = IMPORT_TYPE,
+                             .declaration_kind = (uint8_t)(type->kind - ENTITY_RECORD),
+                             .module = tables_module(compiler, tables_type_path(compiler, type), false),
+                             .owner = NO_INDEX,
+                             .name = type->name,
+                             .generics = tables_unnamed(type->generics),
+                             .type = NO_INDEX,
+                             .line = tables_line(compiler)};
+        VECTOR_PUSH(compiler->arena, compiler->unit.imports, import);
+        type->shape->import = compiler->unit.imports.count;
+    }
+    return type->shape->import - 1;
+}
+
+static uint32_t *tables_types(Compiler *compiler, const Ty *const *types, uint32_t count)
+{
+    uint32_t *rows = ARENA_ARRAY(compiler->arena, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = tables_type(compiler, types[i]);
+    return rows;
+}
+
+uint32_t tables_type(Compiler *compiler, const Ty *type)
+{
+    if (type->kind >= TY_NEVER)
+        type = compiler->simple[TYPE_TUPLE];
+    if (!type->row) {
+        UnitType row = {.kind = (uint8_t)type->kind, .count = type->count, .index = type->position};
+        row.arguments = tables_types(compiler, type->arguments, type->count);
+        if (type->kind == TYPE_NAMED)
+            row.index = tables_type_import(compiler, type->entity);
+        VECTOR_PUSH(compiler->arena, compiler->unit.types, row);
+        ((Ty *)type)->row = compiler->unit.types.count;
+    }
+    return type->row - 1;
+}
+
+uint32_t tables_string(Compiler *compiler, Str text)
+{
+    bool added;
+    TableValue *value = table_add(&compiler->strings, compiler->arena, text, &added);
+    if (added) {
+        value->number = compiler->unit.strings.count;
+        VECTOR_PUSH(compiler->arena, compiler->unit.strings, text);
+    }
+    return value->number;
+}
+
+/* Seeks Compiler.key. If it is new, it is given `next`, the row that the caller must then add. */
+static bool tables_find(Compiler *compiler, Table *table, uint32_t next, uint32_t *row)
+{
+    const TableValue *found = table_find(table, text_str(&compiler->key));
+    *row = found ? found->number : next;
+    if (!found)
+        table_add(table, compiler->arena, str_copy(compiler->arena, text_str(&compiler->key)), NULL)->number =
+            next;
+    return found != NULL;
+}
+
+static Member *tables_listed_members(Compiler *compiler, const Reference *reference)
+{
+    const Entity *entity = reference->entity;
+    Member *members = ARENA_ARRAY(compiler->arena, Member, reference->slot_count);
+    for (uint32_t i = 0; i < reference->slot_count; i++) {
+        Slot slot =
+            reference->kind == IMPORT_CLOSED
+                ? (Slot){.name = entity->shape->members.items[i]->name, .type = compiler->simple[TYPE_TUPLE]}
+                : entity->slots[reference->slots ? reference->slots[i] : i];
+        members[i] = (Member){slot.name, tables_type(compiler, slot.type), NO_INDEX, 0};
+    }
+    return members;
+}
+
+static UnitImport tables_new_import(Compiler *compiler, const Reference *reference)
+{
+    Entity *entity = reference->entity, *owner = entity->shape ? entity : entity->owner;
+    UnitImport import = {.kind = (uint8_t)reference->kind,
+                         .owner = NO_INDEX,
+                         .name = entity->shape ? STR("") : entity->name,
+                         .generics = tables_unnamed(entity->generics),
+                         .member_count = reference->slot_count,
+                         .type = NO_INDEX,
+                         .line = tables_line(compiler)};
+    if (owner && owner->kind != ENTITY_BUILTIN)
+        import.owner = tables_type_import(compiler, owner);
+    else
+        import.module = tables_module(compiler, entity->library, false);
+    if (owner && owner->kind == ENTITY_BUILTIN)
+        import.name = str_format(compiler->arena, "%.*s.%.*s", STR_ARG(owner->name), STR_ARG(entity->name));
+    import.members = tables_listed_members(compiler, reference);
+    if (reference->interface)
+        import.type = tables_type(compiler, reference->interface);
+    else if (!entity->shape && entity->kind != ENTITY_CASE)
+        import.type = tables_type(compiler, entity->type);
+    return import;
+}
+
+static uint32_t tables_import(Compiler *compiler, const Reference *reference)
+{
+    uintptr_t head[] = {(uintptr_t)reference->entity, (uintptr_t)reference->interface,
+                        reference->kind | reference->slot_count << 8};
+    text_clear(&compiler->key);
+    text_append(&compiler->key, head, sizeof head);
+    /* The first few slots, in order, are the same whether or not they are spelt out. */
+    uint32_t in_order = 0;
+    while (reference->slots && in_order < reference->slot_count && reference->slots[in_order] == in_order)
+        in_order++;
+    if (reference->slots && in_order < reference->slot_count)
+        text_append(&compiler->key, reference->slots, reference->slot_count * sizeof(uint32_t));
+    const TableValue *found = table_find(&compiler->imports, text_str(&compiler->key));
+    if (found)
+        return found->number;
+    /* Its types may add imports, which must come first. */
+    UnitImport import = tables_new_import(compiler, reference);
+    uint32_t row;
+    tables_find(compiler, &compiler->imports, compiler->unit.imports.count, &row);
+    VECTOR_PUSH(compiler->arena, compiler->unit.imports, import);
+    return row;
+}
+
+uint32_t tables_use(Compiler *compiler, const Reference *reference, const Ty *const *arguments)
+{
+    uint32_t count = reference->entity->generics.count, head[] = {tables_import(compiler, reference), 0}, row;
+    for (uint32_t i = 0; i < count; i++)
+        if (arguments[i]->generic)
+            head[1] = compiler->generics.ordered;
+    text_clear(&compiler->key);
+    text_append(&compiler->key, head, sizeof head);
+    text_append(&compiler->key, arguments, count * sizeof(Ty *));
+    if (!tables_find(compiler, &compiler->uses, compiler->unit.uses.count, &row)) {
+        UnitUse use = {head[0], head[1], tables_types(compiler, arguments, count), tables_line(compiler)};
+        VECTOR_PUSH(compiler->arena, compiler->unit.uses, use);
+    }
+    return row;
+}
+
+void tables_close_enum(Compiler *compiler, Entity *entity)
+{
+    tables_import(
+        compiler,
+        &(Reference){.kind = IMPORT_CLOSED, .entity = entity, .slot_count = entity->shape->case_count});
+}
+
+static Member *tables_members(Compiler *compiler, const Entity *entity)
+{
+    Member *members = ARENA_ARRAY(compiler->arena, Member, entity->slot_count);
+    for (uint32_t i = 0; i < entity->slot_count; i++) {
+        const Slot *slot = &entity->slots[i];
+        members[i] = (Member){slot->name, tables_type(compiler, slot->type),
+                              slot->fallback ? slot->fallback->index : NO_INDEX,
+                              (slot->variable ? MEMBER_VAR : 0U) | (slot->hidden ? MEMBER_PRIVATE : 0U)};
+    }
+    return members;
+}
+
+static UnitImplementation tables_implementation(Compiler *compiler, Entity *type, const Ty *interface)
+{
+    const Shape *shape = interface->entity->shape;
+    UnitImplementation row = {tables_type(compiler, interface),
+                              ARENA_ARRAY(compiler->arena, UnitOverride, shape->members.count), 0};
+    for (uint32_t i = 0; i < shape->members.count; i++) {
+        Entity *method = shape->members.items[i];
+        const Entity *own = library_member(compiler, type, method->name);
+        if (own && own->kind == ENTITY_FUNCTION && !own->inherited) {
+            Reference reference = {
+                .kind = IMPORT_IMPLEMENT, .entity = method, .slot_count = method->slot_count};
+            row.overrides[row.override_count++] =
+                (UnitOverride){tables_import(compiler, &reference), own->index};
+        }
+    }
+    return row;
+}
+
+static UnitDeclaration tables_declaration(Compiler *compiler, Entity *type)
+{
+    const Shape *shape = type->shape;
+    compiler->place = type->item->offset;
+    UnitDeclaration row = {
+        .name = type->name,
+        .kind = (uint8_t)(type->kind - ENTITY_RECORD),
+        .exported = type->exported,
+        .open = shape->open,
+        .generics = type->generics,
+        .case_count = type->kind == ENTITY_RECORD ? 1 : shape->case_count,
+        .implementation_count = shape->interfaces.count,
+        .compare = shape->ordered ? library_member(compiler, type, STR("compare"))->index : NO_INDEX,
+        .line = tables_line(compiler),
+    };
+    row.cases = ARENA_ARRAY(compiler->arena, UnitCase, row.case_count);
+    for (uint32_t i = 0; i < row.case_count; i++) {
+        const Entity *entity = type->kind == ENTITY_RECORD ? type : shape->members.items[i];
+        row.cases[i] = (UnitCase){entity == type ? STR("") : entity->name, tables_members(compiler, entity),
+                                  entity->slot_count};
+    }
+    row.implementations = ARENA_ARRAY(compiler->arena, UnitImplementation, row.implementation_count);
+    for (uint32_t i = 0; i < row.implementation_count; i++)
+        row.implementations[i] = tables_implementation(compiler, type, shape->interfaces.items[i]);
+    return row;
+}
+
+const Ty *tables_local_type(Compiler *compiler, const Local *local)
+{
+    if (!tables_is_shared(local))
+        return local->type;
+    return ty_substitute(compiler, library_core(compiler, STR("Cell"))->type, &local->type);
+}
+
+static void tables_closure_parameters(Compiler *compiler, const Body *body, UnitFunction *row)
+{
+    row->capture_count = body->captures.count;
+    row->parameters = ARENA_ARRAY(compiler->arena, Member, node_count(body->parameters) + row->capture_count);
+    for (const Node *pattern = body->parameters; pattern; pattern = pattern->next)
+        row->parameters[row->parameter_count++] =
+            (Member){.type = tables_type(compiler, pattern->type), .fallback = NO_INDEX};
+    for (uint32_t i = 0; i < row->capture_count; i++)
+        row->parameters[row->parameter_count++] =
+            (Member){.type = tables_type(compiler, tables_local_type(compiler, body->captures.items[i])),
+                     .fallback = NO_INDEX};
+}
+
+static UnitFunction tables_function(Compiler *compiler, const Body *body)
+{
+    compiler->place = body->offset;
+    UnitFunction row = {.name = body->name,
+                        .kind = body->kind,
+                        .owner = NO_INDEX,
+                        .generics = body->generics,
+                        .result = tables_type(compiler, body->result),
+                        .line = tables_line(compiler),
+                        .c_signature = body->c_signature};
+    if (body->kind == FUNCTION_CLOSURE)
+        tables_closure_parameters(compiler, body, &row);
+    if (body->kind >= FUNCTION_CLOSURE)
+        return row;
+    const Entity *function = body->entity;
+    row.exported = function->exported;
+    row.optional = function->item->flags & ITEM_OPTIONAL;
+    row.parameters = tables_members(compiler, function);
+    row.parameter_count = function->slot_count;
+    if (function->owner && function->owner->kind != ENTITY_BUILTIN)
+        row.owner = function->owner->index;
+    if (function->item->library)
+        row.c_library = *function->item->library->text;
+    return row;
+}
+
+void tables_add_definitions(Compiler *compiler)
+{
+    Unit *unit = &compiler->unit;
+    unit->declarations.count = compiler->declarations.count;
+    unit->declarations.items = ARENA_ARRAY(compiler->arena, UnitDeclaration, unit->declarations.count);
+    for (uint32_t i = 0; i < unit->declarations.count; i++)
+        unit->declarations.items[i] = tables_declaration(compiler, compiler->declarations.items[i]);
+    for (uint32_t i = 0; i < compiler->globals.count; i++) {
+        const Entity *global = compiler->globals.items[i];
+        compiler->place = global->item->offset;
+        UnitGlobal row = {.name = global->name,
+                          .exported = global->exported,
+                          .variable = global->variable,
+                          .type = tables_type(compiler, global->type),
+                          .line = tables_line(compiler)};
+        VECTOR_PUSH(compiler->arena, unit->globals, row);
+    }
+    unit->functions.count = compiler->bodies.count;
+    unit->functions.items = ARENA_ARRAY(compiler->arena, UnitFunction, unit->functions.count);
+    for (uint32_t i = 0; i < unit->functions.count; i++)
+        unit->functions.items[i] = tables_function(compiler, compiler->bodies.items[i]);
+}

@@ -1,0 +1,144 @@
+/* Works out the values of number, character and string literals. */
+#include "compiler/syntax/literal.h"
+
+#include "base/number.h"
+#include "base/utf8.h"
+
+static Str literal_text(const Source *source, Token token)
+{
+    return (Str){source->text.bytes + token.offset, token.size};
+}
+
+/* 16 for what is no digit. */
+static unsigned literal_digit(char c)
+{
+    if (c >= '0' && c <= '9')
+        return (unsigned)(c - '0');
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (unsigned)((c | 0x20) - 'a' + 10) : 16;
+}
+
+int64_t literal_int(Source *source, Token token, bool negated)
+{
+    Str text = literal_text(source, token);
+    unsigned base = 10;
+    if (text.size > 1 && text.bytes[0] == '0')
+        base = text.bytes[1] == 'x' ? 16 : text.bytes[1] == 'b' ? 2 : 10;
+    uint64_t value = 0;
+    bool valid = text.bytes[text.size - 1] != '_' && (base == 10 || text.size > 2), overflow = false;
+    for (size_t at = base == 10 ? 0 : 2; at < text.size; at++) {
+        if (text.bytes[at] == '_')
+            continue;
+        unsigned digit = literal_digit(text.bytes[at]);
+        valid &= digit < base;
+        overflow |= __builtin_mul_overflow(value, base, &value);
+        overflow |= __builtin_add_overflow(value, digit, &value);
+    }
+    if (!valid)
+        source_error(source, token.offset, "this is not a valid number");
+    else if (overflow || (base == 10 && value > (uint64_t)INT64_MAX + negated))
+        source_error(source, token.offset, "this number is too large for an int, which has 64 bits");
+    return (int64_t)(negated ? 0 - value : value);
+}
+
+double literal_float(Source *source, Token token)
+{
+    Str text = literal_text(source, token);
+    char *digits = arena_new(source->arena, text.size);
+    size_t size = 0;
+    for (size_t at = 0; at < text.size; at++)
+        if (text.bytes[at] != '_' || literal_digit(text.bytes[at + 1]) > 9)
+            digits[size++] = text.bytes[at];
+    double value = 0;
+    if (!number_parse_float((Str){digits, size}, &value))
+        source_error(source, token.offset, "this is not a valid number, or is too large for a float");
+    return value;
+}
+
+/* Reads the `{1F600}` after a `\u`. */
+static uint32_t literal_code_point(Source *source, uint32_t *at)
+{
+    const char *text = source->text.bytes;
+    uint32_t start = *at - 2, code = 0, digits = 0;
+    if (text[*at] == '{')
+        for (++*at; literal_digit(text[*at]) < 16 && digits < 6; ++*at, digits++)
+            code = code * 16 + literal_digit(text[*at]);
+    if (digits == 0 || text[*at] != '}') {
+        source_error(source, start, "the escape `\\u` takes one to six hex digits in braces: `\\u{1F600}`");
+        return 0;
+    }
+    ++*at;
+    char bytes[UTF8_MAX_SIZE];
+    if (!utf8_encode(code, bytes))
+        source_error(source, start, "U+%04X is not a valid code point", (unsigned)code);
+    return code;
+}
+
+/* Reads the escape whose backslash is at `*at`. All but `\xFF`, which is a byte, give a code point. */
+static uint32_t literal_escape(Source *source, uint32_t *at)
+{
+    const char *text = source->text.bytes;
+    uint32_t start = *at;
+    char c = text[start + 1];
+    *at += 2;
+    switch (c) {
+    case 'n':
+        return '\n';
+    case 'r':
+        return '\r';
+    case 't':
+        return '\t';
+    case '0':
+        return 0;
+    case '\\':
+    case '"':
+    case '\'':
+    case '$':
+        return (uint32_t)c;
+    case 'u':
+        return literal_code_point(source, at);
+    case 'x':
+        if (literal_digit(text[*at]) < 16 && literal_digit(text[*at + 1]) < 16) {
+            *at += 2;
+            return literal_digit(text[*at - 2]) * 16 + literal_digit(text[*at - 1]);
+        }
+        source_error(source, start, "the escape `\\x` takes two hex digits: `\\xFF`");
+        return 0;
+    default:
+        source_error(source, start, "unknown escape: write `\\\\` for a backslash, or use a raw string");
+        return 0;
+    }
+}
+
+int64_t literal_character(Source *source, Token token)
+{
+    uint32_t at = token.offset + 1, end = token.offset + token.size - 1, code = 0;
+    if (source->text.bytes[at] == '\\')
+        code = literal_escape(source, &at);
+    else
+        at += (uint32_t)utf8_decode(str_slice(source->text, at, end + 1), &code);
+    if (at != end)
+        source_error(source, token.offset,
+                     "a character literal holds exactly one character: a string takes double quotes");
+    return code;
+}
+
+Str literal_string(Source *source, Token token)
+{
+    bool opens = token.kind == TOKEN_STRING_START || token.kind == TOKEN_STRING_MIDDLE;
+    uint32_t at = token.offset + 1, end = token.offset + token.size - (opens ? 2 : 1);
+    Str text = str_slice(source->text, at, end);
+    if (token.kind == TOKEN_RAW_STRING || !memchr(text.bytes, '\\', text.size))
+        return text;
+    /* No escape is shorter than what it stands for. */
+    char *out = arena_new(source->arena, text.size);
+    size_t size = 0;
+    while (at < end) {
+        if (source->text.bytes[at] != '\\')
+            out[size++] = source->text.bytes[at++];
+        else if (source->text.bytes[at + 1] == 'u')
+            size += utf8_encode(literal_escape(source, &at), out + size);
+        else
+            out[size++] = (char)literal_escape(source, &at);
+    }
+    return (Str){out, size};
+}

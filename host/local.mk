@@ -1,0 +1,15 @@
+host_sources += \
+	host/call.c \
+	host/direct.c \
+	host/event.c \
+	host/function.c \
+	host/host.c \
+	host/json.c \
+	host/link.c \
+	host/object.c \
+	host/source.c \
+	host/state.h \
+	host/trace.c
+
+include_HEADERS += host/lang.h
+pkgconfig_DATA = lang.pc

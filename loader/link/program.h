@@ -1,0 +1,55 @@
+/* A linked program: units, and what the linker found for each of their imports. The linker fills it in and
+ * the VM runs it; linking alone needs no VM. */
+#ifndef LOADER_LINK_PROGRAM_H
+#define LOADER_LINK_PROGRAM_H
+
+#include "loader/unit/unit.h"
+
+typedef struct Module Module;
+typedef struct Type Type;
+
+/* What serves an import, after re-exports are followed. */
+typedef struct {
+    Module *module; /* that declares it; NULL until it is bound */
+    /* CALL, HOLD, IMPLEMENT: a function. GET_GLOBAL, SET_GLOBAL: a global. Otherwise the declaration. */
+    uint32_t index;
+    /* GET_FIELD, SET_FIELD: the field. CONSTRUCT, MATCH: the case. CONVERT: the implementation. */
+    uint32_t member;
+    /* For each of the import's members, its position among the parameters or fields. */
+    uint32_t *positions;
+    /* CALL on a record or enum that takes the method from an interface's default: that interface, in
+     * terms of the record's type parameters. Otherwise NULL. */
+    const Type *through;
+} Binding;
+
+struct Module {
+    Unit unit;
+    Str origin;                /* the file that it came from, for messages */
+    uint32_t number;           /* its position in Program.modules */
+    bool embedded;             /* part of the runtime: verified by the build, and bound on first use */
+    Module **modules;          /* by Unit.modules */
+    Binding *bindings;         /* by Unit.imports; read it through program_binding */
+    const Type **types;        /* by Unit.types; a cache, which type_of_unit makes and fills */
+    struct ModuleState *state; /* the VM's */
+};
+
+typedef struct Program {
+    Arena arena; /* holds the modules, their units and all types */
+    /* The modules that are linked, each after those that it imports. std.core is first. */
+    VECTOR(Module *) modules;
+    Table types;
+    /* Set by the loader, so that the VM need not depend on it. `bind` binds an import of an embedded module.
+     * `verify` checks a function's code, and says why it fails. Both return false when out of memory. */
+    bool (*bind)(struct Program *program, Module *module, uint32_t import);
+    bool (*verify)(const Allocator *allocator, const Unit *unit, uint32_t function, Text *error);
+} Program;
+
+/* NULL only when out of memory. */
+static inline const Binding *program_binding(Program *program, Module *module, uint32_t import)
+{
+    if (module->bindings && module->bindings[import].module)
+        return &module->bindings[import];
+    return program->bind(program, module, import) ? &module->bindings[import] : NULL;
+}
+
+#endif

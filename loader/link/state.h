@@ -1,0 +1,131 @@
+/* What the parts of the linker share: link.c loads, bind.c serves imports, conform.c checks what spans
+ * several imports, and refusal.c words the problems. tools/diff/diff.c reads those problems one by one. */
+#ifndef LOADER_LINK_STATE_H
+#define LOADER_LINK_STATE_H
+
+#include "loader/link/link.h"
+#include "loader/link/type.h"
+
+typedef enum {
+    NODE_WANTED,   /* named, but not supplied yet */
+    NODE_MISSING,  /* not found */
+    NODE_REFUSED,  /* found, but not usable */
+    NODE_READ,     /* its imports have not been visited */
+    NODE_VISITING, /* it is on the path from an entry to the module in hand */
+    NODE_VISITED,
+} NodeState;
+
+/* A module, with what only the linker knows of it. */
+typedef struct Node {
+    Module module; /* first, so that a Module is its Node */
+    Linker *linker;
+    Str name;
+    NodeState state;
+    struct Node *importer; /* the one that it was reached from; NULL for an entry */
+    uint32_t line;         /* of that import */
+    uint32_t next;         /* counts through its imports twice: the direct ones come first */
+    Table *cases;          /* by declaration: the cases of long enums, by name */
+} Node;
+
+typedef struct {
+    const Module *module; /* that has the problem, or NULL */
+    uint32_t line;
+    const Module *found; /* that fell short of an import, or NULL */
+    Str text;            /* lines, without the last one's end */
+    Str reasons;         /* the part of `text` that says what has changed, or all of it */
+} Problem;
+
+/* All that link_finish resets. */
+typedef struct {
+    VECTOR(Node *) nodes;   /* those that it added */
+    VECTOR(Node *) entries; /* std.core first */
+    uint32_t next_entry;
+    Node *current;          /* the end of the path that is being visited */
+    VECTOR(Module *) order; /* the visited ones, each after its imports */
+    uint32_t bound;         /* how many of those link_bind has seen */
+    VECTOR(Problem) problems;
+    VECTOR(Str) notes;
+    bool incomplete; /* a check gave up on a type, whose fault should be among the problems */
+    uint64_t steps;
+} Attempt;
+
+struct Linker {
+    Program *program;
+    LinkOptions options;
+    Table nodes;     /* by name */
+    Table spellings; /* those outside `std`, by lower-case name */
+    Attempt attempt;
+    /* A set of numbers that empties at no cost: see link_begin_marks. */
+    uint32_t *marks, mark_capacity, mark;
+};
+
+/* A small unit can ask for much work, so loops over another unit's tables are charged by the item, in steps
+ * of a few nanoseconds. False once the limit is passed, which refuses the attempt. */
+static inline bool link_charge(Linker *linker, uint64_t steps)
+{
+    return (linker->attempt.steps += steps) <= LIMIT_STEPS;
+}
+
+/* Starts an empty set of numbers below `count`: `marks[i] == mark` says that it has `i`. False when out of
+ * memory. */
+bool link_begin_marks(Linker *linker, uint32_t count);
+
+/* Whether its imports are left until they are used, and taken on trust. */
+static inline bool link_is_lazy(const Linker *linker, const Module *module)
+{
+    return module->embedded && !linker->options.check_library;
+}
+
+/* One import while it is checked. Its faults gather into one problem. */
+typedef struct {
+    Linker *linker;
+    Module *module;
+    uint32_t index;
+    const UnitImport *import;
+    uint32_t line;
+    const char *verb;     /* what the module does with it, if not what the import's kind implies */
+    const Type *argument; /* a type argument that misses its bound */
+
+    Module *found; /* where the search ended */
+    bool exists;
+    Symbol symbol;        /* what it found there */
+    const Type *receiver; /* the type of `self`, when a record or enum takes a method from an interface */
+
+    bool failed;
+    Text reasons;
+    const char *advice;
+} Check;
+
+/* bind.c */
+
+/* Fills in the module's Binding, or adds a problem. The types that it names come first, unless it is lazy. */
+bool bind_import(Linker *linker, Module *module, uint32_t import);
+/* The function that a declaration has under `name`, or NO_INDEX. */
+uint32_t bind_find_method(Linker *linker, const Module *module, uint32_t declaration, Str name);
+/* type_of_unit, then type_substitute with the arguments of `instance` unless that is NULL. If the result
+ * is NULL, the check has failed. */
+const Type *bind_type(Check *check, Module *module, uint32_t type, const Type *instance);
+/* Requires a type of the check's module to be `found`, unless that is NULL. `what` names the member that has
+ * it, or is empty for a result. */
+void bind_same_type(Check *check, Str what, uint32_t expected, const Type *found);
+
+/* conform.c; both need the module's imports to have been through bind_import */
+
+void conform_distinct_types(Linker *linker, Module *module);
+void conform_module(Linker *linker, Module *module);
+
+/* refusal.c */
+
+Check refusal_begin(Linker *linker, Module *module, uint32_t import);
+/* Fails the check, with a line that says why. `advice` is NULL, or what the library's author could do. */
+void refusal_reason(Check *check, const char *advice, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The reason that a member's type differs; see bind_same_type. */
+void refusal_types_differ(Check *check, Str what, const Type *expected, const Type *found);
+/* Adds the problem, if there were reasons. Returns whether the check passed. */
+bool refusal_end(Check *check);
+/* Adds a problem from `text`, and frees that. */
+void refusal_add(Linker *linker, const Module *module, uint32_t line, Text *text);
+/* Appends all of the attempt's problems and notes. */
+void refusal_write(const Linker *linker, Text *out);
+
+#endif

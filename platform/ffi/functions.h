@@ -1,0 +1,31 @@
+/* C functions (`extern "z" fn`) as a VM's host sees them: linking them, and serving their calls. */
+#ifndef PLATFORM_FFI_FUNCTIONS_H
+#define PLATFORM_FFI_FUNCTIONS_H
+
+#include "loader/link/link.h"
+#include "loader/roots/root.h"
+#include "vm/vm.h"
+
+/* Start one zeroed but for its first two fields. It costs nothing until a unit declares a C function. */
+typedef struct {
+    Root *root;      /* the program's, whose `native/` comes first; may be NULL */
+    bool check_only; /* check the signatures, but load nothing: for linking as another system would */
+    struct CState *state;
+} CFunctions;
+
+/* Call it once link_next has returned false, and before link_finish. For each C function that the attempt's
+ * modules declare, it checks the signature, loads the library and finds the symbol, or adds a problem. It
+ * links std.c if that is needed, so the linker must have the platform's library. */
+void c_functions_link(CFunctions *functions, Program *program, Linker *linker);
+
+/* Lets `vm` call them. `functions` must outlive it. */
+void c_functions_attach(CFunctions *functions, Vm *vm);
+/* For VmHost.find_extern, given a FUNCTION_C; false if it was not linked. */
+bool c_functions_forward(CFunctions *functions, Module *module, uint32_t function, Forward *forward);
+/* For VmHost.find_native; NULL if the name is not a primitive of std.c. */
+NativeFunction *c_functions_find_native(Str name);
+
+/* Unloads the libraries; after vm_free, and before the program's arena is freed. */
+void c_functions_close(CFunctions *functions);
+
+#endif

@@ -1,0 +1,21 @@
+/* From the names of a C library and a symbol to an address. library.c loads libraries to find it; in an
+ * executable made by `lang pack --static`, platform/ffi/prelinked.c takes that file's place. */
+#ifndef PLATFORM_FFI_LIBRARY_H
+#define PLATFORM_FFI_LIBRARY_H
+
+#include "loader/roots/root.h"
+
+typedef void CAddress(void);
+
+/* Start one zeroed but for its first two fields. */
+typedef struct {
+    Arena *arena;
+    Root *root; /* whose `native/` comes first; may be NULL */
+    struct CLibrary *opened;
+} CLibraries;
+
+/* On failure it appends a clause to `cause`: `the library "z" was not found`. */
+CAddress *c_library_find(CLibraries *libraries, Str library, Str symbol, Text *cause);
+void c_library_close(CLibraries *libraries);
+
+#endif

@@ -1,0 +1,44 @@
+/* Jobs: requests whose work is a blocking call. It is made at once if the program has no other task, and
+ * otherwise on another thread. */
+#ifndef PLATFORM_LOOP_JOB_H
+#define PLATFORM_LOOP_JOB_H
+
+#include "platform/loop/request.h"
+
+typedef struct Job Job;
+
+/* Gives the request's result. It may run on any thread, so it uses nothing but the job. */
+typedef int64_t JobWork(Job *job);
+
+struct Job {
+    Request request;
+    JobWork *work;
+    /* If set, runs on the VM's thread afterwards, even if the work never did, and gives the final result. */
+    int64_t (*after)(Job *job, int64_t result);
+    void *subject; /* for `after` */
+    /* The work may wait for ever, as for a terminal or a lock. It then gets a thread of its own, which can be
+     * abandoned: libuv's pool has only four, and waits for them when the process ends. */
+    bool endless;
+    bool opens;   /* the first path, which makes the work endless if that is a pipe or device */
+    uv_file file; /* what the work has open, or -1; if the job is abandoned, its thread closes this */
+    const char *paths[2];
+    Slot numbers[2];
+
+    /* The rest is job.c's. */
+    int64_t outcome;
+    uv_work_t pooled;
+    uv_async_t *signal;
+    uv_mutex_t mutex; /* guards the next two */
+    bool finished, abandoned;
+};
+
+/* Makes a job from a primitive's first arguments: `paths` strings and then `numbers` other values. Otherwise
+ * it is as request_new. */
+Job *job_new(Vm *vm, Slot *slots, JobWork *work, int paths, int numbers);
+/* Does nothing to NULL. */
+void job_start(Job *job);
+/* Leaves an endless job that has not finished to its thread, which will free it without running `after`.
+ * False for any other job. */
+bool job_abandon(Job *job);
+
+#endif

@@ -1,0 +1,203 @@
+/* The primitives of std.net: TCP sockets and the look-up of names. */
+#include "platform/loop/stream.h"
+
+enum {
+    BACKLOG = 4096,     /* each system lowers it to its own limit */
+    LONGEST_NAME = 255, /* libuv would look up the start of a longer one */
+    ADDRESS_TEXT_SIZE = 64,
+};
+
+typedef union {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+    struct sockaddr_storage storage;
+} Address;
+
+typedef struct {
+    Request request;
+    union {
+        uv_req_t any;
+        uv_getaddrinfo_t lookup;
+        uv_connect_t connect;
+        uv_shutdown_t shutdown;
+    };
+} NetRequest;
+
+static NetRequest *net_new_request(Vm *vm, Slot *slots)
+{
+    NetRequest *request = request_new(vm, slots, sizeof *request);
+    if (request)
+        request->any.data = request;
+    return request;
+}
+
+static int net_parse(const String *ip, int64_t port, Address *address)
+{
+    if (!platform_is_c_string(ip))
+        return UV_EINVAL;
+    return strchr(ip->bytes, ':') ? uv_ip6_addr(ip->bytes, (int)port, &address->v6)
+                                  : uv_ip4_addr(ip->bytes, (int)port, &address->v4);
+}
+
+static void net_on_lookup(uv_getaddrinfo_t *lookup, int status, struct addrinfo *found)
+{
+    Request *request = lookup->data;
+    for (const struct addrinfo *entry = found; entry; entry = entry->ai_next) {
+        char ip[ADDRESS_TEXT_SIZE];
+        if (uv_ip_name(entry->ai_addr, ip, sizeof ip) == 0)
+            text_format(&request->reply, "%s ", ip);
+    }
+    uv_freeaddrinfo(found);
+    request_complete(request, status);
+}
+
+static void net_cancel_lookup(Request *request)
+{
+    uv_cancel(&((NetRequest *)request)->any);
+}
+
+/* start_lookup(host: string) -> int: in the reply a space follows each address */
+static void net_start_lookup(Vm *vm, Slot *slots)
+{
+    const String *host = slots[0].string;
+    NetRequest *request = net_new_request(vm, slots);
+    if (!request)
+        return;
+    Address address;
+    if (net_parse(host, 0, &address) == 0) { /* an address needs no resolver, and so no thread */
+        text_format(&request->request.reply, "%s ", host->bytes);
+        request_complete(&request->request, 0);
+        return;
+    }
+    uv_loop_t *loop;
+    bool valid = platform_is_c_string(host) && host->size > 0 && host->size <= LONGEST_NAME;
+    int code = valid ? request_loop(platform_of(vm), &loop) : UV_EINVAL;
+    struct addrinfo hints = {.ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
+    if (!code)
+        code = uv_getaddrinfo(loop, &request->lookup, net_on_lookup, host->bytes, NULL, &hints);
+    request->request.cancel = net_cancel_lookup;
+    if (code)
+        request_complete(&request->request, code);
+}
+
+static int net_new_socket(Vm *vm, Stream **stream)
+{
+    int code = stream_watched_new(platform_of(vm), UV_TCP, stream);
+    /* Each write is meant to go now. Without a socket yet, libuv only notes this, and cannot fail. */
+    if (!code)
+        uv_tcp_nodelay(&(*stream)->tcp, true);
+    return code;
+}
+
+/* new_socket() -> int */
+static void net_new_socket_native(Vm *vm, Slot *slots)
+{
+    Stream *stream;
+    int code = net_new_socket(vm, &stream);
+    slots[0].i = code ? code : platform_number(stream);
+}
+
+static void net_on_connect(uv_connect_t *connect, int status)
+{
+    request_complete(connect->data, status);
+}
+
+/* start_connect(stream: int, ip: string, port: int) -> int */
+static void net_start_connect(Vm *vm, Slot *slots)
+{
+    Stream *stream = platform_pointer(slots[0]);
+    NetRequest *request = net_new_request(vm, slots);
+    if (!request)
+        return;
+    Address address;
+    int code = net_parse(slots[1].string, slots[2].i, &address);
+    if (!code)
+        code = uv_tcp_connect(&request->connect, &stream->tcp, &address.any, net_on_connect);
+    if (code)
+        request_complete(&request->request, code);
+}
+
+static void net_on_shutdown(uv_shutdown_t *shutdown, int status)
+{
+    request_complete(shutdown->data, status);
+}
+
+/* start_shutdown(stream: int) -> int */
+static void net_start_shutdown(Vm *vm, Slot *slots)
+{
+    Stream *stream = platform_pointer(slots[0]);
+    NetRequest *request = net_new_request(vm, slots);
+    int code = request ? uv_shutdown(&request->shutdown, &stream->watched, net_on_shutdown) : 0;
+    if (code)
+        request_complete(&request->request, code);
+}
+
+/* libuv holds the connection, and on POSIX takes no other, until uv_accept. */
+static void net_on_connection(uv_stream_t *listener, int status)
+{
+    Stream *stream = (Stream *)listener;
+    stream->connections += status == 0;
+    stream_watched_wake(stream, status);
+}
+
+/* listen_on(stream: int, ip: string, port: int) -> int */
+static void net_listen_on(Vm *vm, Slot *slots)
+{
+    (void)vm;
+    Stream *stream = platform_pointer(slots[0]);
+    Address address;
+    int code = net_parse(slots[1].string, slots[2].i, &address);
+    if (!code)
+        code = uv_tcp_bind(&stream->tcp, &address.any, 0);
+    slots[0].i = code ? code : uv_listen(&stream->watched, BACKLOG, net_on_connection);
+}
+
+/* start_arrival(listener: int) -> int: a request that is done when a connection can be accepted */
+static void net_start_arrival(Vm *vm, Slot *slots)
+{
+    Stream *listener = platform_pointer(slots[0]);
+    if (stream_watched_await(vm, slots) && listener->connections)
+        stream_watched_wake(listener, 0);
+}
+
+/* accept_arrival(listener: int) -> int: a stream */
+static void net_accept_arrival(Vm *vm, Slot *slots)
+{
+    Stream *listener = platform_pointer(slots[0]), *stream;
+    int code = net_new_socket(vm, &stream);
+    if (!code) {
+        listener->connections--;
+        code = uv_accept(&listener->watched, &stream->watched);
+        if (code)
+            stream_close(stream);
+    }
+    slots[0].i = code ? code : platform_number(stream);
+}
+
+/* address_of(stream: int, peer: bool) -> (string, int): the port is 0 if the peer has already gone */
+static void net_address_of(Vm *vm, Slot *slots)
+{
+    const Stream *stream = platform_pointer(slots[0]);
+    Address address = {0};
+    int size = sizeof address;
+    char ip[ADDRESS_TEXT_SIZE];
+    bool known =
+        (slots[1].i ? uv_tcp_getpeername : uv_tcp_getsockname)(&stream->tcp, &address.any, &size) == 0 &&
+        uv_ip_name(&address.any, ip, sizeof ip) == 0;
+    slots[0].string = native_copy_string(vm, str_from(known ? ip : ""));
+    slots[1].i =
+        known ? ntohs(address.any.sa_family == AF_INET ? address.v4.sin_port : address.v6.sin6_port) : 0;
+}
+
+const Native net_natives[] = {
+    {"std.net.start_lookup", net_start_lookup},
+    {"std.net.new_socket", net_new_socket_native},
+    {"std.net.start_connect", net_start_connect},
+    {"std.net.start_shutdown", net_start_shutdown},
+    {"std.net.listen_on", net_listen_on},
+    {"std.net.start_arrival", net_start_arrival},
+    {"std.net.accept_arrival", net_accept_arrival},
+    {"std.net.address_of", net_address_of},
+    {0},
+};

@@ -1,0 +1,175 @@
+/* The primitives of std.process. A child is a request, which is done when it has ended. */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "platform/descriptor.h"
+#include "platform/loop/stream.h"
+#include "platform/port.h"
+
+/* What a child's stream leads to, unless it is the number of a Stream to become this end of a pipe. */
+enum { LEADS_NOWHERE = 0, LEADS_TO_OURS = -1 };
+
+/* A Launch is the tuple that `prepare` in process.src gives. These are the places of its items. */
+enum { LAUNCH_FILE, LAUNCH_ARGUMENTS, LAUNCH_ENVIRONMENT, LAUNCH_FOLDER, LAUNCH_VERBATIM, LAUNCH_SIZE };
+
+typedef struct {
+    Request request;
+    uv_process_t *process; /* apart, because it is freed in a later turn of the loop */
+} Child;
+
+/* The strings of a list, and then NULL. They are borrowed, since libuv has no more use for them once the
+ * child has started. */
+static char **process_borrow_strings(const List *list)
+{
+    char **strings = calloc((size_t)list->size + 1, sizeof *strings);
+    for (int64_t i = 0; strings && i < list->size; i++)
+        strings[i] = list->array->slots[i].string->bytes;
+    return strings;
+}
+
+static int process_read_launch(const Slot *launch, uv_process_options_t *options)
+{
+    const List *environment = launch[LAUNCH_ENVIRONMENT].list;
+    *options = (uv_process_options_t){
+        .file = launch[LAUNCH_FILE].string->bytes,
+        .args = process_borrow_strings(launch[LAUNCH_ARGUMENTS].list),
+        .env = environment ? process_borrow_strings(environment) : NULL,
+        .cwd = launch[LAUNCH_FOLDER].string ? launch[LAUNCH_FOLDER].string->bytes : NULL,
+        .flags = launch[LAUNCH_VERBATIM].i ? UV_PROCESS_WINDOWS_VERBATIM_ARGUMENTS : 0,
+    };
+    return options->args && (options->env || !environment) ? 0 : UV_ENOMEM;
+}
+
+static void process_free_launch(uv_process_options_t *options)
+{
+    free(options->args);
+    free(options->env);
+}
+
+/* Connects `stream` to a new pipe, and gives the child's end. UV_CREATE_PIPE would make a pair of sockets,
+ * which a child on Linux cannot open again as /dev/stdin or /dev/stdout. */
+static uv_file process_connect(Stream *stream, bool child_reads)
+{
+    uv_file ends[2];
+    int code = uv_pipe(ends, child_reads ? 0 : UV_NONBLOCK_PIPE, child_reads ? UV_NONBLOCK_PIPE : 0);
+    if (code) /* on Windows it may be the system's own */
+        return code < 0 ? code : uv_translate_sys_error(code);
+    code = uv_pipe_open(&stream->pipe, ends[child_reads]);
+    if (code) {
+        descriptor_close(ends[0]);
+        descriptor_close(ends[1]);
+    }
+    return code ? code : ends[!child_reads];
+}
+
+static void process_release(Request *request)
+{
+    request_free_handle(((Child *)request)->process);
+}
+
+static void process_on_exit(uv_process_t *process, int64_t status, int signal)
+{
+    Request *request = process->data;
+    process_release(request);
+    request_complete(request, system_exit_status(status, signal));
+}
+
+static int process_start(Child *child, uv_process_options_t options, const Slot *leads)
+{
+    uv_loop_t *loop;
+    uv_stdio_container_t streams[3] = {0};
+    int code = request_loop(child->request.platform, &loop);
+    for (int i = 0; i < 3 && !code; i++) {
+        if (leads[i].i == LEADS_NOWHERE)
+            continue;
+        uv_file file = leads[i].i == LEADS_TO_OURS ? i : process_connect(platform_pointer(leads[i]), i == 0);
+        if (file < 0)
+            code = file;
+        else
+            streams[i] = (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = file};
+    }
+    if (!code && !(child->process = malloc(sizeof *child->process)))
+        code = UV_ENOMEM;
+    if (!code) {
+        options.exit_cb = process_on_exit;
+        options.stdio = streams;
+        options.stdio_count = 3;
+        code = uv_spawn(loop, child->process, &options);
+        child->process->data = child;
+        child->request.cancel = process_release;
+        if (code) /* the handle must be closed even so */
+            process_release(&child->request);
+    }
+    for (int i = 0; i < 3; i++)
+        if (streams[i].data.fd > DESCRIPTOR_ERROR)
+            descriptor_close(streams[i].data.fd);
+    return code;
+}
+
+/* start_child(launch: Launch, leads: (int, int, int), detached: bool) -> (int, int): a request, whose result
+ * is the exit status, and the process's number, which is 0 if it has failed to start */
+static void process_start_child(Vm *vm, Slot *slots)
+{
+    Slot number;
+    Child *child = request_new(vm, &number, sizeof *child);
+    if (!child)
+        return;
+    output_drain(platform_of(vm));
+    uv_process_options_t options;
+    int code = process_read_launch(slots, &options);
+    options.flags |= slots[LAUNCH_SIZE + 3].i ? UV_PROCESS_DETACHED : 0;
+    if (!code)
+        code = process_start(child, options, slots + LAUNCH_SIZE);
+    process_free_launch(&options);
+    if (code)
+        request_complete(&child->request, code);
+    slots[0] = number;
+    slots[1].i = code ? 0 : uv_process_get_pid(child->process);
+}
+
+/* kill_child(request: int, force: bool) -> int */
+static void process_kill_child(Vm *vm, Slot *slots)
+{
+    (void)vm;
+    Child *child = platform_pointer(slots[0]);
+    int code = child->request.done ? 0 : uv_process_kill(child->process, slots[1].i ? SIGKILL : SIGTERM);
+    slots[0].i = code == UV_ESRCH ? 0 : code;
+}
+
+/* hand_over(launch: Launch) -> int */
+static void process_hand_over(Vm *vm, Slot *slots)
+{
+    uv_process_options_t options;
+    int status = 0, code = process_read_launch(slots, &options);
+    if (!code)
+        code = platform_flush(vm);
+    if (!code)
+        code = port_hand_over(&options, &status);
+    process_free_launch(&options);
+    slots[0].i = code;
+    if (!code)
+        platform_exit(vm, status);
+}
+
+/* new_pipe() -> int */
+static void process_new_pipe(Vm *vm, Slot *slots)
+{
+    Stream *stream;
+    int code = stream_watched_new(platform_of(vm), UV_NAMED_PIPE, &stream);
+    slots[0].i = code ? code : platform_number(stream);
+}
+
+/* collect(stream: int) */
+static void process_collect(Vm *vm, Slot *slots)
+{
+    (void)vm;
+    Stream *stream = platform_pointer(slots[0]);
+    stream->collecting = true;
+    stream_watched_read(stream);
+}
+
+const Native process_natives[] = {
+    {"std.process.start_child", process_start_child}, {"std.process.kill_child", process_kill_child},
+    {"std.process.hand_over", process_hand_over},     {"std.process.new_pipe", process_new_pipe},
+    {"std.process.collect", process_collect},         {0},
+};

@@ -1,0 +1,185 @@
+/* langrun: reads the command line, then links and runs a program. It is also the runtime inside a packed
+ * executable, where the whole command line belongs to the program. */
+#include <stdlib.h>
+
+#include "host/lang.h"
+#include "loader/unit/variant.h"
+#include "platform/file.h"
+#include "platform/roots/packed.h"
+#include "platform/system.h"
+#include "tools/run/run.h"
+
+static const char help[] = "usage: langrun [OPTION]... PROGRAM [ARGUMENT]...\n"
+                           "\n"
+                           "Links and runs PROGRAM: a unit (.bc), a tarball or a packed executable.\n"
+                           "Everything after it is the program's.\n"
+                           "\n"
+                           "  -L PATH            also seek modules in this folder or archive\n"
+                           "  --main MODULE      start at this module of a tarball\n"
+                           "  --check            link, but run nothing\n"
+                           "  --platform SYSTEM  with --check, link as that system would: linux, macos,\n"
+                           "                     freebsd, netbsd, openbsd, bsd, posix or win32\n"
+                           "  --trace-link       show which file served each module\n"
+                           "  --safe             refuse units that call C functions or reach raw memory\n"
+                           "  --max-heap SIZE    limit the heap: bytes, or a number with K, M or G\n"
+                           "  --no-jit           only interpret\n"
+                           "  --profile          report the time by function on standard error\n"
+                           "  --folded FILE      write the time by stack to FILE, for a flame graph\n"
+                           "  --help, --version\n"
+                           "\n"
+                           "LANGRUN_PATH lists more folders and archives, by absolute path.\n"
+                           "The exit status is the program's, or 1 for an uncaught error, 2 for bad usage,\n"
+                           "and 125 if the program cannot be loaded or linked.\n";
+
+typedef struct {
+    char **words;
+    int count, next;
+} Words;
+
+static _Noreturn void usage_error(const char *format, ...) PRINTF_LIKE(1, 2);
+
+static _Noreturn void usage_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("langrun: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputs("\nTry `langrun --help`.\n", stderr);
+    va_end(arguments);
+    exit(RUN_USAGE);
+}
+
+static _Noreturn void exit_after_printing(void)
+{
+    exit(fflush(stdout) == 0 ? 0 : RUN_FAILED);
+}
+
+/* Takes the value of `--name VALUE`, `--name=VALUE`, `-L VALUE` or `-LVALUE`, if `word` is that option. */
+static bool take_value(Words *words, const char *word, const char *name, const char **value)
+{
+    size_t size = strlen(name);
+    bool is_short = size == 2;
+    if (strncmp(word, name, size) != 0 || (word[size] && !is_short && word[size] != '='))
+        return false;
+    if (word[size])
+        *value = word + size + !is_short;
+    else
+        *value = words->next < words->count ? words->words[words->next++] : "";
+    if (!**value)
+        usage_error("%s needs a value", name);
+    return true;
+}
+
+/* Reads `65536`, `64k`, `64M`, `1GB` or `1GiB`. Returns 0 for anything else. */
+static uint64_t parse_size(const char *text)
+{
+    static const char units[] = "kKmMgGtT";
+    uint64_t size = 0;
+    for (; *text >= '0' && *text <= '9'; text++) {
+        if (size >> 59)
+            return 0;
+        size = size * 10 + (uint64_t)(*text - '0');
+    }
+    const char *unit = *text ? strchr(units, *text) : NULL;
+    int shift = unit ? 10 * (int)((unit - units) / 2 + 1) : 0;
+    text += unit != NULL;
+    bool ends =
+        !*text || strcmp(text, "B") == 0 || strcmp(text, "b") == 0 || (unit && strcmp(text, "iB") == 0);
+    return ends && size <= UINT64_MAX >> shift ? size << shift : 0;
+}
+
+static void parse_option(Words *words, const char *word, RunOptions *options, const char **roots)
+{
+    const char *value;
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        fputs(help, stdout);
+        exit_after_printing();
+    } else if (strcmp(word, "--version") == 0) {
+        printf("langrun %s\n", lang_version());
+        exit_after_printing();
+    } else if (strcmp(word, "--check") == 0) {
+        options->check = true;
+    } else if (strcmp(word, "--trace-link") == 0) {
+        options->trace_link = true;
+    } else if (strcmp(word, "--safe") == 0) {
+        options->safe = true;
+    } else if (strcmp(word, "--no-jit") == 0) {
+        options->no_jit = true;
+    } else if (strcmp(word, "--profile") == 0) {
+        options->profile = true;
+    } else if (take_value(words, word, "-L", &value)) {
+        roots[options->root_count++] = value;
+    } else if (take_value(words, word, "--max-heap", &value)) {
+        options->max_heap = parse_size(value);
+        if (options->max_heap == 0)
+            usage_error("--max-heap takes a size such as 64M, not `%s`", value);
+    } else if (take_value(words, word, "--platform", &options->platform)) {
+        Str tags[VARIANT_MAX_TAGS];
+        if (variant_tags(str_from(options->platform), tags) == 0)
+            usage_error(
+                "--platform takes linux, macos, freebsd, netbsd, openbsd, bsd, posix or win32, not `%s`",
+                options->platform);
+    } else if (!take_value(words, word, "--main", &options->main) &&
+               !take_value(words, word, "--folded", &options->folded)) {
+        usage_error("there is no option %s", word);
+    }
+}
+
+/* `roots` has room for every word. */
+static void parse_options(Words *words, RunOptions *options, const char **roots)
+{
+    options->roots = roots;
+    while (words->next < words->count && words->words[words->next][0] == '-') {
+        const char *word = words->words[words->next++];
+        if (strcmp(word, "--") == 0)
+            break;
+        parse_option(words, word, options, roots);
+    }
+    if (words->next >= words->count)
+        usage_error("no program was given");
+    if (options->platform && !options->check)
+        usage_error("--platform needs --check: a program runs only on the system that it is linked for");
+    if (options->folded && file_is_source_or_unit(options->folded))
+        usage_error("--folded names the file to write, and `%s` would pass for a source or a unit",
+                    options->folded);
+    options->program = words->words[words->next++];
+}
+
+/* Volatile, because the compiler must not know the byte that `lang pack` changes in the file. No other
+ * command has the mark, so none passes for a runtime. */
+static const volatile char mark[] = PACKED_MARK;
+
+/* Whether this executable was made by `lang pack`, even if it has since lost its program. */
+static bool is_packed(void)
+{
+    if (mark[sizeof mark - 1] != 0 || strcmp(system_tag(), "macos") != 0)
+        return mark[sizeof mark - 1] != 0;
+    /* There the mark cannot be changed, because the runtime is signed. */
+    Text path = {0};
+    FileMap file = {0};
+    bool packed =
+        system_executable(&path) == 0 && file_map(path.bytes, &file) == 0 && packed_has_trailer(file.content);
+    file_unmap(&file);
+    text_free(&path);
+    return packed;
+}
+
+int main(int argc, char **argv)
+{
+    const char **roots = system_start(&argc, &argv) ? calloc((size_t)argc + 1, sizeof *roots) : NULL;
+    if (!roots) {
+        fputs("langrun: out of memory\n", stderr);
+        return RUN_FAILED;
+    }
+    Words words = {argv, argc, argc > 0};
+    RunOptions options = {.command = "langrun", .packed = is_packed()};
+    if (!options.packed)
+        parse_options(&words, &options, roots);
+    else if (argc > 0)
+        options.command = argv[0] + file_name_start(str_from(argv[0]));
+    options.arguments = (const char *const *)argv + words.next;
+    options.argument_count = (size_t)(argc - words.next);
+    int status = run_program(&options);
+    free(roots);
+    return status;
+}

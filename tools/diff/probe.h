@@ -1,0 +1,31 @@
+/* A probe is a unit that uses all of a module's interface, in every way that a client could. If it links
+ * with a later version, every client does; so `langobjinfo --diff` needs no rules of its own. */
+#ifndef TOOLS_DIFF_PROBE_H
+#define TOOLS_DIFF_PROBE_H
+
+#include "loader/link/link.h"
+
+/* Start one zeroed but for `program`, the old version, which is bound and whose arena never fails. */
+typedef struct {
+    Program *program;
+    Module *module;
+    Unit unit;
+    uint32_t line; /* given to each row that is added, so that a problem leads back to its export */
+    Table modules, declarations, types; /* rows by what they stand for */
+} Probe;
+
+void probe_begin(Probe *probe, Module *module, Str name);
+/* Names a type, and does nothing with it. */
+void probe_name_type(Probe *probe, Module *home, uint32_t declaration);
+/* Uses a function, method, global or type, which `home` declares. A type's methods are not included. */
+void probe_use(Probe *probe, Module *home, Symbol symbol);
+/* Calls an interface's default method on a record that also lists the interface `other`. */
+void probe_two_interfaces(Probe *probe, Module *home, uint32_t method, Module *other_home, uint32_t other);
+/* The unit's bytes, in the program's arena. */
+Str probe_finish(Probe *probe);
+
+/* A unit with nothing but the types that `importers` expect of the module `name`: it stands in for a
+ * dependency that is not at hand. */
+Str probe_stand_in(Arena *arena, Str name, Module *const *importers, uint32_t count);
+
+#endif

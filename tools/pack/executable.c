@@ -1,0 +1,72 @@
+/* Attaching a program's archive to a runtime, in the layout of platform/roots/packed.h. */
+#include "platform/roots/packed.h"
+#include "tools/pack/steps.h"
+
+/* Where the byte after PACKED_MARK is; 0 unless there is exactly one. */
+static size_t pack_find_mark(Str runtime)
+{
+    /* With a NUL after it, this very string would make `lang` pass for a runtime. */
+    Str mark = {PACKED_MARK "?", sizeof PACKED_MARK - 1};
+    size_t found = 0;
+    for (size_t at = 0; at + mark.size < runtime.size; at++) {
+        if (runtime.bytes[at] != mark.bytes[0] || memcmp(runtime.bytes + at, mark.bytes, mark.size) != 0 ||
+            (uint8_t)runtime.bytes[at + mark.size] > 1)
+            continue;
+        if (found)
+            return 0;
+        found = at + mark.size;
+    }
+    return found;
+}
+
+/* An ELF file does not reliably say which system it is for, so any that uses the format will do. */
+static bool pack_suits(const Pack *pack, PackedFormat format)
+{
+    for (uint32_t i = 0; i < pack->systems.count; i++) {
+        Str system = pack->systems.items[i];
+        if (format == (str_equal(system, STR("win32"))   ? PACKED_PE
+                       : str_equal(system, STR("macos")) ? PACKED_MACH_O
+                                                         : PACKED_ELF))
+            return true;
+    }
+    return false;
+}
+
+bool pack_attach(Pack *pack, const char *name, Str runtime, Text *out)
+{
+    /* An executable that is packed or signed already can serve as a runtime again. */
+    Packed earlier;
+    runtime =
+        packed_find(runtime, &earlier) ? packed_unsigned(runtime) : str_slice(runtime, 0, earlier.start);
+    PackedFormat format = packed_format(runtime);
+    size_t mark = format == PACKED_NONE ? 0 : pack_find_mark(runtime);
+    if (!mark)
+        return pack_fail(pack, "%s is not a runtime: give --runtime the langrun of the system to pack for",
+                         name);
+    if (!pack_suits(pack, format))
+        return pack_fail(pack,
+                         "%s is for a system that %s has no variants for; `langrun --check --platform` shows "
+                         "which are missing",
+                         name, pack->options.program);
+
+    text_add(out, runtime);
+    /* macOS kills a program if a byte that its signature covers has changed. */
+    if (format != PACKED_MACH_O)
+        out->bytes[mark] = 1;
+    size_t certificate = packed_certificate_entry(runtime);
+    if (certificate)
+        memset(out->bytes + certificate, 0, 8);
+    while (out->size % 8)
+        text_byte(out, 0);
+    text_format(&pack->report, "%10zu  the runtime\n", out->size);
+
+    text_add(out, text_str(&pack->archive));
+    text_add(out, text_str(&pack->checksums));
+    size_t trailer = out->size;
+    pack_add_number(out, pack->head_size);
+    pack_add_number(out, pack->archive.size - pack->head_size);
+    pack_add_number(out, pack->checksums.size / 8);
+    pack_add_number(out, packed_checksum((Str){pack->archive.bytes, pack->head_size}, out->bytes + trailer));
+    text_add(out, STR(PACKED_MAGIC));
+    return true;
+}

@@ -1,0 +1,86 @@
+/* The steps of `lang pack`, and what they hand to each other. Their allocator never fails, and one that
+ * returns false has appended the cause to Pack.error. */
+#ifndef TOOLS_PACK_STEPS_H
+#define TOOLS_PACK_STEPS_H
+
+#include "loader/unit/unit.h"
+#include "platform/roots/roots.h"
+
+#define PACK_COMMAND "lang pack"
+
+enum { PACK_LARGEST_RUNTIME = 1 << 30 };
+
+typedef VECTOR(const char *) PackWords;
+
+typedef enum { PACK_TARBALL, PACK_EXECUTABLE, PACK_STATIC } PackForm;
+
+typedef struct {
+    PackForm form;
+    const char *program, *output, *runtime;
+    PackWords includes, modules, externals, headers, linker_arguments;
+} PackOptions;
+
+/* A C function that the program declares on this system. */
+typedef struct {
+    Str library, name;
+    bool optional;
+} PackSymbol;
+
+typedef struct {
+    PackOptions options;
+    Arena arena;
+    Text error;
+    Roots roots;
+    Table own; /* by module: the RootUnits that were named or compiled, and stand in for those of the roots */
+
+    RootUnits units;     /* in the order of their paths */
+    RootPaths externals; /* the modules that were reached and left out */
+    RootPaths systems;   /* the tags of those that it links on */
+    VECTOR(PackSymbol) symbols;
+
+    Text archive;     /* tar, not compressed */
+    size_t head_size; /* the part of it that starting the program reads */
+    Text checksums;   /* of each file after that part */
+    Text report;
+} Pack;
+
+/* find.c: compiles the sources, opens the roots and chooses the entry. The others then answer as
+ * roots_find and roots_explain_absence do. */
+bool pack_open(Pack *pack);
+RootStatus pack_find(Pack *pack, Str module, Str system, RootUnit *unit, Text *error);
+void pack_explain_absence(Pack *pack, Str module, Str system, Text *out);
+
+/* units.c: finds the units that the program reaches, then links them as each system would. */
+bool pack_is_external(const Pack *pack, Str module);
+bool pack_read_unit(Pack *pack, const RootUnit *file, Unit *unit);
+bool pack_gather(Pack *pack);
+bool pack_link(Pack *pack);
+
+/* archive.c: makes Pack.archive, and gzips it. */
+bool pack_make_archive(Pack *pack);
+bool pack_compress(Pack *pack, Text *out);
+
+/* executable.c: appends a copy of `runtime`, which `name` names, with the archive attached. */
+bool pack_attach(Pack *pack, const char *name, Str runtime, Text *out);
+
+/* static.c: appends a static runtime that has Pack.symbols linked in. */
+bool pack_prelink(Pack *pack, Text *runtime);
+
+/* pack.c. pack_fail is always false. */
+bool pack_fail(Pack *pack, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The folder of the running command, with its final separator. */
+Str pack_own_folder(Pack *pack);
+
+static inline Root *pack_root(const Pack *pack)
+{
+    return pack->roots.list.items[0];
+}
+
+/* Appends the 8 bytes that packed_number reads. */
+static inline void pack_add_number(Text *out, uint64_t number)
+{
+    for (int shift = 0; shift < 64; shift += 8)
+        text_byte(out, (uint8_t)(number >> shift));
+}
+
+#endif

@@ -1,0 +1,211 @@
+/* Compiles a program in memory, then runs its `main` or its tests. */
+#include "tools/run/launch.h"
+
+#include <stdlib.h>
+
+#include "compiler/build/build.h"
+#include "loader/unit/variant.h"
+#include "platform/system.h"
+#include "tools/command.h"
+#include "tools/run/run.h"
+#include "tools/sources.h"
+
+static const char run_help[] = "usage: lang run [OPTION]... SOURCE.src [ARGUMENT]...\n"
+                               "\n"
+                               "Compiles a program and runs it, without writing any file.\n"
+                               "Everything after the source is the program's.\n"
+                               "\n"
+                               "  -I DIR     also seek modules in this folder or archive\n"
+                               "  --no-jit   only interpret\n"
+                               "  --help, --version\n";
+
+static const char test_help[] =
+    "usage: lang test [OPTION]... [PATH]...\n"
+    "\n"
+    "Runs the `test` blocks of each source, and of the sources under each folder.\n"
+    "Without a path it takes the working folder. The exit status is 1 if any fails.\n"
+    "\n"
+    "  -I DIR          also seek modules in this folder or archive\n"
+    "  --filter TEXT   run only the tests whose names contain TEXT\n"
+    "  --no-jit        only interpret\n"
+    "  --help, --version\n";
+
+typedef struct {
+    Arena arena;
+    BuildOptions build;
+    const char **includes;
+    bool no_jit;
+    const char *filter;
+    const char *path; /* of the source whose tests are running */
+    unsigned passed, failed;
+} Launch;
+
+static void launch_start(Launch *launch, const char *command, int argc)
+{
+    launch->arena.allocator = command_allocator;
+    launch->includes = ARENA_ARRAY(&launch->arena, const char *, argc);
+    launch->build = (BuildOptions){.command = command, .includes = launch->includes, .in_memory = true};
+}
+
+static void launch_take_option(Launch *launch, char ***word, const char *help)
+{
+    const char *command = launch->build.command;
+    if (command_take(command, word, "-I", &launch->includes[launch->build.include_count])) {
+        launch->build.include_count++;
+    } else if (strcmp(**word, "--no-jit") == 0) {
+        launch->no_jit = true;
+    } else if (!launch->build.tests || !command_take(command, word, "--filter", &launch->filter)) {
+        command_answer(command, **word, help);
+        command_usage_error(command, "there is no option %s", **word);
+    }
+}
+
+/* The named variant if it suits this system, else the most specific that does; NULL if none does. */
+static const BuildVariant *launch_choose(const BuildModule *module)
+{
+    const BuildVariant *best = NULL;
+    int best_rank = VARIANT_MAX_TAGS;
+    for (uint32_t i = 0; i < module->variants.count; i++) {
+        const BuildVariant *variant = &module->variants.items[i];
+        int rank = variant_rank(str_from(system_tag()), variant->platform);
+        if (rank >= 0 && variant->named)
+            return variant;
+        if (rank >= 0 && rank < best_rank) {
+            best = variant;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+/* The units of a finished build, and its root for the assets and C libraries. */
+static bool launch_prepare(const Launch *launch, Build *build, RunOptions *options)
+{
+    const BuildModule *entry = build->named.items[0];
+    RunUnit *units = ARENA_ARRAY(&build->arena, RunUnit, build->finished.count);
+    *options = (RunOptions){.command = build->options.command,
+                            .units = units,
+                            .program = entry->home.size ? entry->home.bytes : ".",
+                            .no_jit = launch->no_jit};
+    /* The entry was finished last, and goes first. */
+    for (uint32_t i = build->finished.count; i > 0; i--) {
+        const BuildModule *module = build->finished.items[i - 1];
+        const BuildVariant *variant = launch_choose(module);
+        if (variant) {
+            Str origin = variant->source_path.size ? variant->source_path : variant->unit_path;
+            units[options->unit_count++] = (RunUnit){str_copy(&build->arena, origin).bytes, variant->unit};
+        } else if (module == entry) {
+            fprintf(stderr, "%s: `%.*s` has no variant for this system\n", options->command,
+                    STR_ARG(entry->name));
+            return false;
+        }
+    }
+    const char **roots = ARENA_ARRAY(&build->arena, const char *, build->options.include_count);
+    for (size_t i = 0; i < build->options.include_count; i++)
+        if (file_kind(launch->includes[i]) != FILE_MISSING)
+            roots[options->root_count++] = launch->includes[i];
+    options->roots = roots;
+    return true;
+}
+
+int launch_run_main(int argc, char **argv)
+{
+    /* The run leaves its memory to the system, and may use the units until the process ends. */
+    static Launch launch;
+    static Build build;
+    launch_start(&launch, "lang run", argc);
+    char **word = argv + 1;
+    for (; *word && **word == '-' && strcmp(*word, "--") != 0; word++)
+        launch_take_option(&launch, &word, run_help);
+    word += *word && **word == '-';
+    if (!*word)
+        command_usage_error("lang run", "no source was given");
+    build.options = launch.build;
+    RunOptions options;
+    if (!build_run(&build, (const char *const *)word, 1))
+        return RUN_FAILED;
+    if (!launch_prepare(&launch, &build, &options))
+        return RUN_REFUSED;
+    options.arguments = (const char *const *)word + 1;
+    options.argument_count = (size_t)(argv + argc - word - 1);
+    return run_program(&options);
+}
+
+static void launch_report(void *context, Str name, uint32_t line, const char *failure)
+{
+    Launch *launch = context;
+    *(failure ? &launch->failed : &launch->passed) += 1;
+    printf("%s %s:%u %.*s\n", failure ? "FAIL" : "ok  ", launch->path, (unsigned)line, STR_ARG(name));
+    while (failure && *failure) {
+        size_t size = strcspn(failure, "\n");
+        printf("     %.*s\n", (int)size, failure);
+        failure += size + (failure[size] != 0);
+    }
+    fflush(stdout);
+}
+
+/* Whether a source is for this system and has tests. One that does not parse is taken, so that it is
+ * reported. */
+static bool launch_has_tests(const char *path)
+{
+    Arena arena = {.allocator = command_allocator};
+    Str whole = str_from(path);
+    CatalogName name;
+    if (catalog_parse_name(str_slice(whole, file_name_start(whole), whole.size), &name) &&
+        variant_rank(str_from(system_tag()), name.platform) < 0)
+        return false;
+    Text text = {.allocator = command_allocator};
+    Source source;
+    Ast ast = {0};
+    bool taken = file_read(path, SOURCE_MAX_SIZE, &text) ||
+                 !source_open(&source, &arena, &(SourceFile){whole, text_str(&text)}, 1) ||
+                 !parser_run(&source, PARSE_ALL, &ast);
+    for (const Item *item = ast.items; item; item = item->next)
+        taken |= item->kind == ITEM_TEST;
+    text_free(&text);
+    arena_free(&arena);
+    return taken;
+}
+
+/* Each source is a program of its own, so its tests start from fresh globals. */
+static bool launch_test_source(Launch *launch, const char *path)
+{
+    Build build = {.options = launch->build};
+    RunOptions options;
+    launch->path = path;
+    bool ran = build_run(&build, &path, 1) && launch_prepare(launch, &build, &options) &&
+               run_tests(&options, launch->filter, launch_report, launch) == 0;
+    build_free(&build);
+    return ran;
+}
+
+int launch_test_main(int argc, char **argv)
+{
+    Launch launch = {0};
+    launch_start(&launch, "lang test", argc);
+    launch.build.tests = true;
+    FileNames paths = {0};
+    bool good = true, named = false, only_paths = false;
+    for (char **word = argv + 1; *word; word++) {
+        if (only_paths || **word != '-') {
+            good &= sources_find("lang test", *word, &launch.arena, &paths);
+            named = true;
+        } else if (strcmp(*word, "--") == 0) {
+            only_paths = true;
+        } else {
+            launch_take_option(&launch, &word, test_help);
+        }
+    }
+    if (!named)
+        good = sources_find("lang test", ".", &launch.arena, &paths);
+    unsigned broken = 0;
+    for (uint32_t i = 0; i < paths.count; i++)
+        broken +=
+            launch_has_tests(paths.items[i].bytes) && !launch_test_source(&launch, paths.items[i].bytes);
+    printf("%u passed, %u failed", launch.passed, launch.failed);
+    if (broken)
+        printf(", %u source%s could not be run", broken, broken == 1 ? "" : "s");
+    putchar('\n');
+    arena_free(&launch.arena);
+    return good && !broken && !launch.failed && fflush(stdout) == 0 ? 0 : RUN_FAILED;
+}

@@ -1,0 +1,51 @@
+/* Links and runs a program, for langrun, `lang run`, `lang test` and packed executables. */
+#ifndef TOOLS_RUN_RUN_H
+#define TOOLS_RUN_RUN_H
+
+#include "base/text.h"
+
+/* Exit statuses. */
+enum { RUN_FAILED = 1, RUN_USAGE = 2, RUN_REFUSED = 125 };
+
+/* A unit that is in memory, and outlives the run. */
+typedef struct {
+    const char *origin; /* names it in messages */
+    Str bytes;
+} RunUnit;
+
+/* Zero means the default everywhere. */
+typedef struct {
+    const char *command; /* starts each message: `langrun` */
+
+    /* Modules are sought in this order. */
+    const RunUnit *units; /* for this system; the first is the entry, unless `main` says otherwise */
+    size_t unit_count;
+    const char *program;      /* a unit, an archive, a packed executable or a folder; NULL if none */
+    const char *const *roots; /* -L */
+    size_t root_count;
+    bool packed; /* `program` is this executable: LANGRUN_PATH is ignored, and bare runtimes are refused */
+
+    const char *main; /* the entry module */
+    const char *const *arguments;
+    size_t argument_count;
+
+    bool check;           /* links, and runs nothing */
+    const char *platform; /* with `check`: the system to link as */
+    bool trace_link, safe, no_jit;
+    uint64_t max_heap;
+    bool profile;       /* reports the time by function on standard error */
+    const char *folded; /* a file for the time by stack */
+} RunOptions;
+
+/* Runs `main`, reports any failure on standard error, and returns the exit status. The process must exit
+ * next: output is flushed, but memory is left to the system. */
+int run_program(const RunOptions *options);
+
+/* Told of each test once it has run. `failure` is its error and trace, or NULL if it passed. */
+typedef void RunTestReport(void *context, Str name, uint32_t line, const char *failure);
+
+/* Initialises the entry module, then runs in order its tests whose names contain `filter` (NULL for all).
+ * Returns 0 if they ran, passing or not; else it has reported why not, and returns an exit status. */
+int run_tests(const RunOptions *options, const char *filter, RunTestReport *report, void *context);
+
+#endif
