@@ -13,7 +13,7 @@ typedef struct Entry {
 typedef struct {
     FileNames names;
     Table entries;
-} Folder;
+} CatalogFolder;
 
 static Str catalog_stem(Str name)
 {
@@ -44,13 +44,13 @@ static Str catalog_fold(Arena *arena, Str name)
 }
 
 /* A folder that cannot be listed is empty. */
-static const Folder *catalog_list(Catalog *catalog, Str path)
+static const CatalogFolder *catalog_list(Catalog *catalog, Str path)
 {
     Arena *arena = catalog->arena;
-    Folder *folder = table_get(&catalog->folders, path);
+    CatalogFolder *folder = table_get(&catalog->folders, path);
     if (folder)
         return folder;
-    folder = ARENA_NEW(arena, Folder);
+    folder = ARENA_NEW(arena, CatalogFolder);
     path = str_copy(arena, path);
     table_set(&catalog->folders, arena, path, folder);
     file_list(path.size ? path.bytes : ".", arena, &folder->names);
@@ -110,7 +110,7 @@ void catalog_suggest(Catalog *catalog, Str root, Str module, Suggestion *suggest
     bool exact = true;
     if (!catalog_descend(catalog, &root, &last, &exact))
         return;
-    const Folder *folder = catalog_list(catalog, root);
+    const CatalogFolder *folder = catalog_list(catalog, root);
     for (uint32_t i = 0; i < folder->names.count; i++) {
         CatalogName name;
         if (catalog_parse_name(folder->names.items[i], &name))

@@ -78,7 +78,7 @@ static bool check_all_given(Checker *checker, const Node *node, const Entity *ca
     return count == 0;
 }
 
-static void check_written_arguments(Checker *checker, const Node *node, Call *call, uint32_t first,
+static void check_written_arguments(Checker *checker, const Node *node, Instantiation *call, uint32_t first,
                                     uint32_t end)
 {
     uint32_t count = node_count(node->items), position = first;
@@ -91,11 +91,11 @@ static void check_written_arguments(Checker *checker, const Node *node, Call *ca
 }
 
 /* Binds the type parameters that `path`, the callee's node, settles: by its receiver, or as written. */
-static Call *check_start_call(Checker *checker, const Node *path, Entity *callee)
+static Instantiation *check_start_call(Checker *checker, const Node *path, Entity *callee)
 {
     Compiler *compiler = checker->compiler;
     uint32_t count = callee->generics.count, first_own = callee->owner ? callee->owner->generics.count : 0;
-    Call *call = arena_new(compiler->arena, sizeof(Call) + count * sizeof(Ty *));
+    Instantiation *call = arena_new(compiler->arena, sizeof(Instantiation) + count * sizeof(Ty *));
     call->callee = callee;
     const Node *left = path->left;
     if (callee->method) {
@@ -120,7 +120,7 @@ static Call *check_start_call(Checker *checker, const Node *path, Entity *callee
 
 /* Lets the expected type bind what it can before the arguments do. An interface does not bind a bare type
  * parameter, whose value can be converted afterwards; nor does `()`, which only says that it is unused. */
-static void check_bind_result(Checker *checker, Call *call, const Ty *expected)
+static void check_bind_result(Checker *checker, Instantiation *call, const Ty *expected)
 {
     const Ty *result = call->callee->type;
     if (!result->generic || expected == checker->unit)
@@ -131,7 +131,7 @@ static void check_bind_result(Checker *checker, Call *call, const Ty *expected)
         ty_bind(checker->compiler, result, expected, call->arguments);
 }
 
-static void check_argument(Checker *checker, Call *call, Node *argument)
+static void check_argument(Checker *checker, Instantiation *call, Node *argument)
 {
     Compiler *compiler = checker->compiler;
     const Ty *declared = call->callee->slots[argument->field].type;
@@ -154,7 +154,7 @@ static void check_argument(Checker *checker, Call *call, Node *argument)
 }
 
 /* Settles the type arguments that nothing has bound, and checks the bounds. False after an error. */
-static bool check_finish_call(Checker *checker, const Node *node, Call *call, const Ty *expected)
+static bool check_finish_call(Checker *checker, const Node *node, Instantiation *call, const Ty *expected)
 {
     Compiler *compiler = checker->compiler;
     const Entity *callee = call->callee;
@@ -200,7 +200,7 @@ static const Ty *check_named_call(Checker *checker, Node *node, Entity *callee, 
         check_abandon(checker, node->items);
         return callee->type->generic || callee->diverges ? checker->error : callee->type;
     }
-    Call *call = check_start_call(checker, node->left, callee);
+    Instantiation *call = check_start_call(checker, node->left, callee);
     if (expected != checker->error)
         check_bind_result(checker, call, expected);
     for (Node *argument = node->items; argument; argument = argument->next)
@@ -303,7 +303,7 @@ static const Ty *check_builtin_call(Checker *checker, Node *node, const Entity *
     }
     node->kind = NODE_CALL_NAMED;
     node->left = NULL;
-    node->call = ARENA_NEW(compiler->arena, Call);
+    node->call = ARENA_NEW(compiler->arena, Instantiation);
     node->call->callee = library_core(compiler, !converts                       ? STR("Op.new_bytes")
                                                 : builtin->index == BUILTIN_INT ? STR("Op.to_int")
                                                                                 : STR("Op.to_float"));
@@ -359,7 +359,7 @@ static const Ty *check_none(Checker *checker, Node *node, const Ty *expected)
 static const Ty *check_hold_function(Checker *checker, Node *node, Entity *function, const Ty *expected)
 {
     Compiler *compiler = checker->compiler;
-    Call *call = check_start_call(checker, node, function);
+    Instantiation *call = check_start_call(checker, node, function);
     compiler->place = node->offset;
     for (uint32_t i = 0; i < function->slot_count; i++)
         ty_push(compiler, function->slots[i].type);
@@ -380,7 +380,7 @@ const Ty *check_hold(Checker *checker, Node *node, Entity *entity, const Ty *exp
     if (entity->kind == ENTITY_FUNCTION && !entity->method)
         return check_hold_function(checker, node, entity, expected);
     if (entity->kind == ENTITY_CASE && entity->slot_count == 0) {
-        Call *call = check_start_call(checker, node, entity);
+        Instantiation *call = check_start_call(checker, node, entity);
         check_bind_result(checker, call, expected);
         node->kind = NODE_CONSTRUCT;
         node->call = call;

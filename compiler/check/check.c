@@ -209,11 +209,11 @@ const Ty *check_expression(Checker *checker, Node *node, const Ty *expected)
     return node->type = type;
 }
 
-static void check_parameters(Checker *checker, Body *body)
+static void check_parameters(Checker *checker, Routine *body)
 {
     Node **link = &body->parameters;
     for (uint32_t i = 0; i < body->entity->slot_count; i++) {
-        const Slot *slot = &body->entity->slots[i];
+        const Formal *slot = &body->entity->slots[i];
         Node *pattern = check_new_node(checker, NODE_WILDCARD, slot->item->offset);
         pattern->type = slot->type;
         if (!str_equal(slot->item->name->text, STR("_"))) {
@@ -226,9 +226,9 @@ static void check_parameters(Checker *checker, Body *body)
     }
 }
 
-static void check_body(Checker *checker, Body *body)
+static void check_body(Checker *checker, Routine *body)
 {
-    checker->frame = (Frame){.body = body, .result.type = body->result};
+    checker->frame = (RoutineScope){.body = body, .result.type = body->result};
     checker->compiler->generics = body->generics;
     if (body->kind == FUNCTION_PLAIN)
         check_parameters(checker, body);

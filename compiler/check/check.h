@@ -14,16 +14,16 @@ typedef struct {
 
 /* What the checker knows of the function or closure that it is in. */
 typedef struct {
-    Body *body;
+    Routine *body;
     Join result;
     uint32_t first_exit; /* in Checker.exits */
     uint32_t defer_depth;
-} Frame;
+} RoutineScope;
 
 typedef struct {
     Compiler *compiler;
     const Ty *any, *unit, *never, *error; /* `any` is the hole: nothing is expected */
-    Frame frame;
+    RoutineScope frame;
     VECTOR(Local *) locals; /* in scope, oldest first */
     VECTOR(Node *) exits;   /* the loops and the `defer`s that enclose this place */
     VECTOR(Node *) chain;   /* operators that wait for their left operands */

@@ -17,7 +17,7 @@ void check_let(Checker *checker, Node *node)
 
 static void check_defer(Checker *checker, Node *node)
 {
-    Frame *frame = &checker->frame;
+    RoutineScope *frame = &checker->frame;
     uint32_t first_exit = frame->first_exit;
     frame->first_exit = checker->exits.count;
     if (++frame->defer_depth == MAX_DEFER_DEPTH + 1)
@@ -223,7 +223,7 @@ static const Ty *check_for(Checker *checker, Node *node)
 /* Marks the `defer`s that a jump passes, and the loop that it ends at. */
 static void check_jump(Checker *checker, const Node *node, unsigned flag, const char *keyword)
 {
-    const Frame *frame = &checker->frame;
+    const RoutineScope *frame = &checker->frame;
     for (uint32_t i = checker->exits.count; i > frame->first_exit; i--) {
         Node *exit = checker->exits.items[i - 1];
         if (exit->kind == NODE_DEFER || flag != NODE_EXIT_RETURN)
@@ -313,8 +313,8 @@ const Ty *check_closure(Checker *checker, Node *node, const Ty *expected)
                ty_text(compiler, expected), (unsigned)count, count == 1 ? "" : "s");
         expected = checker->error;
     }
-    Frame outer = checker->frame;
-    Body *body = declare_body(compiler, FUNCTION_CLOSURE, outer.body->name, node->offset);
+    RoutineScope outer = checker->frame;
+    Routine *body = declare_body(compiler, FUNCTION_CLOSURE, outer.body->name, node->offset);
     body->parent = outer.body;
     body->parameters = node->pattern;
     body->code = node->body;
@@ -322,7 +322,7 @@ const Ty *check_closure(Checker *checker, Node *node, const Ty *expected)
     const Ty *result = fits                         ? expected->arguments[count]
                        : expected == checker->error ? expected
                                                     : checker->any;
-    checker->frame = (Frame){.body = body, .result.type = result, .first_exit = checker->exits.count};
+    checker->frame = (RoutineScope){.body = body, .result.type = result, .first_exit = checker->exits.count};
     check_closure_parameters(checker, node, fits ? expected : NULL, expected == checker->error);
 
     /* A `return` inside the body may settle the result before the body's own value comes. */

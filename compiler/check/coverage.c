@@ -10,12 +10,12 @@
 enum { MAX_WORK = 1 << 22, MAX_SPLITS = 150 };
 
 /* A row is a list of cells. A NULL pattern matches anything, and so do the columns past the list's end. */
-typedef struct Cell {
+typedef struct Column {
     const Node *pattern;
-    const struct Cell *next;
-} Cell;
+    const struct Column *next;
+} Column;
 
-typedef VECTOR(const Cell *) Rows;
+typedef VECTOR(const Column *) Rows;
 
 /* The value that is missed, a piece of source for each column. Past the list's end it is `_`. */
 typedef struct Missed {
@@ -35,7 +35,7 @@ typedef struct {
 
 static bool coverage_holds(Coverage *coverage, Rows rows);
 
-static const Cell *coverage_cell(Coverage *coverage, const Node *pattern, const Cell *next)
+static const Column *coverage_cell(Coverage *coverage, const Node *pattern, const Column *next)
 {
     while (pattern && pattern->kind == NODE_TYPED && !(pattern->flags & NODE_TESTS))
         pattern = pattern->pattern;
@@ -45,11 +45,11 @@ static const Cell *coverage_cell(Coverage *coverage, const Node *pattern, const 
         return NULL;
     coverage->work++;
     coverage->abandoned |= pattern && pattern->type->kind == TY_ERROR;
-    return arena_copy(&coverage->arena, &(Cell){pattern, next}, sizeof(Cell));
+    return arena_copy(&coverage->arena, &(Column){pattern, next}, sizeof(Column));
 }
 
 /* Adds a row, or one for each alternative of its first cell. */
-static void coverage_add(Coverage *coverage, Rows *rows, const Cell *row)
+static void coverage_add(Coverage *coverage, Rows *rows, const Column *row)
 {
     coverage->work++;
     if (!row || !row->pattern || row->pattern->kind != NODE_OR_PATTERN) {
@@ -111,7 +111,7 @@ static void coverage_miss_constructor(Coverage *coverage, const Ty *type, uint32
 }
 
 /* Replaces a row's first cell by the fields of its constructor. */
-static const Cell *coverage_expand(Coverage *coverage, const Cell *row, uint32_t arity)
+static const Column *coverage_expand(Coverage *coverage, const Column *row, uint32_t arity)
 {
     const Node **fields = ARENA_ARRAY(&coverage->arena, const Node *, arity);
     for (const Node *item = row->pattern ? row->pattern->items : NULL; item; item = item->next)
@@ -154,7 +154,7 @@ static bool coverage_split(Coverage *coverage, Rows rows, const Ty *type)
     Rows *by_constructor = ARENA_ARRAY(&coverage->arena, Rows, count), wild = {0};
     coverage->work += count + rows.count;
     for (uint32_t i = 0; i < rows.count; i++) {
-        const Cell *row = rows.items[i];
+        const Column *row = rows.items[i];
         Rows *group = !row->pattern ? &wild
                       : count       ? &by_constructor[coverage_constructor_of(row->pattern)]
                                     : NULL;
@@ -217,7 +217,7 @@ void check_coverage(Checker *checker, const Node *match)
     Rows rows = {0};
     bool guarded = false;
     for (const Node *arm = match->items; arm; arm = arm->next) {
-        const Cell *row = coverage_cell(&coverage, arm->pattern, NULL);
+        const Column *row = coverage_cell(&coverage, arm->pattern, NULL);
         if (!arm->right)
             coverage_add(&coverage, &rows, row);
         guarded |= arm->right != NULL;

@@ -4,15 +4,15 @@
 #include "compiler/check/scope.h"
 #include "compiler/check/ty.h"
 
-Body *declare_body(Compiler *compiler, FunctionKind kind, Str name, uint32_t offset)
+Routine *declare_body(Compiler *compiler, FunctionKind kind, Str name, uint32_t offset)
 {
-    Body *body = ARENA_NEW(compiler->arena, Body);
-    *body = (Body){.kind = (uint8_t)kind,
-                   .index = compiler->bodies.count,
-                   .offset = offset,
-                   .name = name,
-                   .generics = compiler->generics,
-                   .result = compiler->simple[TYPE_TUPLE]};
+    Routine *body = ARENA_NEW(compiler->arena, Routine);
+    *body = (Routine){.kind = (uint8_t)kind,
+                      .index = compiler->bodies.count,
+                      .offset = offset,
+                      .name = name,
+                      .generics = compiler->generics,
+                      .result = compiler->simple[TYPE_TUPLE]};
     VECTOR_PUSH(compiler->arena, compiler->bodies, body);
     return body;
 }
@@ -85,13 +85,13 @@ static void declare_slot(Compiler *compiler, Entity *entity, const Item *item, c
     if (declare_has_slot(entity, name))
         REPORT(compiler, item->offset, "the %s `%.*s` is already declared",
                entity->kind == ENTITY_FUNCTION ? "parameter" : "field", STR_ARG(name));
-    Slot *slot = &entity->slots[entity->slot_count++];
-    *slot = (Slot){.name = name,
-                   .type = type,
-                   .variable = item->flags & ITEM_VAR,
-                   .hidden = item->flags & ITEM_PRIVATE,
-                   .has_default = item->value != NULL,
-                   .item = item};
+    Formal *slot = &entity->slots[entity->slot_count++];
+    *slot = (Formal){.name = name,
+                     .type = type,
+                     .variable = item->flags & ITEM_VAR,
+                     .hidden = item->flags & ITEM_PRIVATE,
+                     .has_default = item->value != NULL,
+                     .item = item};
     if (item->value) {
         Str label = str_format(compiler->arena, "%.*s.%.*s", STR_ARG(entity->name), STR_ARG(name));
         slot->fallback = declare_body(compiler, FUNCTION_DEFAULT, label, item->offset);
@@ -110,7 +110,7 @@ static bool declare_reserve_slots(Compiler *compiler, Entity *entity, uint32_t l
         REPORT(compiler, entity->item->offset, "too many %s: the limit is %u", what, (unsigned)limit);
         return false;
     }
-    entity->slots = ARENA_ARRAY(compiler->arena, Slot, count);
+    entity->slots = ARENA_ARRAY(compiler->arena, Formal, count);
     return true;
 }
 
@@ -130,7 +130,7 @@ static const Ty *declare_self(Compiler *compiler, Entity *function, const Item *
     return owner->type ? owner->type : compiler->simple[TY_ERROR];
 }
 
-static void declare_signature(Compiler *compiler, Entity *function, Body *body)
+static void declare_signature(Compiler *compiler, Entity *function, Routine *body)
 {
     const Item *item = function->item;
     Text signature = {.allocator = compiler->arena->allocator};
@@ -199,7 +199,7 @@ static void declare_function(Compiler *compiler, Entity *function)
     Str name = function->name;
     if (function->owner)
         name = str_format(compiler->arena, "%.*s.%.*s", STR_ARG(function->owner->name), STR_ARG(name));
-    Body *body = declare_body(compiler, kind, name, item->offset);
+    Routine *body = declare_body(compiler, kind, name, item->offset);
     body->entity = function;
     function->index = body->index;
     declare_signature(compiler, function, body);

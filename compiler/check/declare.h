@@ -8,7 +8,7 @@
 void declare_module(Compiler *compiler);
 bool declare_has_slot(const Entity *entity, Str name);
 /* Adds a function to the unit, with the type parameters that are in scope. */
-Body *declare_body(Compiler *compiler, FunctionKind kind, Str name, uint32_t offset);
+Routine *declare_body(Compiler *compiler, FunctionKind kind, Str name, uint32_t offset);
 
 /* declare_import.c */
 void declare_import(Compiler *compiler, const Item *item);

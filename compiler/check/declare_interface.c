@@ -52,7 +52,7 @@ static bool declare_is_plain_method(const Entity *own, uint32_t parameter_count)
            own->generics.count == own->owner->generics.count;
 }
 
-static bool declare_is_unnamed(const Slot *slot)
+static bool declare_is_unnamed(const Formal *slot)
 {
     return slot->item && str_equal(slot->item->name->text, STR("_"));
 }
@@ -64,7 +64,7 @@ static bool declare_overrides(Compiler *compiler, const Entity *own, const Entit
         !declare_agree(own->type, ty_substitute(compiler, method->type, interface->arguments)))
         return false;
     for (uint32_t i = 1; i < own->slot_count; i++) {
-        const Slot *given = &own->slots[i], *wanted = &method->slots[i];
+        const Formal *given = &own->slots[i], *wanted = &method->slots[i];
         if (!declare_agree(given->type, ty_substitute(compiler, wanted->type, interface->arguments)) ||
             !(str_equal(given->name, wanted->name) || declare_is_unnamed(given) ||
               declare_is_unnamed(wanted)))
@@ -83,7 +83,7 @@ static void declare_inherit_names(const Entity *own, const Entity *method)
 
 static void declare_check_interface(Compiler *compiler, Entity *type, const Ty *interface)
 {
-    const Shape *shape = library_complete(compiler, interface->entity);
+    const Nominal *shape = library_complete(compiler, interface->entity);
     Text missing = {.allocator = compiler->arena->allocator};
     for (uint32_t i = 0; i < shape->members.count; i++) {
         const Entity *method = library_member(compiler, interface->entity, shape->members.items[i]->name);

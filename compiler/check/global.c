@@ -42,8 +42,8 @@ static void check_global(Checker *checker, Node *let)
 void check_globals(Checker *checker)
 {
     Compiler *compiler = checker->compiler;
-    Body *body = compiler->initialiser;
-    checker->frame = (Frame){.body = body};
+    Routine *body = compiler->initialiser;
+    checker->frame = (RoutineScope){.body = body};
     body->code = check_new_node(checker, NODE_BLOCK, body->offset);
     body->code->type = checker->unit;
     Node **link = &body->code->items;

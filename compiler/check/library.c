@@ -12,7 +12,7 @@ Entity *library_new_entity(Compiler *compiler, EntityKind kind, Library *library
     entity->library = library;
     entity->name = name;
     if (kind == ENTITY_BUILTIN || entity_is_type(entity)) {
-        entity->shape = ARENA_NEW(compiler->arena, Shape);
+        entity->shape = ARENA_NEW(compiler->arena, Nominal);
         entity->shape->complete = !library->unit;
     }
     if (kind == ENTITY_FUNCTION)
@@ -120,10 +120,10 @@ static const Ty *library_type(Compiler *compiler, Library *library, uint32_t row
 /* A private field takes no position outside its module, so it gets no slot. */
 static void library_read_slots(Compiler *compiler, Entity *entity, const Member *members, uint32_t count)
 {
-    entity->slots = ARENA_ARRAY(compiler->arena, Slot, count);
+    entity->slots = ARENA_ARRAY(compiler->arena, Formal, count);
     for (const Member *member = members; member < members + count; member++)
         if (!(member->flags & MEMBER_PRIVATE))
-            entity->slots[entity->slot_count++] = (Slot){
+            entity->slots[entity->slot_count++] = (Formal){
                 .name = member->name,
                 .type = library_type(compiler, entity->library, member->type),
                 .variable = member->flags & MEMBER_VAR,
@@ -339,9 +339,9 @@ static void library_read_interface(Compiler *compiler, Entity *type, uint32_t ro
         VECTOR_PUSH(compiler->arena, type->shape->interfaces, interface);
 }
 
-Shape *library_complete(Compiler *compiler, Entity *type)
+Nominal *library_complete(Compiler *compiler, Entity *type)
 {
-    Shape *shape = type->shape;
+    Nominal *shape = type->shape;
     if (shape->complete)
         return shape;
     shape->complete = true;

@@ -19,7 +19,7 @@ void library_suggest(const Library *library, Suggestion *suggestion);
 Entity *library_core(Compiler *compiler, Str name);
 
 /* Reads the members and interfaces of a type, if they are not there yet. */
-Shape *library_complete(Compiler *compiler, Entity *type);
+Nominal *library_complete(Compiler *compiler, Entity *type);
 /* A field, case or function of a type, private or not; NULL if there is none. */
 Entity *library_member(Compiler *compiler, Entity *type, Str name);
 

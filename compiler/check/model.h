@@ -1,8 +1,8 @@
 /* What the compiler knows of a module and of those that it uses. The stages, in order:
  *
  *   declare.c    gives each declaration an Entity, with its signature
- *   check.c      types each Body, and rewrites its names into what they mean
- *   generate.c   turns each Body into instructions, and tables.c fills the rest of the unit
+ *   check.c      types each Routine, and rewrites its names into what they mean
+ *   generate.c   turns each Routine into instructions, and tables.c fills the rest of the unit
  *
  * Everything lives in one arena, whose allocator never fails. */
 #ifndef COMPILER_CHECK_MODEL_H
@@ -13,7 +13,7 @@
 #include "loader/unit/unit.h"
 
 typedef struct Entity Entity;
-typedef struct Body Body;
+typedef struct Routine Routine;
 typedef struct Local Local;
 typedef struct Ty Ty;
 
@@ -54,9 +54,9 @@ typedef struct {
     Str name;
     const Ty *type;
     bool variable, hidden, has_default;
-    const Item *item; /* in this module */
-    Body *fallback;   /* likewise: computes the default */
-} Slot;
+    const Item *item;  /* in this module */
+    Routine *fallback; /* likewise: computes the default */
+} Formal;
 
 typedef enum {
     ENTITY_BAD, /* its declaration or import was reported */
@@ -85,7 +85,7 @@ typedef struct {
     VECTOR(const Ty *) interfaces;
     Library *path;   /* the module through which the source first named it */
     uint32_t import; /* 1 + its IMPORT_TYPE, once it has one */
-} Shape;
+} Nominal;
 
 /* Anything that a name can mean. Functions, records and cases are all called through the same three fields:
  * `generics`, `slots` and `type`. */
@@ -103,23 +103,23 @@ struct Entity {
     Entity *owner;
     Item *item; /* in this module */
     Generics generics;
-    Slot *slots;
+    Formal *slots;
     uint32_t slot_count;
     const Ty *type; /* a function's result; the type that a record or case builds; a global's or field's */
-    Shape *shape;
+    Nominal *shape;
 };
 
 /* A function, record or case with its type arguments. */
-typedef struct Call {
+typedef struct Instantiation {
     Entity *callee;
     const Ty *arguments[];
-} Call;
+} Instantiation;
 
 struct Local {
     Name *name;
     const Ty *type;
-    Body *body;      /* that declares it */
-    Body *captor;    /* the innermost open closure that has it among its captures, or else `body` */
+    Routine *body;   /* that declares it */
+    Routine *captor; /* the innermost open closure that has it among its captures, or else `body` */
     Local *shadowed; /* what its name meant before */
     Entity *global;  /* that it stands for, in the pattern of a top-level `let` */
     bool variable, parameter, assigned, captured;
@@ -132,14 +132,14 @@ struct Local {
 };
 
 /* What becomes one function of the unit. */
-struct Body {
+struct Routine {
     uint8_t kind; /* FunctionKind */
     uint32_t index;
     uint32_t offset;
     Str name;
-    Entity *entity;   /* a declared function; for a default, what has the slot */
-    const Slot *slot; /* of a default */
-    Body *parent;     /* of a closure */
+    Entity *entity;     /* a declared function; for a default, what has the slot */
+    const Formal *slot; /* of a default */
+    Routine *parent;    /* of a closure */
     Generics generics;
     Node *parameters; /* a pattern for each */
     const Ty *result;
@@ -185,8 +185,8 @@ typedef struct {
     VECTOR(Entity *) scope; /* what the module declares and imports, under the names that it gives them */
     VECTOR(Entity *) declarations;
     VECTOR(Entity *) globals;
-    VECTOR(Body *) bodies;
-    Body *initialiser;
+    VECTOR(Routine *) bodies;
+    Routine *initialiser;
     Table aliases;
 
     /* tables.c */

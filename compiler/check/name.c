@@ -26,7 +26,7 @@ void check_leave(Checker *checker, uint32_t count)
 /* Each closure between a local and its use must carry it along. */
 static void check_use_local(Checker *checker, Node *node, Local *local)
 {
-    for (Body *body = checker->frame.body; body != local->captor; body = body->parent) {
+    for (Routine *body = checker->frame.body; body != local->captor; body = body->parent) {
         VECTOR_PUSH(checker->compiler->arena, body->captures, local);
         local->captured = true;
     }
@@ -46,9 +46,9 @@ static Entity *check_fail(Checker *checker, Node *node)
 }
 
 /* The function that the current closure, if any, is inside. */
-static const Body *check_outermost(const Checker *checker)
+static const Routine *check_outermost(const Checker *checker)
 {
-    const Body *body = checker->frame.body;
+    const Routine *body = checker->frame.body;
     while (body->parent)
         body = body->parent;
     return body;
@@ -57,10 +57,10 @@ static const Body *check_outermost(const Checker *checker)
 /* A default sees no parameter or field. A parameter's name must not quietly mean something else there. */
 static bool check_default_mentions(Checker *checker, const Node *node, const Entity *found)
 {
-    const Body *body = check_outermost(checker);
+    const Routine *body = check_outermost(checker);
     if (!body->slot || (found && body->entity->kind != ENTITY_FUNCTION))
         return false;
-    for (const Slot *slot = body->entity->slots; slot < body->entity->slots + body->entity->slot_count;
+    for (const Formal *slot = body->entity->slots; slot < body->entity->slots + body->entity->slot_count;
          slot++) {
         if (slot != body->slot && str_equal(slot->name, node->name->text) &&
             (!found || found->kind == ENTITY_GLOBAL)) {
@@ -149,7 +149,7 @@ Entity *check_find_member(Checker *checker, const Ty *type, Str name, uint32_t o
 
 static void check_suggest_members(Compiler *compiler, Entity *owner, Suggestion *suggestion)
 {
-    const Shape *shape = library_complete(compiler, owner);
+    const Nominal *shape = library_complete(compiler, owner);
     for (uint32_t i = 0; i < shape->members.count; i++)
         if (shape->members.items[i]->exported || owner->library == compiler->own)
             suggest_offer(suggestion, shape->members.items[i]->name);

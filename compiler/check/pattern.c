@@ -5,9 +5,9 @@ typedef struct {
     Checker *checker;
     PatternUse use;
     uint32_t first; /* the first of the locals that this pattern declares */
-} Binding;
+} PatternScope;
 
-static void check_part(const Binding *binding, Node *pattern, const Ty *type);
+static void check_part(const PatternScope *binding, Node *pattern, const Ty *type);
 
 const Ty *check_annotation(Checker *checker, const Node *pattern)
 {
@@ -22,14 +22,14 @@ const Ty *check_annotation(Checker *checker, const Node *pattern)
 }
 
 /* Goes on with the parts of a pattern that was reported, so that their names are not unknown. */
-static void check_give_up(const Binding *binding, Node *pattern)
+static void check_give_up(const PatternScope *binding, Node *pattern)
 {
     pattern->type = binding->checker->error;
     for (Node *item = pattern->items; item; item = item->next)
         check_part(binding, item->kind == NODE_LABELLED ? item->right : item, pattern->type);
 }
 
-static void check_binder(const Binding *binding, Node *pattern, const Ty *type)
+static void check_binder(const PatternScope *binding, Node *pattern, const Ty *type)
 {
     Checker *checker = binding->checker;
     Name *name = pattern->name;
@@ -39,7 +39,7 @@ static void check_binder(const Binding *binding, Node *pattern, const Ty *type)
     pattern->local->variable = binding->use == PATTERN_VAR;
 }
 
-static void check_typed(const Binding *binding, Node *pattern, const Ty *type)
+static void check_typed(const PatternScope *binding, Node *pattern, const Ty *type)
 {
     Compiler *compiler = binding->checker->compiler;
     const Ty *written = scope_type(compiler, pattern->right, false);
@@ -62,7 +62,7 @@ static void check_typed(const Binding *binding, Node *pattern, const Ty *type)
     check_part(binding, pattern->pattern, written);
 }
 
-static void check_tuple_pattern(const Binding *binding, Node *pattern, const Ty *type)
+static void check_tuple_pattern(const PatternScope *binding, Node *pattern, const Ty *type)
 {
     uint32_t count = node_count(pattern->items), position = 0;
     if (type->kind != TYPE_TUPLE || type->count != count) {
@@ -80,7 +80,7 @@ static void check_tuple_pattern(const Binding *binding, Node *pattern, const Ty 
 }
 
 /* `Some(p)` keeps `p` as its one item, and `Some` alone has none. */
-static void check_option_pattern(const Binding *binding, Node *pattern, const Ty *type)
+static void check_option_pattern(const PatternScope *binding, Node *pattern, const Ty *type)
 {
     Compiler *compiler = binding->checker->compiler;
     bool some = str_equal(pattern->name->text, STR("Some"));
@@ -118,7 +118,7 @@ static void check_report_no_case(Compiler *compiler, const Node *pattern, const 
            advice);
 }
 
-static void check_case_pattern(const Binding *binding, Node *pattern, const Ty *type)
+static void check_case_pattern(const PatternScope *binding, Node *pattern, const Ty *type)
 {
     Compiler *compiler = binding->checker->compiler;
     compiler->place = pattern->offset;
@@ -169,12 +169,12 @@ static uint32_t check_rebind(Checker *checker, Node *pattern, uint32_t first)
     return counts;
 }
 
-static void check_alternatives(const Binding *binding, Node *pattern, const Ty *type)
+static void check_alternatives(const PatternScope *binding, Node *pattern, const Ty *type)
 {
     Checker *checker = binding->checker;
     uint32_t first = checker->locals.count;
     check_part(binding, pattern->items, type);
-    Binding later = {checker, binding->use, checker->locals.count};
+    PatternScope later = {checker, binding->use, checker->locals.count};
     for (Node *item = pattern->items->next; item; item = item->next) {
         check_part(&later, item, type);
         check_leave(checker, later.first);
@@ -204,7 +204,7 @@ static void check_range(Checker *checker, Node *pattern, const Ty *type)
     high->type = low->type;
 }
 
-static void check_part(const Binding *binding, Node *pattern, const Ty *type)
+static void check_part(const PatternScope *binding, Node *pattern, const Ty *type)
 {
     pattern->type = type;
     switch (pattern->kind) {
@@ -238,5 +238,5 @@ static void check_part(const Binding *binding, Node *pattern, const Ty *type)
 
 void check_pattern(Checker *checker, Node *pattern, const Ty *type, PatternUse use, uint32_t first)
 {
-    check_part(&(Binding){checker, use, first}, pattern, type);
+    check_part(&(PatternScope){checker, use, first}, pattern, type);
 }

@@ -207,7 +207,7 @@ static Entity *scope_inherit(Compiler *compiler, Entity *type, const Ty *interfa
     own->exported = own->inherited = true;
     own->generics = type->generics;
     own->type = ty_substitute(compiler, method->type, interface->arguments);
-    own->slots = arena_copy(compiler->arena, method->slots, method->slot_count * sizeof(Slot));
+    own->slots = arena_copy(compiler->arena, method->slots, method->slot_count * sizeof(Formal));
     for (uint32_t i = 0; i < own->slot_count; i++)
         own->slots[i].type =
             i ? ty_substitute(compiler, own->slots[i].type, interface->arguments) : type->type;

@@ -165,7 +165,7 @@ const Ty *ty_listed(Compiler *compiler, const Ty *type, const Entity *interface)
 {
     if (type->kind != TYPE_NAMED)
         return NULL;
-    const Shape *shape = library_complete(compiler, type->entity);
+    const Nominal *shape = library_complete(compiler, type->entity);
     for (uint32_t i = 0; i < shape->interfaces.count; i++)
         if (shape->interfaces.items[i]->entity == interface)
             return shape->interfaces.items[i];

@@ -4,7 +4,7 @@
 static const uint8_t jump_flags[JUMP_COUNT] = {NODE_EXIT_RETURN, NODE_EXIT_BREAK, NODE_EXIT_CONTINUE};
 
 /* The innermost loop or `defer` that a jump must go to; NULL for a `return` that passes no `defer`. */
-static const Exit *generate_find_exit(const Generator *generator, Jump jump)
+static const Unwind *generate_find_exit(const Generator *generator, Jump jump)
 {
     for (uint32_t i = generator->exits.count; i > 0; i--)
         if (generator->exits.items[i - 1].node->flags & jump_flags[jump])
@@ -14,7 +14,7 @@ static const Exit *generate_find_exit(const Generator *generator, Jump jump)
 
 static void generate_jump(Generator *generator, Jump jump)
 {
-    const Exit *exit = generate_find_exit(generator, jump);
+    const Unwind *exit = generate_find_exit(generator, jump);
     if (exit)
         EMIT(generator->out, OP_BRANCH, exit->labels[jump]);
     else
@@ -47,8 +47,8 @@ void generate_return(Generator *generator, const Node *value)
 static void generate_open_defer(Generator *generator, const Node *node)
 {
     Emitter *out = generator->out;
-    Exit exit = {.node = node,
-                 .error = emit_register(out, library_core(generator->compiler, STR("Error"))->type)};
+    Unwind exit = {.node = node,
+                   .error = emit_register(out, library_core(generator->compiler, STR("Error"))->type)};
     exit.after = emit_open(out, OP_BLOCK);
     for (int jump = JUMP_COUNT - 1; jump >= 0; jump--)
         if (node->flags & jump_flags[jump])
@@ -60,7 +60,7 @@ static void generate_open_defer(Generator *generator, const Node *node)
 static void generate_close_defer(Generator *generator)
 {
     Emitter *out = generator->out;
-    Exit exit = generator->exits.items[--generator->exits.count];
+    Unwind exit = generator->exits.items[--generator->exits.count];
     emit_catch(out, exit.error);
     generate(generator, exit.node->body, NO_REGISTER);
     EMIT(out, OP_RETHROW, exit.guard);

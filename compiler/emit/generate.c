@@ -292,7 +292,7 @@ uint32_t generate(Generator *generator, const Node *node, uint32_t target)
     }
 }
 
-static void generate_function(Generator *generator, const Body *body, UnitFunction *function)
+static void generate_function(Generator *generator, const Routine *body, UnitFunction *function)
 {
     generator->body = body;
     generator->result = ANY_REGISTER;

@@ -20,13 +20,13 @@ typedef struct {
     Label labels[JUMP_COUNT];
     Label after, guard; /* a `defer`: the block around all its copies, and its try */
     uint32_t error;     /* a `defer`: receives what is thrown */
-} Exit;
+} Unwind;
 
 typedef struct {
     Compiler *compiler;
     Emitter *out;
-    const Body *body;
-    VECTOR(Exit) exits;
+    const Routine *body;
+    VECTOR(Unwind) exits;
     VECTOR(const Node *) chain; /* operators that wait for their left operands */
     uint32_t result;            /* holds what is returned while `defer`s run; ANY_REGISTER until needed */
     uint32_t slots[LIMIT_FIELDS];

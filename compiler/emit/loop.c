@@ -3,7 +3,7 @@
 
 static void generate_loop_body(Generator *generator, const Node *node, Label done)
 {
-    Exit exit = {.node = node, .labels[JUMP_BREAK] = done};
+    Unwind exit = {.node = node, .labels[JUMP_BREAK] = done};
     bool continues = node->flags & NODE_EXIT_CONTINUE;
     if (continues)
         exit.labels[JUMP_CONTINUE] = emit_open(generator->out, OP_BLOCK);

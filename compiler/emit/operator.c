@@ -137,11 +137,11 @@ uint32_t generate_logical(Generator *generator, const Node *node, uint32_t targe
 typedef struct {
     const Node *node;
     uint32_t holder, index;
-} Place;
+} Assignee;
 
-static Place generate_place(Generator *generator, const Node *node)
+static Assignee generate_place(Generator *generator, const Node *node)
 {
-    Place place = {node, 0, 0};
+    Assignee place = {node, 0, 0};
     if (node->kind == NODE_LOCAL)
         place.holder = node->local->reg;
     else if (node->kind != NODE_GLOBAL)
@@ -151,7 +151,7 @@ static Place generate_place(Generator *generator, const Node *node)
     return place;
 }
 
-/* The use of a record's field, or of the value in a shared variable's Cell. */
+/* The use of a record's field, or of the value in a shared variable's Column. */
 static uint32_t generate_field_use(Generator *generator, ImportKind kind, const Node *node)
 {
     if (node->kind == NODE_FIELD)
@@ -161,7 +161,7 @@ static uint32_t generate_field_use(Generator *generator, ImportKind kind, const 
                         &node->type);
 }
 
-static uint32_t generate_load(Generator *generator, Place place, uint32_t target)
+static uint32_t generate_load(Generator *generator, Assignee place, uint32_t target)
 {
     Emitter *out = generator->out;
     const Node *node = place.node;
@@ -185,7 +185,7 @@ static uint32_t generate_load(Generator *generator, Place place, uint32_t target
     return target;
 }
 
-static void generate_store(Generator *generator, Place place, uint32_t value)
+static void generate_store(Generator *generator, Assignee place, uint32_t value)
 {
     Emitter *out = generator->out;
     const Node *node = place.node;
@@ -213,7 +213,7 @@ uint32_t generate_read(Generator *generator, const Node *node, uint32_t target)
 
 void generate_assign(Generator *generator, const Node *node)
 {
-    Place place = generate_place(generator, node->left);
+    Assignee place = generate_place(generator, node->left);
     /* What ends in one instruction may write a variable directly, since it reads its operands first. */
     uint32_t direct =
         node->left->kind == NODE_LOCAL && !tables_is_shared(node->left->local) ? place.holder : ANY_REGISTER;

@@ -110,10 +110,10 @@ static Member *tables_listed_members(Compiler *compiler, const Reference *refere
     const Entity *entity = reference->entity;
     Member *members = ARENA_ARRAY(compiler->arena, Member, reference->slot_count);
     for (uint32_t i = 0; i < reference->slot_count; i++) {
-        Slot slot =
-            reference->kind == IMPORT_CLOSED
-                ? (Slot){.name = entity->shape->members.items[i]->name, .type = compiler->simple[TYPE_TUPLE]}
-                : entity->slots[reference->slots ? reference->slots[i] : i];
+        Formal slot = reference->kind == IMPORT_CLOSED
+                          ? (Formal){.name = entity->shape->members.items[i]->name,
+                                     .type = compiler->simple[TYPE_TUPLE]}
+                          : entity->slots[reference->slots ? reference->slots[i] : i];
         members[i] = (Member){slot.name, tables_type(compiler, slot.type), NO_INDEX, 0};
     }
     return members;
@@ -193,7 +193,7 @@ static Member *tables_members(Compiler *compiler, const Entity *entity)
 {
     Member *members = ARENA_ARRAY(compiler->arena, Member, entity->slot_count);
     for (uint32_t i = 0; i < entity->slot_count; i++) {
-        const Slot *slot = &entity->slots[i];
+        const Formal *slot = &entity->slots[i];
         members[i] = (Member){slot->name, tables_type(compiler, slot->type),
                               slot->fallback ? slot->fallback->index : NO_INDEX,
                               (slot->variable ? MEMBER_VAR : 0U) | (slot->hidden ? MEMBER_PRIVATE : 0U)};
@@ -203,7 +203,7 @@ static Member *tables_members(Compiler *compiler, const Entity *entity)
 
 static UnitImplementation tables_implementation(Compiler *compiler, Entity *type, const Ty *interface)
 {
-    const Shape *shape = interface->entity->shape;
+    const Nominal *shape = interface->entity->shape;
     UnitImplementation row = {tables_type(compiler, interface),
                               ARENA_ARRAY(compiler->arena, UnitOverride, shape->members.count), 0};
     for (uint32_t i = 0; i < shape->members.count; i++) {
@@ -221,7 +221,7 @@ static UnitImplementation tables_implementation(Compiler *compiler, Entity *type
 
 static UnitDeclaration tables_declaration(Compiler *compiler, Entity *type)
 {
-    const Shape *shape = type->shape;
+    const Nominal *shape = type->shape;
     compiler->place = type->item->offset;
     UnitDeclaration row = {
         .name = type->name,
@@ -253,7 +253,7 @@ const Ty *tables_local_type(Compiler *compiler, const Local *local)
     return ty_substitute(compiler, library_core(compiler, STR("Cell"))->type, &local->type);
 }
 
-static void tables_closure_parameters(Compiler *compiler, const Body *body, UnitFunction *row)
+static void tables_closure_parameters(Compiler *compiler, const Routine *body, UnitFunction *row)
 {
     row->capture_count = body->captures.count;
     row->parameters = ARENA_ARRAY(compiler->arena, Member, node_count(body->parameters) + row->capture_count);
@@ -266,7 +266,7 @@ static void tables_closure_parameters(Compiler *compiler, const Body *body, Unit
                      .fallback = NO_INDEX};
 }
 
-static UnitFunction tables_function(Compiler *compiler, const Body *body)
+static UnitFunction tables_function(Compiler *compiler, const Routine *body)
 {
     compiler->place = body->offset;
     UnitFunction row = {.name = body->name,

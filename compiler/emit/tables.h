@@ -24,7 +24,7 @@ void tables_close_enum(Compiler *compiler, Entity *entity);
 
 /* Adds the declarations, the globals, and the functions but for their code. */
 void tables_add_definitions(Compiler *compiler);
-/* The type of the register that holds a local: a `var` that closures share lives in a Cell. */
+/* The type of the register that holds a local: a `var` that closures share lives in a Column. */
 const Ty *tables_local_type(Compiler *compiler, const Local *local);
 
 static inline bool tables_is_shared(const Local *local)

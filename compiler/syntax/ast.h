@@ -119,8 +119,8 @@ struct Node {
         const Str *text;
         struct Local *local;
         struct Entity *entity;
-        struct Call *call;
-        struct Body *closure;
+        struct Instantiation *call;
+        struct Routine *closure;
         Node *step; /* a NODE_FOR over an iterator: the call of `next` */
     };
 };

@@ -147,7 +147,7 @@ uint32_t bind_find_method(Linker *linker, const Module *module, uint32_t declara
 static const Table *bind_case_table(Check *check, const UnitDeclaration *declaration)
 {
     Arena *arena = bind_arena(check);
-    Node *node = (Node *)check->found;
+    LinkModule *node = (LinkModule *)check->found;
     if (!node->cases)
         node->cases = ARENA_ARRAY(arena, Table, node->module.unit.declarations.count);
     Table *table = node->cases ? &node->cases[check->symbol.index] : NULL;

@@ -33,7 +33,7 @@ static bool link_make_bindings(Linker *linker, Module *module)
 static bool link_bind_lazily(Program *program, Module *module, uint32_t import)
 {
     (void)program;
-    Linker *linker = ((Node *)module)->linker;
+    Linker *linker = ((LinkModule *)module)->linker;
     /* This also runs between attempts, and must leave no trace on the next one. */
     Attempt before = linker->attempt;
     bool bound = link_is_lazy(linker, module) && link_make_bindings(linker, module) &&
@@ -64,7 +64,7 @@ LinkOptions *link_options(Linker *linker)
 /* Nodes */
 
 /* Names that differ only in case would be one file on some systems, so they are refused on all. */
-static void link_check_spelling(Linker *linker, Node *node)
+static void link_check_spelling(Linker *linker, LinkModule *node)
 {
     char *lower = arena_copy(link_arena(linker), node->name.bytes, node->name.size);
     if (!lower)
@@ -74,7 +74,7 @@ static void link_check_spelling(Linker *linker, Node *node)
             lower[i] += 'a' - 'A';
     TableValue *value =
         table_add(&linker->spellings, link_arena(linker), (Str){lower, node->name.size}, NULL);
-    const Node *twin = value ? value->pointer : NULL;
+    const LinkModule *twin = value ? value->pointer : NULL;
     if (twin && table_get(&linker->nodes, twin->name) == twin)
         link_problem(
             linker, (Module *)node->importer, node->line,
@@ -85,10 +85,10 @@ static void link_check_spelling(Linker *linker, Node *node)
 }
 
 /* Finds or adds a node. NULL when out of memory or past the limit. */
-static Node *link_node(Linker *linker, Str name, Node *importer, uint32_t line)
+static LinkModule *link_node(Linker *linker, Str name, LinkModule *importer, uint32_t line)
 {
     Arena *arena = link_arena(linker);
-    Node *node = table_get(&linker->nodes, name);
+    LinkModule *node = table_get(&linker->nodes, name);
     if (node)
         return node;
     if (linker->program->modules.count + linker->attempt.nodes.count >= LIMIT_UNITS) {
@@ -98,17 +98,17 @@ static Node *link_node(Linker *linker, Str name, Node *importer, uint32_t line)
         linker->attempt.incomplete = true;
         return NULL;
     }
-    node = ARENA_NEW(arena, Node);
+    node = ARENA_NEW(arena, LinkModule);
     name = str_copy(arena, name);
     if (arena->failed || !VECTOR_PUSH(arena, linker->attempt.nodes, node))
         return NULL;
-    *node = (Node){.linker = linker, .name = name, .importer = importer, .line = line};
+    *node = (LinkModule){.linker = linker, .name = name, .importer = importer, .line = line};
     if (!unit_is_standard(name))
         link_check_spelling(linker, node);
     return table_set(&linker->nodes, arena, name, node) ? node : NULL;
 }
 
-static void link_refuse_unit(Linker *linker, const Node *node, Str origin, Text *cause)
+static void link_refuse_unit(Linker *linker, const LinkModule *node, Str origin, Text *cause)
 {
     if (node && node->importer)
         link_problem(linker, &node->importer->module, node->line,
@@ -121,7 +121,7 @@ static void link_refuse_unit(Linker *linker, const Node *node, Str origin, Text 
 }
 
 /* Whether a sound unit may serve as the node; if not, it says why. */
-static bool link_admits(const Linker *linker, const Node *node, Text *cause)
+static bool link_admits(const Linker *linker, const LinkModule *node, Text *cause)
 {
     const Unit *unit = &node->module.unit;
     Str system = linker->options.system;
@@ -141,7 +141,7 @@ static bool link_admits(const Linker *linker, const Node *node, Text *cause)
     return false;
 }
 
-static void link_accept(Linker *linker, Node *node, bool sound, Str origin, Text *cause)
+static void link_accept(Linker *linker, LinkModule *node, bool sound, Str origin, Text *cause)
 {
     Module *module = &node->module;
     module->origin = str_copy(link_arena(linker), origin);
@@ -154,7 +154,7 @@ static void link_accept(Linker *linker, Node *node, bool sound, Str origin, Text
 }
 
 /* `index` is that of an embedded unit, or NULL. */
-static void link_read(Linker *linker, Node *node, Str bytes, const uint32_t *index, Str origin)
+static void link_read(Linker *linker, LinkModule *node, Str bytes, const uint32_t *index, Str origin)
 {
     Text cause = {.allocator = link_arena(linker)->allocator};
     bool trusted = link_is_lazy(linker, &node->module);
@@ -164,7 +164,8 @@ static void link_read(Linker *linker, Node *node, Str bytes, const uint32_t *ind
     link_accept(linker, node, sound, origin, &cause);
 }
 
-static void link_report_missing(Linker *linker, const Node *node, Node *importer, uint32_t line, Str detail)
+static void link_report_missing(Linker *linker, const LinkModule *node, LinkModule *importer, uint32_t line,
+                                Str detail)
 {
     while (detail.size && detail.bytes[detail.size - 1] == '\n')
         detail.size--;
@@ -173,7 +174,7 @@ static void link_report_missing(Linker *linker, const Node *node, Node *importer
                  STR_ARG(detail));
 }
 
-static void link_read_embedded(Linker *linker, Node *node)
+static void link_read_embedded(Linker *linker, LinkModule *node)
 {
     const EmbeddedUnit *const *libraries = linker->options.libraries;
     const EmbeddedUnit *unit = variant_embedded(libraries[0], node->name, linker->options.system);
@@ -195,11 +196,11 @@ static void link_read_embedded(Linker *linker, Node *node)
 
 /* Entries */
 
-static void link_add_entry(Linker *linker, Node *node)
+static void link_add_entry(Linker *linker, LinkModule *node)
 {
     Attempt *attempt = &linker->attempt;
     if (!linker->program->modules.count && !attempt->entries.count) {
-        Node *core = link_node(linker, STR(CORE_MODULE), NULL, 0);
+        LinkModule *core = link_node(linker, STR(CORE_MODULE), NULL, 0);
         if (!core || !VECTOR_PUSH(link_arena(linker), attempt->entries, core))
             return;
     }
@@ -212,7 +213,7 @@ Str link_entry(Linker *linker, Str bytes, Str origin)
     Text cause = {.allocator = link_arena(linker)->allocator};
     Unit unit;
     bool sound = unit_read(link_arena(linker), bytes, false, &unit, &cause);
-    const Node *twin = sound ? table_get(&linker->nodes, unit.name) : NULL;
+    const LinkModule *twin = sound ? table_get(&linker->nodes, unit.name) : NULL;
     if (sound && unit_is_standard(unit.name))
         text_format(&cause, "it is named %.*s, but `std.` belongs to the standard library",
                     STR_ARG(unit.name));
@@ -222,7 +223,7 @@ Str link_entry(Linker *linker, Str bytes, Str origin)
         link_refuse_unit(linker, NULL, origin, &cause);
         return STR("");
     }
-    Node *node = link_node(linker, unit.name, NULL, 0);
+    LinkModule *node = link_node(linker, unit.name, NULL, 0);
     if (!node)
         return STR("");
     node->module.unit = unit;
@@ -241,12 +242,12 @@ void link_require(Linker *linker, Str name)
 
 /* The walk */
 
-static void link_report_cycle(Linker *linker, const Node *node, const Node *target, uint32_t line)
+static void link_report_cycle(Linker *linker, const LinkModule *node, const LinkModule *target, uint32_t line)
 {
     Text text = {.allocator = link_arena(linker)->allocator};
     text_format(&text, "%.*s:%u imports %.*s, which makes an import cycle", STR_ARG(node->module.unit.source),
                 (unsigned)line, STR_ARG(target->name));
-    for (const Node *step = node; step != target && link_charge(linker, 256); step = step->importer)
+    for (const LinkModule *step = node; step != target && link_charge(linker, 256); step = step->importer)
         text_format(&text, "\n%.*s (%.*s) is imported by %.*s:%u (%.*s)", STR_ARG(step->name),
                     STR_ARG(step->module.origin), STR_ARG(step->importer->module.unit.source),
                     (unsigned)step->line, STR_ARG(step->importer->module.origin));
@@ -255,7 +256,7 @@ static void link_report_cycle(Linker *linker, const Node *node, const Node *targ
 
 /* Follows one of the node's imports. An import that fails stays NULL in Module.modules, so the modules
  * never form a cycle, even in an attempt that is bound to fail. */
-static void link_follow(Linker *linker, Node *node, uint32_t row)
+static void link_follow(Linker *linker, LinkModule *node, uint32_t row)
 {
     const UnitModule *import = &node->module.unit.modules.items[row];
     if (!node->module.embedded && unit_is_internal(import->name)) {
@@ -263,7 +264,7 @@ static void link_follow(Linker *linker, Node *node, uint32_t row)
                      "imports %.*s, which is private to the standard library", STR_ARG(import->name));
         return;
     }
-    Node *target = link_node(linker, import->name, node, import->line);
+    LinkModule *target = link_node(linker, import->name, node, import->line);
     if (!target)
         return;
     if (target->state == NODE_VISITING) {
@@ -280,13 +281,13 @@ static void link_follow(Linker *linker, Node *node, uint32_t row)
 }
 
 /* The row of the import that a node visited last. */
-static uint32_t link_row(const Node *node)
+static uint32_t link_row(const LinkModule *node)
 {
     return node->next % node->module.unit.modules.count;
 }
 
 /* Takes one step from the end of the path: down to an import, or back up to the importer. */
-static void link_step(Linker *linker, Node *node)
+static void link_step(Linker *linker, LinkModule *node)
 {
     const Unit *unit = &node->module.unit;
     if (node->state == NODE_READ)
@@ -310,7 +311,7 @@ bool link_next(Linker *linker, LinkRequest *request)
 {
     Attempt *attempt = &linker->attempt;
     while (!link_arena(linker)->failed && link_charge(linker, 1)) {
-        Node *node = attempt->current;
+        LinkModule *node = attempt->current;
         if (!node && attempt->next_entry == attempt->entries.count)
             break;
         if (!node) {
@@ -328,7 +329,7 @@ bool link_next(Linker *linker, LinkRequest *request)
     return false;
 }
 
-static Node *link_requested(Linker *linker)
+static LinkModule *link_requested(Linker *linker)
 {
     LinkRequest request;
     return link_next(linker, &request) ? linker->attempt.current : NULL;
@@ -336,14 +337,14 @@ static Node *link_requested(Linker *linker)
 
 void link_supply(Linker *linker, Str bytes, Str origin)
 {
-    Node *node = link_requested(linker);
+    LinkModule *node = link_requested(linker);
     if (node)
         link_read(linker, node, bytes, NULL, origin);
 }
 
 void link_missing(Linker *linker, Str detail)
 {
-    Node *node = link_requested(linker);
+    LinkModule *node = link_requested(linker);
     if (!node)
         return;
     node->state = NODE_MISSING;
@@ -427,7 +428,7 @@ LinkStatus link_finish(Linker *linker, Text *problems)
 
 Module *link_module(const Linker *linker, Str name)
 {
-    Node *node = table_get(&linker->nodes, name);
+    LinkModule *node = table_get(&linker->nodes, name);
     return node && node->state >= NODE_READ ? &node->module : NULL;
 }
 

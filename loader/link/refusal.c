@@ -53,7 +53,7 @@ void link_problem(Linker *linker, const Module *module, uint32_t line, const cha
 void link_hidden(Linker *linker, Str name, Str origin)
 {
     Arena *arena = &linker->program->arena;
-    const Node *node = table_get(&linker->nodes, name);
+    const LinkModule *node = table_get(&linker->nodes, name);
     if (!node || !node->module.origin.size)
         return;
     Str note = str_format(arena, "%.*s hides another copy of %.*s, %.*s", STR_ARG(node->module.origin),

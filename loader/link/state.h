@@ -16,16 +16,16 @@ typedef enum {
 } NodeState;
 
 /* A module, with what only the linker knows of it. */
-typedef struct Node {
-    Module module; /* first, so that a Module is its Node */
+typedef struct LinkModule {
+    Module module; /* first, so that a Module is its LinkModule */
     Linker *linker;
     Str name;
     NodeState state;
-    struct Node *importer; /* the one that it was reached from; NULL for an entry */
-    uint32_t line;         /* of that import */
-    uint32_t next;         /* counts through its imports twice: the direct ones come first */
-    Table *cases;          /* by declaration: the cases of long enums, by name */
-} Node;
+    struct LinkModule *importer; /* the one that it was reached from; NULL for an entry */
+    uint32_t line;               /* of that import */
+    uint32_t next;               /* counts through its imports twice: the direct ones come first */
+    Table *cases;                /* by declaration: the cases of long enums, by name */
+} LinkModule;
 
 typedef struct {
     const Module *module; /* that has the problem, or NULL */
@@ -37,10 +37,10 @@ typedef struct {
 
 /* All that link_finish resets. */
 typedef struct {
-    VECTOR(Node *) nodes;   /* those that it added */
-    VECTOR(Node *) entries; /* std.core first */
+    VECTOR(LinkModule *) nodes;   /* those that it added */
+    VECTOR(LinkModule *) entries; /* std.core first */
     uint32_t next_entry;
-    Node *current;          /* the end of the path that is being visited */
+    LinkModule *current;    /* the end of the path that is being visited */
     VECTOR(Module *) order; /* the visited ones, each after its imports */
     uint32_t bound;         /* how many of those link_bind has seen */
     VECTOR(Problem) problems;

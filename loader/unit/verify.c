@@ -108,7 +108,7 @@ static void flow_resume(Verifier *v, const Word *written)
 static void flow_branch(Verifier *v, uint32_t label)
 {
     size_t target = v->depth - 1 - label;
-    Block *block = &v->blocks[target];
+    VerifyBlock *block = &v->blocks[target];
     Word *at_end = flow_set_at_end(v, target);
     if (!v->reachable || block->opener == OP_LOOP)
         return;
@@ -128,11 +128,11 @@ static void flow_open(Verifier *v)
         return;
     size_t count = v->depth + 1;
     v->out_of_memory =
-        !memory_reserve(v->allocator, &v->blocks, &v->block_capacity, count, sizeof(Block)) ||
+        !memory_reserve(v->allocator, &v->blocks, &v->block_capacity, count, sizeof(VerifyBlock)) ||
         !memory_reserve(v->allocator, &v->sets, &v->set_capacity, 2 * count * v->words, sizeof(Word));
     if (v->out_of_memory)
         return;
-    v->blocks[v->depth] = (Block){.opener = v->instruction.op, .entered = v->reachable};
+    v->blocks[v->depth] = (VerifyBlock){.opener = v->instruction.op, .entered = v->reachable};
     if (v->instruction.op == OP_TRY)
         flow_copy(v, flow_set_at_start(v, v->depth), v->written);
     v->loops += v->instruction.op == OP_LOOP;
@@ -145,7 +145,7 @@ static void flow_catch(Verifier *v)
     if (!require(v, v->depth && v->blocks[v->depth - 1].opener == OP_TRY, "no `try` awaits a `catch`"))
         return;
     flow_branch(v, 0);
-    Block *block = &v->blocks[v->depth - 1];
+    VerifyBlock *block = &v->blocks[v->depth - 1];
     block->opener = OP_CATCH;
     flow_resume(v, block->entered ? flow_set_at_start(v, v->depth - 1) : NULL);
 }
@@ -154,7 +154,7 @@ static void flow_end(Verifier *v)
 {
     if (!require(v, v->depth > 0, "no block is open"))
         return;
-    const Block *block = &v->blocks[v->depth - 1];
+    const VerifyBlock *block = &v->blocks[v->depth - 1];
     require(v, block->opener != OP_TRY, "the `try` has no `catch`");
     if (block->exited) {
         flow_branch(v, 0);

@@ -13,7 +13,7 @@ typedef struct {
     Opcode opener; /* OP_BLOCK, OP_LOOP or OP_TRY; the last becomes OP_CATCH */
     bool entered;  /* control can reach its start */
     bool exited;   /* a branch that control can reach goes to its end */
-} Block;
+} VerifyBlock;
 
 typedef struct {
     const Allocator *allocator;
@@ -29,7 +29,7 @@ typedef struct {
     Word *written; /* on every path to here */
     bool reachable;
 
-    Block *blocks;
+    VerifyBlock *blocks;
     Word *sets; /* two for each open block: written at its end so far, and at the start of a `try` */
     size_t depth, block_capacity, set_capacity;
     uint32_t loops;       /* that are open */

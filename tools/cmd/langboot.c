@@ -11,7 +11,7 @@
 #include "loader/unit/lazy.h"
 #include "loader/unit/verify.h"
 
-typedef enum { MODULE_NEW, MODULE_COMPILING, MODULE_COMPILED, MODULE_FAILED } ModuleState;
+typedef enum { MODULE_NEW, MODULE_COMPILING, MODULE_COMPILED, MODULE_FAILED } BootState;
 
 /* One variant of a module. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     Str name, platform;
     bool listed;
     VECTOR(SourceFile) files;
-    ModuleState state;
+    BootState state;
     Str unit;
 } BootModule;
 

@@ -282,8 +282,8 @@ static uint32_t probe_count_defaults(const Type *type, Program *program, Str nam
     uint32_t count = 0;
     for (uint32_t i = 0; i < declaration->implementation_count; i++) {
         const Type *interface = type_of_unit(program, type->module, declaration->implementations[i].type);
-        uint32_t method = interface ? bind_find_method(((Node *)type->module)->linker, interface->module,
-                                                       interface->index, name)
+        uint32_t method = interface ? bind_find_method(((LinkModule *)type->module)->linker,
+                                                       interface->module, interface->index, name)
                                     : NO_INDEX;
         count +=
             method != NO_INDEX && unit_function(&interface->module->unit, method)->kind == FUNCTION_PLAIN;
@@ -302,7 +302,8 @@ static void probe_listed_interface(Probe *probe, const Type *type, uint32_t owne
         const UnitFunction *method = unit_function(&interface->module->unit, declaration->methods[i]);
         Str name = str_slice(method->name, declaration->name.size + 1, method->name.size);
         if (method->exported && method->kind == FUNCTION_PLAIN &&
-            bind_find_method(((Node *)type->module)->linker, type->module, type->index, name) == NO_INDEX &&
+            bind_find_method(((LinkModule *)type->module)->linker, type->module, type->index, name) ==
+                NO_INDEX &&
             probe_count_defaults(type, probe->program, name) == 1)
             probe_default_call(probe, owner, probe_type(probe, type), interface, method);
     }

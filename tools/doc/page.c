@@ -5,7 +5,7 @@ typedef struct {
     const Source *source;
     const Ast *ast;
     Text *out;
-} Page;
+} DocPage;
 
 /* Takes the next line of a doc comment, without its `/// `. False when there is none. */
 static bool doc_next_line(Str *doc, Str *line)
@@ -61,7 +61,7 @@ static bool doc_has_members(const Item *item)
     return item->kind == ITEM_RECORD || item->kind == ITEM_ENUM || item->kind == ITEM_INTERFACE;
 }
 
-static void doc_text(const Page *page, Str doc)
+static void doc_text(const DocPage *page, Str doc)
 {
     Str line;
     if (doc.size)
@@ -85,7 +85,7 @@ static const Token *doc_token_at(const Ast *ast, uint32_t offset)
 }
 
 /* Appends an item's heading on one line, without what only its own module needs to know. */
-static void doc_heading(const Page *page, const Item *item, Text *out)
+static void doc_heading(const DocPage *page, const Item *item, Text *out)
 {
     TokenKind before = TOKEN_LEFT_PAREN;
     for (const Token *token = doc_token_at(page->ast, item->start); token->offset < item->end; token++) {
@@ -103,7 +103,7 @@ static void doc_heading(const Page *page, const Item *item, Text *out)
 }
 
 /* Writes a heading as code, between more backticks than any run of them that it holds. */
-static void doc_code(const Page *page, const Item *item, bool block)
+static void doc_code(const DocPage *page, const Item *item, bool block)
 {
     Text code = {.allocator = page->out->allocator};
     doc_heading(page, item, &code);
@@ -122,7 +122,7 @@ static void doc_code(const Page *page, const Item *item, bool block)
 }
 
 /* A field or a case is an item of a list, with its comment beside it. */
-static void doc_list_item(const Page *page, const Item *item)
+static void doc_list_item(const DocPage *page, const Item *item)
 {
     text_add(page->out, STR("- "));
     doc_code(page, item, false);
@@ -132,7 +132,7 @@ static void doc_list_item(const Page *page, const Item *item)
     text_byte(page->out, '\n');
 }
 
-static void doc_section(const Page *page, const char *level, Str owner, const Item *item)
+static void doc_section(const DocPage *page, const char *level, Str owner, const Item *item)
 {
     Str name = item->kind == ITEM_GLOBAL ? (Str){0} : item->name->text;
     if (item->kind == ITEM_GLOBAL) {
@@ -146,7 +146,7 @@ static void doc_section(const Page *page, const char *level, Str owner, const It
     doc_text(page, item->doc);
 }
 
-static void doc_members(const Page *page, const Item *type)
+static void doc_members(const DocPage *page, const Item *type)
 {
     bool listed = false;
     for (const Item *member = type->members; member; member = member->next) {
@@ -165,7 +165,7 @@ static void doc_members(const Page *page, const Item *type)
     }
 }
 
-static void doc_reexport(const Page *page, const Item *import)
+static void doc_reexport(const DocPage *page, const Item *import)
 {
     for (const Item *name = import->members; name; name = name->next) {
         text_format(page->out, "\n## `%.*s`\n\nExported from `%.*s`.\n", STR_ARG(name->name->text),
@@ -176,7 +176,7 @@ static void doc_reexport(const Page *page, const Item *import)
 
 void doc_page_write(const Source *source, const Ast *ast, Str module, Text *out)
 {
-    const Page page = {source, ast, out};
+    const DocPage page = {source, ast, out};
     text_format(out, "# `%.*s`\n", STR_ARG(module));
     doc_text(&page, doc_of_module(source, ast));
     for (const Item *item = ast->items; item; item = item->next) {

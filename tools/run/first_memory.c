@@ -17,9 +17,9 @@ enum { FIRST_MEMORY_CELLS = 1 };
 /* A block is a cell that holds its number of cells, and then those. */
 typedef struct {
     _Alignas(16) size_t count;
-} Cell;
+} BlockHeader;
 
-static Cell first_memory[FIRST_MEMORY_CELLS];
+static BlockHeader first_memory[FIRST_MEMORY_CELLS];
 static size_t first_memory_used;
 
 static bool first_memory_holds(const void *block)
@@ -29,10 +29,10 @@ static bool first_memory_holds(const void *block)
 
 static void *first_memory_new(size_t size)
 {
-    size_t count = size / sizeof(Cell) + 1;
+    size_t count = size / sizeof(BlockHeader) + 1;
     if (count >= FIRST_MEMORY_CELLS - first_memory_used)
         return malloc(size);
-    Cell *header = &first_memory[first_memory_used];
+    BlockHeader *header = &first_memory[first_memory_used];
     header->count = count;
     first_memory_used += 1 + count;
     return header + 1;
@@ -49,15 +49,15 @@ void *first_memory_resize(void *context, void *block, size_t size)
         free(block);
         return NULL;
     }
-    size_t count = ((Cell *)block)[-1].count;
+    size_t count = ((BlockHeader *)block)[-1].count;
     if (size == 0) {
         /* Only the newest block can be taken back. */
-        if ((Cell *)block + count == first_memory + first_memory_used)
+        if ((BlockHeader *)block + count == first_memory + first_memory_used)
             first_memory_used -= 1 + count;
         return NULL;
     }
-    if (size <= count * sizeof(Cell))
+    if (size <= count * sizeof(BlockHeader))
         return block;
     void *larger = first_memory_new(size);
-    return larger ? memcpy(larger, block, count * sizeof(Cell)) : NULL;
+    return larger ? memcpy(larger, block, count * sizeof(BlockHeader)) : NULL;
 }

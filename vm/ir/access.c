@@ -43,7 +43,7 @@ Span access_unwrap(Builder *builder, const Type *option, Span in, Label empty)
     return ir_part(in, 1, in.count - 1);
 }
 
-static void access_at(Node *node, const void *target, uint32_t offset, unsigned flags)
+static void access_at(IrNode *node, const void *target, uint32_t offset, unsigned flags)
 {
     node->target = (void *)target;
     node->offset = offset;
@@ -71,7 +71,7 @@ Value access_fixed(Builder *builder, SlotClass class, Value object, uint32_t slo
 Value access_tag(Builder *builder, const Type *type, Value object)
 {
     Value tag = ir_value(builder, CLASS_INT);
-    Node *node = ir_op(builder, IR_TAG, tag, object, 0);
+    IrNode *node = ir_op(builder, IR_TAG, tag, object, 0);
     node->target = type->layout;
     node->width = type_declaration(type)->case_count;
     return tag;
@@ -161,7 +161,7 @@ void access_get(Builder *builder, const Type *list, bool checked, Span out, Valu
 {
     unsigned flags = access_check(builder, list, checked, out.count, object, index);
     for (uint32_t i = 0; i < out.count; i++) {
-        Node *node = ir_op(builder, IR_GET, out.first + i, object, index);
+        IrNode *node = ir_op(builder, IR_GET, out.first + i, object, index);
         access_at(node, access_items(builder, list), i, flags);
         node->width = out.count;
     }
@@ -171,7 +171,7 @@ static void access_set_slot(Builder *builder, Layout *items, unsigned flags, uin
                             Value index, Value value)
 {
     ir_input(builder, object);
-    Node *node = ir_op(builder, IR_SET, 0, index, value);
+    IrNode *node = ir_op(builder, IR_SET, 0, index, value);
     access_at(node, items, slot, flags | access_barrier(builder, value));
     node->width = items ? items->width : 1;
 }
@@ -194,7 +194,7 @@ void access_set(Builder *builder, const Type *list, bool checked, Value object, 
         access_set_slot(builder, access_items(builder, list), flags, i, object, index, value.first + i);
 }
 
-void access_expand_item(Builder *builder, const Node *node)
+void access_expand_item(Builder *builder, const IrNode *node)
 {
     Value object = node->in[0];
     if (node->flags & NODE_CHECKED)
@@ -203,7 +203,7 @@ void access_expand_item(Builder *builder, const Node *node)
                           NODE_NATURAL | (node->flags & NODE_IMMUTABLE)));
     if (!(node->flags & NODE_DIRECT))
         object = access_load(builder, CLASS_REFERENCE, object, node->target, SLOT_STORAGE, 0);
-    Node *copy = ir_copy(builder, node);
+    IrNode *copy = ir_copy(builder, node);
     copy->in[0] = object;
     copy->flags = (node->flags & (uint16_t)~NODE_CHECKED) | NODE_DIRECT;
 }
@@ -211,7 +211,7 @@ void access_expand_item(Builder *builder, const Node *node)
 void access_reserve(Builder *builder, Layout *items, Value object, Value capacity)
 {
     ir_input(builder, object);
-    Node *node = ir_op(builder, IR_NATIVE, 0, capacity, 0);
+    IrNode *node = ir_op(builder, IR_NATIVE, 0, capacity, 0);
     node->native = primitive_reserve;
     access_at(node, items, SLOT_STORAGE, NODE_GROWS);
 }
@@ -286,7 +286,7 @@ void access_call(Builder *builder, Function *function, Span out)
 
 void access_native(Builder *builder, NativeFunction *native, unsigned flags, Span out)
 {
-    Node *node = ir_add(builder, IR_NATIVE, out);
+    IrNode *node = ir_add(builder, IR_NATIVE, out);
     node->native = native;
     node->flags = (uint16_t)flags;
 }

@@ -35,7 +35,7 @@ Value access_length(Builder *builder, const Type *list, Value object);
 void access_get(Builder *builder, const Type *list, bool checked, Span out, Value object, Value index);
 void access_set(Builder *builder, const Type *list, bool checked, Value object, Value index, Span value);
 /* Adds a GET or SET as its parts: the check, loading the storage, and the access. */
-void access_expand_item(Builder *builder, const Node *node);
+void access_expand_item(Builder *builder, const IrNode *node);
 void access_push(Builder *builder, const Type *list, Value object, Span value);
 /* The same without an IR_PUSH. `values` has one for each slot of an item. */
 void access_push_slowly(Builder *builder, Layout *items, Value object, const Value *values);

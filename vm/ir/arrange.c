@@ -11,33 +11,33 @@ typedef struct {
 } Arranger;
 
 /* The label for one outcome of a test for equality. */
-static Label arrange_outcome(const Node *test, bool equal)
+static Label arrange_outcome(const IrNode *test, bool equal)
 {
     return (test->condition == IF_EQ) == equal ? test->label : test[1].label;
 }
 
-static bool arrange_is_case(const Arranger *a, const Node *node, Value subject)
+static bool arrange_is_case(const Arranger *a, const IrNode *node, Value subject)
 {
     return node->op == IR_BRANCH && node->condition <= IF_NE && node->in[0] == subject &&
            ir_info(&a->old, node->in[1])->constant && a->old.nodes.items + a->positions[node->label] > node;
 }
 
-static const Node *arrange_next_case(const Arranger *a, const Node *test)
+static const IrNode *arrange_next_case(const Arranger *a, const IrNode *test)
 {
-    const Node *node = a->old.nodes.items + a->positions[arrange_outcome(test, false)];
+    const IrNode *node = a->old.nodes.items + a->positions[arrange_outcome(test, false)];
     while (node->op == IR_LABEL && !(node->flags & NODE_LOOP))
         node++;
     return arrange_is_case(a, node, test->in[0]) ? node : NULL;
 }
 
-static bool arrange_switch(Arranger *a, Node *first)
+static bool arrange_switch(Arranger *a, IrNode *first)
 {
     if (a->sparse[first - a->old.nodes.items] || !first->in_count || !arrange_is_case(a, first, first->in[0]))
         return false;
     int64_t lowest = INT64_MAX, highest = INT64_MIN;
     uint32_t count = 0;
-    const Node *last = first;
-    for (const Node *test = first; test; test = arrange_next_case(a, last = test), count++) {
+    const IrNode *last = first;
+    for (const IrNode *test = first; test; test = arrange_next_case(a, last = test), count++) {
         int64_t constant = ir_info(&a->old, test->in[1])->bits.i;
         lowest = constant < lowest ? constant : lowest;
         highest = constant > highest ? constant : highest;
@@ -52,13 +52,13 @@ static bool arrange_switch(Arranger *a, Node *first)
         return false;
     table->lowest = lowest;
     table->count = (uint32_t)range + 1;
-    for (const Node *test = first; test; test = arrange_next_case(a, test)) {
+    for (const IrNode *test = first; test; test = arrange_next_case(a, test)) {
         Label *label = &table->labels[ir_info(&a->old, test->in[1])->bits.i - lowest];
         *label = *label ? *label : arrange_outcome(test, true);
     }
     for (uint32_t i = 0; i < table->count; i++)
         table->labels[i] = table->labels[i] ? table->labels[i] : arrange_outcome(last, false);
-    Node *node = ir_op(a->builder, IR_SWITCH, 0, first->in[0], 0);
+    IrNode *node = ir_op(a->builder, IR_SWITCH, 0, first->in[0], 0);
     node->label = arrange_outcome(last, false);
     node->target = table;
     first->flags |= NODE_DEAD;
@@ -67,9 +67,9 @@ static bool arrange_switch(Arranger *a, Node *first)
 
 /* A jump back to a test that may leave the loop becomes a copy of that test, so a round takes one branch.
  * Not if the test has become a switch, which skips the label that the copy would lead to. */
-static bool arrange_invert(Arranger *a, const Node *jump)
+static bool arrange_invert(Arranger *a, const IrNode *jump)
 {
-    const Node *nodes = a->old.nodes.items, *head = nodes + a->positions[jump->label], *test = head + 1;
+    const IrNode *nodes = a->old.nodes.items, *head = nodes + a->positions[jump->label], *test = head + 1;
     if (head > jump)
         return false;
     while (test - head <= LONGEST_TEST &&
@@ -78,9 +78,9 @@ static bool arrange_invert(Arranger *a, const Node *jump)
     if (test->op != IR_BRANCH || (test->flags & NODE_DEAD) || a->positions[test->label] <= head->offset ||
         (test[1].flags & NODE_COLD))
         return false;
-    for (const Node *node = head + 1; node < test; node++)
+    for (const IrNode *node = head + 1; node < test; node++)
         ir_copy(a->builder, node);
-    Node *copy = ir_copy(a->builder, test);
+    IrNode *copy = ir_copy(a->builder, test);
     ir_negate(copy);
     copy->label = test[1].label;
     if (jump[1].label != test->label)
@@ -95,11 +95,11 @@ void arrange_body(Builder *builder)
     a.sparse = ARENA_ARRAY(&builder->arena, bool, a.old.nodes.count);
     a.positions = ir_find_loops(builder, &a.old);
     const Place *place = NULL;
-    for (Node *node = a.old.nodes.items; a.positions && node < a.old.nodes.items + a.old.nodes.count;
+    for (IrNode *node = a.old.nodes.items; a.positions && node < a.old.nodes.items + a.old.nodes.count;
          node++) {
         if (arrange_switch(&a, node) || (node->op == IR_JUMP && arrange_invert(&a, node)))
             continue;
-        Node *copy = ir_copy(builder, node);
+        IrNode *copy = ir_copy(builder, node);
         /* Any label may have become the head of a loop, where a trace can be taken. */
         place = copy->place ? copy->place : place;
         if (copy->op == IR_LABEL)

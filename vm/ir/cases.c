@@ -4,9 +4,9 @@
 #include "vm/ir/passes.h"
 
 /* Of two cases, it takes the one that is cheaper to test for. */
-static bool cases_test(Builder *builder, const Node *tag)
+static bool cases_test(Builder *builder, const IrNode *tag)
 {
-    const Node *test = tag + 1;
+    const IrNode *test = tag + 1;
     const Layout *layout = tag->target;
     const ValueInfo *number = ir_info(&builder->body, test->in[1]);
     if (test->condition > IF_NE || test->in[0] != tag->out[0] || !number->constant ||
@@ -24,7 +24,7 @@ static bool cases_test(Builder *builder, const Node *tag)
     Value subject = shape->bare ? tag->in[0] : access_fixed(builder, CLASS_POINTER, tag->in[0], 0);
     Value wanted = shape->bare ? ir_pointer(builder, CLASS_REFERENCE, shape->bare)
                                : ir_pointer(builder, CLASS_POINTER, shape);
-    Node *branch = ir_op(builder, IR_BRANCH, 0, subject, wanted);
+    IrNode *branch = ir_op(builder, IR_BRANCH, 0, subject, wanted);
     branch->condition = same ? IF_SAME : IF_NOT_SAME;
     branch->label = test->label;
     return true;
@@ -36,11 +36,11 @@ void cases_test_directly(Builder *builder)
     uint32_t *uses = ARENA_ARRAY(&builder->arena, uint32_t, old.values.count);
     if (!ir_ok(builder))
         return;
-    const Node *end = old.nodes.items + old.nodes.count;
-    for (const Node *node = old.nodes.items; node < end; node++)
+    const IrNode *end = old.nodes.items + old.nodes.count;
+    for (const IrNode *node = old.nodes.items; node < end; node++)
         for (uint32_t i = 0; i < node->in_count; i++)
             uses[node->in[i]]++;
-    for (const Node *node = old.nodes.items; node < end; node++) {
+    for (const IrNode *node = old.nodes.items; node < end; node++) {
         if (node->op == IR_TAG && node[1].op == IR_BRANCH && uses[node->out[0]] == 1 &&
             cases_test(builder, node))
             node++;

@@ -6,20 +6,20 @@ enum { RARITY = 32 };
 void cold_mark(Builder *builder, Body *body, const uint32_t *counts)
 {
     const uint32_t *positions = counts ? ir_find_loops(builder, body) : NULL;
-    Node *nodes = body->nodes.items;
+    IrNode *nodes = body->nodes.items;
     for (uint32_t at = 0, block = 0; positions && at < body->nodes.count; at++) {
         if (nodes[at].op == IR_LABEL)
             block = nodes[at].label;
         if (nodes[at].op != IR_BRANCH)
             continue;
-        Node *sides[] = {&nodes[at + 1], &nodes[positions[nodes[at].label]]};
+        IrNode *sides[] = {&nodes[at + 1], &nodes[positions[nodes[at].label]]};
         for (size_t i = 0; i < COUNT_OF(sides); i++)
             if (counts[sides[i]->label] < counts[block] / RARITY)
                 sides[i]->flags |= NODE_COLD;
     }
 }
 
-static bool cold_leads_to_throw(const Node *node)
+static bool cold_leads_to_throw(const IrNode *node)
 {
     for (int steps = 0; steps < 32 && node->op != IR_BRANCH; steps++, node++)
         if (ir_is(node, ENDS))
@@ -34,7 +34,7 @@ bool *cold_find(Builder *builder, const Body *body)
     if (builder->arena.failed)
         return NULL;
     for (uint32_t at = 0; at < body->nodes.count; at++) {
-        const Node *node = &body->nodes.items[at];
+        const IrNode *node = &body->nodes.items[at];
         if (node->op == IR_LABEL)
             warm = (warm || warm_labels[node->label]) && !(node->flags & NODE_COLD);
         if (warm && at > 0 && (node->op == IR_LABEL || node[-1].op == IR_BRANCH))

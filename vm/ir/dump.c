@@ -24,7 +24,7 @@ static void dump_nodes(const Body *body, Text *out)
     };
     static const char conditions[][6] = {"==",   "!=",  "<",   "<=", "u<",  "u<=", "is",
                                          "isnt", "f==", "f!=", "f<", "!f<", "f<=", "!f<="};
-    for (const Node *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
+    for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
         text_add(out, node->op == IR_LABEL ? STR("") : STR("   "));
         dump_values(body, node->out, node->out_count, out);
         text_format(out, "%s %s", node->out_count ? " =" : "", names[node->op]);

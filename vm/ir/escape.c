@@ -5,12 +5,12 @@
 enum { LARGEST_OBJECT = 16 };
 
 typedef struct {
-    const Node *made; /* its NEW */
+    const IrNode *made; /* its NEW */
     bool escapes;
     Value fields;
 } Candidate;
 
-static bool escape_is_field(const Body *body, const Node *node, const Node *made)
+static bool escape_is_field(const Body *body, const IrNode *node, const IrNode *made)
 {
     if ((node->op != IR_LOAD && node->op != IR_STORE) || node->offset == 0 || node->offset > made->in_count)
         return false;
@@ -20,14 +20,14 @@ static bool escape_is_field(const Body *body, const Node *node, const Node *made
 
 static bool escape_find(const Body *body, Candidate *candidates)
 {
-    const Node *end = body->nodes.items + body->nodes.count;
-    for (const Node *node = body->nodes.items; node < end; node++)
+    const IrNode *end = body->nodes.items + body->nodes.count;
+    for (const IrNode *node = body->nodes.items; node < end; node++)
         for (uint32_t i = 0; i < node->out_count; i++) {
             Candidate *candidate = &candidates[node->out[i]];
             candidate->escapes |= node->op != IR_NEW || node->in_count > LARGEST_OBJECT || candidate->made;
             candidate->made = node;
         }
-    for (const Node *node = body->nodes.items; node < end; node++)
+    for (const IrNode *node = body->nodes.items; node < end; node++)
         for (uint32_t i = 0; i < node->in_count; i++) {
             Candidate *candidate = &candidates[node->in[i]];
             candidate->escapes |= i > 0 || !candidate->made || !escape_is_field(body, node, candidate->made);
@@ -52,7 +52,7 @@ bool escape_dissolve(Builder *builder)
         for (uint32_t i = 0; candidate->made && i < candidate->made->in_count; i++)
             ir_value(builder, ir_info(&old, candidate->made->in[i])->class);
     }
-    for (const Node *node = old.nodes.items; node < old.nodes.items + old.nodes.count; node++) {
+    for (const IrNode *node = old.nodes.items; node < old.nodes.items + old.nodes.count; node++) {
         bool access = node->op == IR_LOAD || node->op == IR_STORE;
         const Candidate *object = &candidates[node->op == IR_NEW ? node->out[0] : access ? node->in[0] : 0];
         if (!object->made)

@@ -91,7 +91,7 @@ void facts_forget_memory(Facts *facts)
     facts->clobbered = facts_now(facts);
 }
 
-void facts_forget(Facts *facts, const Node *node)
+void facts_forget(Facts *facts, const IrNode *node)
 {
     uint32_t now = facts_now(facts);
     for (uint32_t i = 0; i < node->out_count; i++)
@@ -109,7 +109,7 @@ void facts_forget(Facts *facts, const Node *node)
 }
 
 /* A store has the key of the load that would read it back. */
-static Key facts_key(const Node *node)
+static Key facts_key(const IrNode *node)
 {
     uint32_t op = ir_is(node, WRITES) ? node->op - 1U : node->op;
     uint32_t flags = node->flags & (NODE_CHECKED | NODE_DIRECT);
@@ -146,7 +146,7 @@ static const Known *facts_find(const Facts *facts, Key key)
                : NULL;
 }
 
-void facts_note(Facts *facts, const Node *node)
+void facts_note(Facts *facts, const IrNode *node)
 {
     facts_forget(facts, node);
     if (node->op == IR_CHECK_INDEX)
@@ -159,7 +159,7 @@ void facts_note(Facts *facts, const Node *node)
 
 void facts_learn(Facts *facts, uint32_t time, bool taken)
 {
-    Node test = facts->builder->body.nodes.items[time - 1];
+    IrNode test = facts->builder->body.nodes.items[time - 1];
     Value operands[] = {test.in[0], test.in[1]};
     test.in = operands;
     if (!taken)
@@ -171,18 +171,18 @@ void facts_learn(Facts *facts, uint32_t time, bool taken)
     }
 }
 
-const Node *facts_definition(const Facts *facts, Value value)
+const IrNode *facts_definition(const Facts *facts, Value value)
 {
     uint32_t time = facts_assigned(facts, value);
     if (!time || !facts->blocks.items[facts->definitions[value].block].open)
         return NULL;
-    const Node *node = &facts->builder->body.nodes.items[time - 1];
+    const IrNode *node = &facts->builder->body.nodes.items[time - 1];
     return node->out_count == 1 && node->out[0] == value ? node : NULL;
 }
 
 Value facts_operand(const Facts *facts, Value value, uint32_t position)
 {
-    const Node *node = facts_definition(facts, value);
+    const IrNode *node = facts_definition(facts, value);
     if (!node || position >= node->in_count)
         return 0;
     return facts_assigned(facts, node->in[position]) < facts_assigned(facts, value) ? node->in[position] : 0;
@@ -193,13 +193,13 @@ Value facts_resolve(const Facts *facts, Value value)
     const ValueInfo *info = ir_info(&facts->builder->body, value);
     if (info->constant)
         return ir_constant(facts->builder, info->class, info->bits);
-    const Node *node = facts_definition(facts, value);
+    const IrNode *node = facts_definition(facts, value);
     Value source = node && node->op == IR_MOVE ? facts_operand(facts, value, 0) : 0;
     return source ? source : value;
 }
 
 /* Whether what a LOAD or GET reads is as it was just after `time`. */
-static bool facts_unwritten(const Facts *facts, const Node *node, uint32_t time)
+static bool facts_unwritten(const Facts *facts, const IrNode *node, uint32_t time)
 {
     if (!ir_is(node, READS) || (node->flags & NODE_IMMUTABLE))
         return true;
@@ -209,13 +209,13 @@ static bool facts_unwritten(const Facts *facts, const Node *node, uint32_t time)
            facts->written[facts_location(node->target, node->offset, node->op == IR_GET)] <= time;
 }
 
-Value facts_result(const Facts *facts, const Node *node)
+Value facts_result(const Facts *facts, const IrNode *node)
 {
     const Known *known = facts_find(facts, facts_key(node));
     if (known && facts_assigned(facts, known->result) <= known->time &&
         facts_unwritten(facts, node, known->time))
         return known->result;
-    const Node *object = node->op == IR_LOAD ? facts_definition(facts, node->in[0]) : NULL;
+    const IrNode *object = node->op == IR_LOAD ? facts_definition(facts, node->in[0]) : NULL;
     if (!object || object->op != IR_NEW || !facts_unwritten(facts, node, facts_assigned(facts, node->in[0])))
         return 0;
     return node->offset ? facts_operand(facts, node->in[0], node->offset - 1)
@@ -231,7 +231,7 @@ static bool facts_is_null(const Facts *facts, Value value)
 /* Whether `tag` is of an enum of which every case but this one has been ruled out. */
 static bool facts_is_last_case(const Facts *facts, Value tag, uint64_t number)
 {
-    const Node *node = facts_definition(facts, tag);
+    const IrNode *node = facts_definition(facts, tag);
     if (!node || node->op != IR_TAG || number >= node->width || node->width > 8)
         return false;
     for (uint32_t other = 0; other < node->width; other++)
@@ -247,7 +247,7 @@ int facts_decide(const Facts *facts, Condition condition, Value a, Value b)
         return fold_condition(condition, first->bits, second->bits);
     if (a == b && condition < IF_FEQ)
         return fold_condition(condition, (Slot){.u = 0}, (Slot){.u = 0});
-    const Node *object = facts_definition(facts, a);
+    const IrNode *object = facts_definition(facts, a);
     if (object && object->op == IR_NEW && facts_is_null(facts, b))
         return condition == IF_NOT_SAME;
     if (facts_find(facts, facts_test(condition, a, b)) ||
@@ -260,7 +260,7 @@ int facts_decide(const Facts *facts, Condition condition, Value a, Value b)
     if (condition <= IF_NE && second->constant && facts_is_last_case(facts, a, second->bits.u))
         return condition == IF_EQ;
     Value operands[] = {a, b};
-    Node opposite = {.condition = (uint8_t)condition, .in = operands};
+    IrNode opposite = {.condition = (uint8_t)condition, .in = operands};
     ir_negate(&opposite);
     return facts_find(facts, facts_test(opposite.condition, operands[0], operands[1])) ? 0 : -1;
 }
@@ -272,9 +272,9 @@ bool facts_can_step(const Facts *facts, Value value, bool up)
     return facts_find(facts, facts_test(IF_LT, up ? value : 0, up ? 0 : value)) != NULL;
 }
 
-bool facts_is_stored(const Facts *facts, const Node *store)
+bool facts_is_stored(const Facts *facts, const IrNode *store)
 {
-    Node load = *store;
+    IrNode load = *store;
     load.op--;
     load.in_count--;
     return facts_result(facts, &load) == store->in[load.in_count];

@@ -42,23 +42,23 @@ bool facts_begin(Facts *facts, Builder *builder, uint32_t size);
 void facts_edge(Facts *facts, Label label, bool from_branch, bool to_handler);
 void facts_enter(Facts *facts, uint32_t dominator);
 /* Notes that a node may have run: what it assigns and writes becomes unknown. */
-void facts_forget(Facts *facts, const Node *node);
+void facts_forget(Facts *facts, const IrNode *node);
 void facts_forget_memory(Facts *facts);
 /* Notes the node that has just been added. */
-void facts_note(Facts *facts, const Node *node);
+void facts_note(Facts *facts, const IrNode *node);
 /* Notes the outcome of a BRANCH at `time`. */
 void facts_learn(Facts *facts, uint32_t time, bool taken);
 
 /* The node that gave `value` its value, or NULL. */
-const Node *facts_definition(const Facts *facts, Value value);
+const IrNode *facts_definition(const Facts *facts, Value value);
 /* Input `position` of that node if it is still the same, else 0. */
 Value facts_operand(const Facts *facts, Value value, uint32_t position);
 /* The constant or earlier value that `value` is a copy of, or itself. */
 Value facts_resolve(const Facts *facts, Value value);
 /* A value that holds the result of a pure node already, or 0. */
-Value facts_result(const Facts *facts, const Node *node);
+Value facts_result(const Facts *facts, const IrNode *node);
 /* Whether the place that a STORE or SET writes holds that value already. */
-bool facts_is_stored(const Facts *facts, const Node *store);
+bool facts_is_stored(const Facts *facts, const IrNode *store);
 /* Whether a condition holds: 1, 0, or -1 if that is not known. */
 int facts_decide(const Facts *facts, Condition condition, Value a, Value b);
 /* Whether it is known to be less than some int, or else greater than one. */

@@ -13,7 +13,7 @@ static void flow_join(Flow *flow, Label label)
         flow->live[i] |= set[i];
 }
 
-void flow_after(Flow *flow, const Node *node)
+void flow_after(Flow *flow, const IrNode *node)
 {
     if (ir_is(node, ENDS))
         memset(flow->live, 0, flow->words * sizeof(uint64_t));
@@ -24,7 +24,7 @@ void flow_after(Flow *flow, const Node *node)
         flow_join(flow, table->labels[i]);
 }
 
-void flow_before(Flow *flow, const Node *node)
+void flow_before(Flow *flow, const IrNode *node)
 {
     for (uint32_t i = 0; i < node->out_count; i++)
         flow->live[flow->ranks[node->out[i]] / 64] &= ~(UINT64_C(1) << flow->ranks[node->out[i]] % 64);
@@ -35,7 +35,7 @@ void flow_before(Flow *flow, const Node *node)
         flow_join(flow, node->handler);
 }
 
-bool flow_is_needless(const Flow *flow, const Node *node)
+bool flow_is_needless(const Flow *flow, const IrNode *node)
 {
     return (ir_is(node, PURE) || node->op == IR_NEW) && !ir_throws(node) && !flow_is_live(flow, node->out[0]);
 }
@@ -45,7 +45,7 @@ static void flow_rank(Flow *flow, uint32_t *assigned_in)
 {
     const Body *body = flow->body;
     uint32_t count = 1, block = 1;
-    for (const Node *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
+    for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
         block += node->op == IR_LABEL;
         for (uint32_t i = 0; i < node->in_count; i++) {
             Value value = node->in[i];
@@ -66,7 +66,7 @@ static void flow_rank(Flow *flow, uint32_t *assigned_in)
 static bool flow_pass(Flow *flow, bool prunes)
 {
     bool changed = false;
-    for (const Node *node = flow->body->nodes.items + flow->body->nodes.count;
+    for (const IrNode *node = flow->body->nodes.items + flow->body->nodes.count;
          node-- > flow->body->nodes.items;) {
         if (node->op == IR_LABEL) {
             uint64_t *set = flow_at(flow, node->label);

@@ -20,10 +20,10 @@ bool flow_find(Builder *builder, Flow *flow, bool prunes);
 
 /* To walk backwards, call each of these on every node: the first gives what is live after it, and the second
  * what is live before it. */
-void flow_after(Flow *flow, const Node *node);
-void flow_before(Flow *flow, const Node *node);
+void flow_after(Flow *flow, const IrNode *node);
+void flow_before(Flow *flow, const IrNode *node);
 /* Between those: whether the node has no effect and no live result. */
-bool flow_is_needless(const Flow *flow, const Node *node);
+bool flow_is_needless(const Flow *flow, const IrNode *node);
 
 static inline uint64_t *flow_at(const Flow *flow, Label label)
 {
@@ -70,6 +70,6 @@ typedef struct {
 /* The body must be arranged. False after vm_fail. */
 bool storage_assign(Builder *builder, Storage *storage);
 /* A node's site, but for its addresses. */
-Site storage_site(const Storage *storage, const Node *node);
+Site storage_site(const Storage *storage, const IrNode *node);
 
 #endif

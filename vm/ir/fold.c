@@ -23,7 +23,7 @@ bool fold_condition(Condition condition, Slot a, Slot b)
     /* clang-format on */
 }
 
-bool fold_arithmetic(const Node *node, Slot a, Slot b, Slot *result)
+bool fold_arithmetic(const IrNode *node, Slot a, Slot b, Slot *result)
 {
     bool wraps = !(node->flags & NODE_CHECKED);
     if ((node->op == IR_DIV || node->op == IR_REM) && (b.i == 0 || b.i == -1))

@@ -6,7 +6,7 @@
 
 bool fold_condition(Condition condition, Slot a, Slot b);
 /* The result of arithmetic. False if the node is of another kind, or would throw. */
-bool fold_arithmetic(const Node *node, Slot a, Slot b, Slot *result);
+bool fold_arithmetic(const IrNode *node, Slot a, Slot b, Slot *result);
 
 /* Division by a constant, as a multiplication. For 2 <= divisor, the quotient of x is
  * (the high half of the signed product x * multiplier, plus x if `adds`) >> shift, plus 1 if x < 0. */

@@ -12,15 +12,15 @@ typedef struct {
     Builder *builder;
     const Body *body;
     const bool *cold;
-    uint8_t *definitions; /* by value: 0, 1, or 2 for more */
-    const Node **varies;  /* by value: the head of the last loop found to assign it */
-    const Node **follows; /* likewise, for one that the loop computes from what does not vary */
-    const Node *writes[MOST_WRITES];
+    uint8_t *definitions;   /* by value: 0, 1, or 2 for more */
+    const IrNode **varies;  /* by value: the head of the last loop found to assign it */
+    const IrNode **follows; /* likewise, for one that the loop computes from what does not vary */
+    const IrNode *writes[MOST_WRITES];
     uint32_t write_count;
     bool clobbers;
 } Hoister;
 
-static bool hoist_leaves_for_good(const Node *node)
+static bool hoist_leaves_for_good(const IrNode *node)
 {
     for (int steps = 0; steps < 8 && !node->handler && node->op != IR_BRANCH; steps++, node++)
         if (ir_is(node, ENDS))
@@ -28,12 +28,12 @@ static bool hoist_leaves_for_good(const Node *node)
     return false;
 }
 
-static void hoist_survey(Hoister *h, const Node *head, const Node *end)
+static void hoist_survey(Hoister *h, const IrNode *head, const IrNode *end)
 {
     /* Where a loop can stop for the host, other code may run. */
     h->clobbers = h->builder->tier != TIER_MACHINE;
     h->write_count = 0;
-    for (const Node *node = head; node <= end; node++) {
+    for (const IrNode *node = head; node <= end; node++) {
         for (uint32_t i = 0; i < node->out_count; i++)
             h->varies[node->out[i]] = head;
         bool stores = node->op == IR_STORE || (node->flags & NODE_GROWS);
@@ -47,7 +47,7 @@ static void hoist_survey(Hoister *h, const Node *head, const Node *end)
     }
 }
 
-static bool hoist_is_unwritten(const Hoister *h, const Node *load)
+static bool hoist_is_unwritten(const Hoister *h, const IrNode *load)
 {
     bool written = h->clobbers;
     for (uint32_t i = 0; i < h->write_count; i++)
@@ -55,7 +55,7 @@ static bool hoist_is_unwritten(const Hoister *h, const Node *load)
     return !written || (load->flags & NODE_IMMUTABLE);
 }
 
-static bool hoist_reads_steady(const Hoister *h, const Node *head, const Node *node, bool or_following)
+static bool hoist_reads_steady(const Hoister *h, const IrNode *head, const IrNode *node, bool or_following)
 {
     for (uint32_t i = 0; i < node->in_count; i++)
         if (h->varies[node->in[i]] == head && !(or_following && h->follows[node->in[i]] == head))
@@ -64,7 +64,7 @@ static bool hoist_reads_steady(const Hoister *h, const Node *head, const Node *n
 }
 
 /* A test for equality tells something of a steady value even if its other side varies. */
-static bool hoist_may_guard(const Hoister *h, const Node *head, const Node *test)
+static bool hoist_may_guard(const Hoister *h, const IrNode *head, const IrNode *test)
 {
     for (uint32_t i = 0; i < test->in_count && test->condition <= IF_NE; i++) {
         Value value = test->in[i];
@@ -74,7 +74,7 @@ static bool hoist_may_guard(const Hoister *h, const Node *head, const Node *test
     return hoist_reads_steady(h, head, test, true);
 }
 
-static bool hoist_can_move(const Hoister *h, const Node *node, bool guarded)
+static bool hoist_can_move(const Hoister *h, const IrNode *node, bool guarded)
 {
     if (!ir_is(node, PURE) || ir_throws(node) || h->definitions[node->out[0]] != 1)
         return false;
@@ -86,12 +86,12 @@ static bool hoist_can_move(const Hoister *h, const Node *node, bool guarded)
 }
 
 /* Adds copies of the nodes that can move, and marks the old ones dead. */
-static void hoist_from(Hoister *h, Node *head)
+static void hoist_from(Hoister *h, IrNode *head)
 {
-    const Node *end = &h->body->nodes.items[head->offset];
+    const IrNode *end = &h->body->nodes.items[head->offset];
     bool guarded = false;
     hoist_survey(h, head, end);
-    for (Node *node = head + 1; node <= end; node++) {
+    for (IrNode *node = head + 1; node <= end; node++) {
         if (node->flags & NODE_DEAD)
             continue;
         if (node->op == IR_BRANCH)
@@ -118,20 +118,20 @@ void hoist_invariants(Builder *builder)
                  .body = &old,
                  .cold = cold_find(builder, &old),
                  .definitions = arena_new(arena, old.values.count),
-                 .varies = ARENA_ARRAY(arena, const Node *, old.values.count),
-                 .follows = ARENA_ARRAY(arena, const Node *, old.values.count)};
+                 .varies = ARENA_ARRAY(arena, const IrNode *, old.values.count),
+                 .follows = ARENA_ARRAY(arena, const IrNode *, old.values.count)};
     Label *heads = ARENA_ARRAY(arena, Label, old.label_count);
     if (!ir_ok(builder))
         return;
-    Node *nodes = old.nodes.items;
+    IrNode *nodes = old.nodes.items;
     memset(h.definitions + 1, 1, old.parameter_count);
-    for (const Node *node = nodes; node < nodes + old.nodes.count; node++)
+    for (const IrNode *node = nodes; node < nodes + old.nodes.count; node++)
         for (uint32_t i = 0; i < node->out_count; i++)
             h.definitions[node->out[i]] += h.definitions[node->out[i]] < 2;
-    for (Node *node = nodes; node < nodes + old.nodes.count; node++) {
+    for (IrNode *node = nodes; node < nodes + old.nodes.count; node++) {
         if (node->flags & NODE_DEAD)
             continue;
-        Node *copy = ir_copy(builder, node);
+        IrNode *copy = ir_copy(builder, node);
         if (heads[node->label])
             copy->label = heads[node->label];
         if (!(node->flags & NODE_LOOP) || nodes + node->offset - node > LONGEST_LOOP)

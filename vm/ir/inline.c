@@ -70,7 +70,7 @@ static bool inline_is_wanted(const Inliner *inliner, Function *callee)
         return false;
     uint32_t size = 0;
     bool recursive = false;
-    for (const Node *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
+    for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
         size += node->op != IR_LABEL && node->op != IR_RETURN && node->op != IR_TRAP;
         recursive |= node->op == IR_CALL && node->target == callee;
     }
@@ -89,7 +89,7 @@ static const Place *inline_place(Vm *vm, const Place *place, const Place *caller
     return vm_place(vm, place->function, place->line, inline_place(vm, place->caller, caller));
 }
 
-static void inline_splice(Inliner *inliner, const Node *call, const Body *body)
+static void inline_splice(Inliner *inliner, const IrNode *call, const Body *body)
 {
     Builder *builder = inliner->builder;
     Value value_shift;
@@ -100,14 +100,14 @@ static void inline_splice(Inliner *inliner, const Node *call, const Body *body)
     for (uint32_t i = 0; i < body->parameter_count; i++)
         ir_op(builder, IR_MOVE, value_shift + 1 + i, call->in[i], 0);
     const Place *inner = NULL, *whole = call->place;
-    for (const Node *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
+    for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
         if (node->op == IR_RETURN) {
             for (uint32_t i = 0; i < call->out_count; i++)
                 ir_op(builder, IR_MOVE, call->out[i], node->in[i] + value_shift, 0);
             ir_jump(builder, done);
             continue;
         }
-        Node *copy = ir_copy_shifted(builder, node, value_shift, label_shift);
+        IrNode *copy = ir_copy_shifted(builder, node, value_shift, label_shift);
         bool can_stop = ir_throws(node) || !ir_is(node, PURE | WRITES);
         if (can_stop && node->place != inner)
             whole = inline_place(builder->vm, inner = node->place, call->place);
@@ -118,7 +118,7 @@ static void inline_splice(Inliner *inliner, const Node *call, const Body *body)
 }
 
 /* Puts tests for the targets that are worth inlining before an indirect call, unless there are too many. */
-static bool inline_targets(Inliner *inliner, const Node *call)
+static bool inline_targets(Inliner *inliner, const IrNode *call)
 {
     Builder *builder = inliner->builder;
     const Layout *layout = call->target;
@@ -178,7 +178,7 @@ static bool inline_pass(Inliner *inliner, bool indirect)
     builder->place = NULL;
     builder->handler = 0;
     for (uint32_t at = 0, loop_end = 0; at < old.nodes.count && ir_ok(builder); at++) {
-        const Node *node = &old.nodes.items[at];
+        const IrNode *node = &old.nodes.items[at];
         if ((node->flags & NODE_LOOP) && node->offset > loop_end)
             loop_end = node->offset;
         inliner->in_loop = at < loop_end && !cold[at];

@@ -67,7 +67,7 @@ static void intrinsic_set(const Expansion *e)
 
 static void intrinsic_set_size(const Expansion *e)
 {
-    Node *node = ir_op(e->builder, IR_STORE, 0, intrinsic_in(e, 0), intrinsic_in(e, 1));
+    IrNode *node = ir_op(e->builder, IR_STORE, 0, intrinsic_in(e, 0), intrinsic_in(e, 1));
     node->target = access_items(e->builder, e->parameters[0]);
     node->offset = SLOT_SIZE;
 }

@@ -86,7 +86,7 @@ Body ir_restart(Builder *builder)
     builder->nodes[0] = spare;
     arena_reset(&builder->nodes[0]);
     uint32_t capacity = old.nodes.count + old.nodes.count / 4 + 8;
-    Node *nodes = arena_take(&builder->nodes[0], capacity * sizeof(Node));
+    IrNode *nodes = arena_take(&builder->nodes[0], capacity * sizeof(IrNode));
     /* Passes form the end of a body before they learn of a failure, so even an empty one has an address. */
     builder->body.nodes.items = nodes ? nodes : &builder->spare;
     builder->body.nodes.capacity = ir_check(builder, nodes) ? capacity : 0;
@@ -164,27 +164,27 @@ void ir_inputs(Builder *builder, Span span)
         ir_input(builder, span.first + i);
 }
 
-static Node *ir_append(Builder *builder, const Node *node)
+static IrNode *ir_append(Builder *builder, const IrNode *node)
 {
     Value *values =
         arena_take(&builder->nodes[0], ((size_t)node->out_count + node->in_count) * sizeof(Value));
     if (!ir_check(builder, values && VECTOR_PUSH(&builder->nodes[0], builder->body.nodes, *node))) {
-        builder->spare = (Node){.op = node->op, .out = builder->spare_values, .in = builder->spare_values};
+        builder->spare = (IrNode){.op = node->op, .out = builder->spare_values, .in = builder->spare_values};
         return &builder->spare;
     }
-    Node *added = &builder->body.nodes.items[builder->body.nodes.count - 1];
+    IrNode *added = &builder->body.nodes.items[builder->body.nodes.count - 1];
     added->out = values;
     added->in = values + node->out_count;
     return added;
 }
 
-Node *ir_add(Builder *builder, Operation op, Span out)
+IrNode *ir_add(Builder *builder, Operation op, Span out)
 {
-    Node *node = ir_append(builder, &(Node){.op = (uint8_t)op,
-                                            .out_count = (uint16_t)out.count,
-                                            .in_count = (uint16_t)builder->inputs.count,
-                                            .handler = builder->handler,
-                                            .place = builder->place});
+    IrNode *node = ir_append(builder, &(IrNode){.op = (uint8_t)op,
+                                                .out_count = (uint16_t)out.count,
+                                                .in_count = (uint16_t)builder->inputs.count,
+                                                .handler = builder->handler,
+                                                .place = builder->place});
     for (uint32_t i = 0; i < node->out_count; i++)
         node->out[i] = out.first + i;
     for (uint32_t i = 0; i < node->in_count; i++)
@@ -193,7 +193,7 @@ Node *ir_add(Builder *builder, Operation op, Span out)
     return node;
 }
 
-Node *ir_op(Builder *builder, Operation op, Value out, Value a, Value b)
+IrNode *ir_op(Builder *builder, Operation op, Value out, Value a, Value b)
 {
     ir_input(builder, a);
     if (b)
@@ -201,17 +201,17 @@ Node *ir_op(Builder *builder, Operation op, Value out, Value a, Value b)
     return ir_add(builder, op, (Span){out, out != 0});
 }
 
-Node *ir_copy(Builder *builder, const Node *node)
+IrNode *ir_copy(Builder *builder, const IrNode *node)
 {
-    Node *copy = ir_append(builder, node);
+    IrNode *copy = ir_append(builder, node);
     for (uint32_t i = 0; i < (uint32_t)copy->out_count + copy->in_count; i++)
         copy->out[i] = node->out[i];
     return copy;
 }
 
-Node *ir_copy_shifted(Builder *builder, const Node *node, Value value_shift, Label label_shift)
+IrNode *ir_copy_shifted(Builder *builder, const IrNode *node, Value value_shift, Label label_shift)
 {
-    Node *copy = ir_copy(builder, node);
+    IrNode *copy = ir_copy(builder, node);
     for (uint32_t i = 0; i < (uint32_t)copy->out_count + copy->in_count; i++)
         copy->out[i] += value_shift;
     copy->label += copy->label ? label_shift : 0;
@@ -251,7 +251,7 @@ Body *ir_save(Builder *builder)
     size_t operand_count = 0;
     for (; value_count <= body->parameter_count; value_count++)
         values[value_count] = value_count;
-    for (const Node *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
+    for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
         if (node->op == IR_LABEL)
             labels[node->label] = label_count++;
         for (uint32_t i = 0; i < (uint32_t)node->out_count + node->in_count; i++, operand_count++)
@@ -260,7 +260,7 @@ Body *ir_save(Builder *builder)
     }
 
     Body *saved = vm_allocate(builder->vm, sizeof *saved);
-    Node *nodes = vm_allocate(builder->vm, body->nodes.count * sizeof *nodes);
+    IrNode *nodes = vm_allocate(builder->vm, body->nodes.count * sizeof *nodes);
     ValueInfo *infos = vm_allocate(builder->vm, value_count * sizeof *infos);
     Value *operands = vm_allocate(builder->vm, operand_count * sizeof *operands);
     if (!saved || !nodes || !infos || !operands)
@@ -271,7 +271,7 @@ Body *ir_save(Builder *builder)
         if (values[value])
             infos[values[value]] = body->values.items[value];
     for (uint32_t i = 0; i < body->nodes.count; i++) {
-        const Node *node = &body->nodes.items[i];
+        const IrNode *node = &body->nodes.items[i];
         nodes[i] = *node;
         nodes[i].label = labels[node->label];
         nodes[i].handler = ir_throws(node) ? labels[node->handler] : 0;
@@ -283,9 +283,9 @@ Body *ir_save(Builder *builder)
     return saved;
 }
 
-Node *ir_mark(Builder *builder, Label label)
+IrNode *ir_mark(Builder *builder, Label label)
 {
-    Node *node = ir_add(builder, IR_LABEL, (Span){0});
+    IrNode *node = ir_add(builder, IR_LABEL, (Span){0});
     node->label = label;
     return node;
 }
@@ -298,7 +298,7 @@ void ir_jump(Builder *builder, Label label)
 
 void ir_branch(Builder *builder, Condition condition, Value a, Value b, Label label)
 {
-    Node *node = ir_op(builder, IR_BRANCH, 0, a, b);
+    IrNode *node = ir_op(builder, IR_BRANCH, 0, a, b);
     node->condition = (uint8_t)condition;
     node->label = label;
     ir_mark(builder, ir_label(builder));
@@ -323,7 +323,7 @@ void ir_zero(Builder *builder, Span to)
               ir_constant(builder, ir_info(&builder->body, value)->class, (Slot){.u = 0}), 0);
 }
 
-void ir_negate(Node *node)
+void ir_negate(IrNode *node)
 {
     if (node->condition >= IF_LT && node->condition <= IF_BELOW_EQUAL) {
         Value first = node->in[0];
@@ -338,7 +338,7 @@ uint32_t *ir_find_loops(Builder *builder, Body *body)
     uint32_t *positions = ARENA_ARRAY(&builder->arena, uint32_t, body->label_count);
     if (builder->arena.failed)
         return NULL;
-    Node *nodes = body->nodes.items;
+    IrNode *nodes = body->nodes.items;
     memset(positions, 0xFF, body->label_count * sizeof *positions);
     for (uint32_t i = 0; i < body->nodes.count; i++) {
         if (nodes[i].op == IR_LABEL) {
@@ -363,9 +363,9 @@ uint32_t *ir_find_loops(Builder *builder, Body *body)
     return positions;
 }
 
-bool ir_assigns(const Body *body, const Node *head, Value value)
+bool ir_assigns(const Body *body, const IrNode *head, Value value)
 {
-    for (const Node *node = head; node <= &body->nodes.items[head->offset]; node++)
+    for (const IrNode *node = head; node <= &body->nodes.items[head->offset]; node++)
         for (uint32_t i = 0; i < node->out_count; i++)
             if (node->out[i] == value)
                 return true;

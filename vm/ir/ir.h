@@ -88,10 +88,10 @@ typedef struct {
     void *target;
     NativeFunction *native;
     const Place *place;
-} Node;
+} IrNode;
 
 typedef struct Body {
-    VECTOR(Node) nodes;
+    VECTOR(IrNode) nodes;
     VECTOR(ValueInfo) values;
     uint32_t parameter_count; /* the values from 1 */
     uint32_t label_count;     /* one more than the highest */
@@ -123,23 +123,23 @@ typedef struct Builder {
     Label handler;      /* likewise */
     VECTOR(Value) inputs;
     Value constants[BUILDER_CONSTANTS];
-    Node spare;
+    IrNode spare;
     Value spare_values[4];
 } Builder;
 
 extern const uint8_t ir_traits[];
 
-static inline bool ir_is(const Node *node, unsigned traits)
+static inline bool ir_is(const IrNode *node, unsigned traits)
 {
     return ir_traits[node->op] & traits;
 }
 
-static inline bool ir_throws(const Node *node)
+static inline bool ir_throws(const IrNode *node)
 {
     return ir_is(node, THROWS) || (node->flags & NODE_CHECKED);
 }
 
-static inline bool ir_is_call(const Node *node)
+static inline bool ir_is_call(const IrNode *node)
 {
     return node->op >= IR_CALL;
 }
@@ -184,15 +184,15 @@ Label ir_label(Builder *builder);
 /* A node takes the inputs that have been queued. Each of these results lasts until the next node. */
 void ir_input(Builder *builder, Value value);
 void ir_inputs(Builder *builder, Span span);
-Node *ir_add(Builder *builder, Operation op, Span out);
+IrNode *ir_add(Builder *builder, Operation op, Span out);
 /* `out` and `b` may be 0. */
-Node *ir_op(Builder *builder, Operation op, Value out, Value a, Value b);
+IrNode *ir_op(Builder *builder, Operation op, Value out, Value a, Value b);
 /* A copy that has operands of its own. */
-Node *ir_copy(Builder *builder, const Node *node);
+IrNode *ir_copy(Builder *builder, const IrNode *node);
 /* The same with values and labels renumbered as ir_adopt said. */
-Node *ir_copy_shifted(Builder *builder, const Node *node, Value value_shift, Label label_shift);
+IrNode *ir_copy_shifted(Builder *builder, const IrNode *node, Value value_shift, Label label_shift);
 
-Node *ir_mark(Builder *builder, Label label);
+IrNode *ir_mark(Builder *builder, Label label);
 /* These two, and ir_finish, also add the label that must follow. */
 void ir_jump(Builder *builder, Label label);
 void ir_branch(Builder *builder, Condition condition, Value a, Value b, Label label);
@@ -201,12 +201,12 @@ void ir_finish(Builder *builder, Operation op);
 void ir_move(Builder *builder, Span to, Span from);
 void ir_zero(Builder *builder, Span to);
 /* Makes a BRANCH or COMPARE test the opposite. */
-void ir_negate(Node *node);
+void ir_negate(IrNode *node);
 
 /* Sets NODE_LOOP on exactly the heads of loops, and their `offset`, so that loops nest. Returns the
  * position of each label. NULL if the builder has failed. */
 uint32_t *ir_find_loops(Builder *builder, Body *body);
 /* Whether the loop with this head assigns the value. */
-bool ir_assigns(const Body *body, const Node *head, Value value);
+bool ir_assigns(const Body *body, const IrNode *head, Value value);
 
 #endif

@@ -4,9 +4,9 @@
 #include "vm/ir/passes.h"
 #include "vm/primitive.h"
 
-static const Local *lower_register(Lowering *l, uint32_t number)
+static const IrLocal *lower_register(Lowering *l, uint32_t number)
 {
-    Local *reg = &l->registers[number];
+    IrLocal *reg = &l->registers[number];
     if (!reg->span.first) {
         reg->type = vm_type(l->vm, l->module, reg->row, l->function->type_arguments);
         reg->span = access_span(l->builder, reg->type);
@@ -33,14 +33,14 @@ Label lower_target(Lowering *l)
 static void lower_arithmetic(Lowering *l, Operation on_ints, unsigned flags, Operation on_floats)
 {
     bool floats = l->types[0]->kind == TYPE_FLOAT;
-    Node *node = ir_op(l->builder, floats ? on_floats : on_ints, l->spans[0].first, l->spans[1].first,
-                       l->spans[2].first);
+    IrNode *node = ir_op(l->builder, floats ? on_floats : on_ints, l->spans[0].first, l->spans[1].first,
+                         l->spans[2].first);
     node->flags = (uint16_t)(floats ? 0 : flags);
 }
 
 static void lower_compare(Lowering *l, Condition on_ints, Condition on_floats)
 {
-    Node *node = ir_op(l->builder, IR_COMPARE, l->spans[0].first, l->spans[1].first, l->spans[2].first);
+    IrNode *node = ir_op(l->builder, IR_COMPARE, l->spans[0].first, l->spans[1].first, l->spans[2].first);
     node->condition = (uint8_t)(l->types[1]->kind == TYPE_FLOAT ? on_floats : on_ints);
 }
 
@@ -298,7 +298,7 @@ static void lower_parameters(Lowering *l)
     Value next = 1;
     for (uint32_t i = 0; i < count; next += l->registers[i++].span.count) {
         const Type *type = l->function->type->arguments[i];
-        l->registers[i] = (Local){.span = {next, type->layout->width}, .type = type};
+        l->registers[i] = (IrLocal){.span = {next, type->layout->width}, .type = type};
     }
     const Shape *closure = row->capture_count ? function_closure_shape(l->vm, l->function) : NULL;
     for (uint32_t i = 0; closure && i < row->capture_count; i++) {
@@ -321,7 +321,7 @@ void lower_function(Builder *builder, Function *function)
     uint32_t count = row->parameter_count + code_read_u32(&reader);
     uint32_t *list = ARENA_ARRAY(&builder->arena, uint32_t,
                                  row->code.size < LIMIT_OPERANDS ? row->code.size : LIMIT_OPERANDS);
-    l.registers = ARENA_ARRAY(&builder->arena, Local, count);
+    l.registers = ARENA_ARRAY(&builder->arena, IrLocal, count);
     if (!ir_ok(builder))
         return;
     for (uint32_t i = row->parameter_count; i < count; i++)

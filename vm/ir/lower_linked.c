@@ -72,7 +72,7 @@ static void lower_global_slot(Lowering *l, Operation op, Slot *global, uint32_t 
                               unsigned flags)
 {
     Value address = ir_pointer(l->builder, CLASS_POINTER, global);
-    Node *node =
+    IrNode *node =
         op == IR_LOAD ? ir_op(l->builder, op, value, address, 0) : ir_op(l->builder, op, 0, address, value);
     node->target = global;
     node->offset = slot;
@@ -139,7 +139,7 @@ static void lower_call(Lowering *l)
     } else if (function_selector(l->vm, owner, binding->index, &selector)) {
         for (uint32_t i = 0; i < row->parameter_count; i++)
             ir_inputs(l->builder, arguments[i]);
-        Node *node = ir_add(l->builder, IR_CALL_METHOD, l->spans[0]);
+        IrNode *node = ir_add(l->builder, IR_CALL_METHOD, l->spans[0]);
         node->target = owner->layout;
         node->offset = selector;
     }

@@ -10,7 +10,7 @@ typedef struct {
     Span span; /* `first` is 0 until it is used */
     uint32_t row;
     const Type *type;
-} Local;
+} IrLocal;
 
 /* An open block, loop or try. */
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
     Vm *vm;
     Function *function;
     Module *module;
-    Local *registers;
+    IrLocal *registers;
     VECTOR(Scope) scopes;
     bool reachable;
     Instruction instruction;

@@ -2,12 +2,12 @@
  * All are assumed to be, until an assignment says otherwise, so that counters in loops are found too. */
 #include "vm/ir/passes.h"
 
-static bool natural_input(const Body *body, const Node *node, uint32_t position)
+static bool natural_input(const Body *body, const IrNode *node, uint32_t position)
 {
     return ir_info(body, node->in[position])->natural;
 }
 
-static bool natural_result(const Body *body, const Node *node)
+static bool natural_result(const Body *body, const IrNode *node)
 {
     switch (node->op) {
     case IR_COMPARE:
@@ -47,7 +47,7 @@ void natural_find(Body *body)
     }
     for (bool changed = true; changed;) {
         changed = false;
-        for (const Node *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++)
+        for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++)
             for (uint32_t i = 0; i < node->out_count; i++) {
                 ValueInfo *info = &body->values.items[node->out[i]];
                 if (info->natural && !natural_result(body, node)) {

@@ -3,7 +3,7 @@
 #include "vm/ir/passes.h"
 
 /* Whether the node before a move, whose source dies there, can assign the move's destination instead. */
-static bool prune_merge(const Flow *flow, Node *before, const Node *move)
+static bool prune_merge(const Flow *flow, IrNode *before, const IrNode *move)
 {
     if (flow_is_live(flow, move->in[0]))
         return false;
@@ -24,8 +24,8 @@ static void prune_values(Builder *builder)
     Flow flow;
     if (!flow_find(builder, &flow, true))
         return;
-    Node *first = builder->body.nodes.items;
-    for (Node *node = first + builder->body.nodes.count; node-- > first;) {
+    IrNode *first = builder->body.nodes.items;
+    for (IrNode *node = first + builder->body.nodes.count; node-- > first;) {
         flow_after(&flow, node);
         if (node->op == IR_CATCH && node->out_count == 2 && !flow_is_live(&flow, node->out[1]))
             node->in = node->out + --node->out_count;
@@ -39,7 +39,7 @@ static void prune_values(Builder *builder)
     ir_sweep(&builder->body);
 }
 
-static const Node *prune_past_labels(const Node *node)
+static const IrNode *prune_past_labels(const IrNode *node)
 {
     while (node->op == IR_LABEL && !(node->flags & NODE_LOOP))
         node++;
@@ -50,14 +50,14 @@ static const Node *prune_past_labels(const Node *node)
 static void prune_jumps(Builder *builder)
 {
     const uint32_t *positions = ir_find_loops(builder, &builder->body);
-    Node *first = builder->body.nodes.items;
-    for (Node *node = first + builder->body.nodes.count; positions && node-- > first;) {
+    IrNode *first = builder->body.nodes.items;
+    for (IrNode *node = first + builder->body.nodes.count; positions && node-- > first;) {
         if (node->op != IR_JUMP && node->op != IR_BRANCH)
             continue;
-        const Node *there = prune_past_labels(first + positions[node->label]);
+        const IrNode *there = prune_past_labels(first + positions[node->label]);
         if (there->op == IR_JUMP && !(there->flags & NODE_DEAD))
             node->label = there->label;
-        const Node *target = first + positions[node->label];
+        const IrNode *target = first + positions[node->label];
         if (target > node && target <= prune_past_labels(node + 1))
             node->flags |= NODE_DEAD;
     }
@@ -70,8 +70,8 @@ void prune_unreached(Builder *builder, bool labels)
     bool *named = ARENA_ARRAY(&builder->arena, bool, body->label_count), reached = true;
     if (builder->arena.failed)
         return;
-    Node *end = body->nodes.items + body->nodes.count;
-    for (Node *node = body->nodes.items; node < end; node++) {
+    IrNode *end = body->nodes.items + body->nodes.count;
+    for (IrNode *node = body->nodes.items; node < end; node++) {
         reached |= node->op == IR_LABEL && named[node->label];
         if (!reached) {
             node->flags |= NODE_DEAD;
@@ -86,7 +86,7 @@ void prune_unreached(Builder *builder, bool labels)
     /* A branch over a jump becomes the opposite branch. */
     ir_sweep(body);
     end = body->nodes.items + body->nodes.count;
-    for (Node *node = body->nodes.items; node < end; node++) {
+    for (IrNode *node = body->nodes.items; node < end; node++) {
         if (node->op == IR_BRANCH && end - node > 3 && node[1].op == IR_LABEL && !named[node[1].label] &&
             node[2].op == IR_JUMP && node[3].label == node->label) {
             ir_negate(node);

@@ -29,7 +29,7 @@ void resume_body(Builder *builder, const Body *body, Label label, const Value *v
     Stages stages = {.positions = ir_find_loops(builder, &old)};
     if (!stages.positions)
         return;
-    const Node *nodes = old.nodes.items;
+    const IrNode *nodes = old.nodes.items;
     uint32_t entry = stages.positions[label], start = entry;
     for (uint32_t head = entry; head-- > 0;)
         if ((nodes[head].flags & NODE_LOOP) && nodes[head].offset >= entry) {
@@ -55,7 +55,7 @@ void resume_body(Builder *builder, const Body *body, Label label, const Value *v
     for (const Stage *stage = stages.stages.items; stage < stages.stages.items + stages.stages.count;
          stage++) {
         for (uint32_t at = stage->start; at <= stage->end; at++) {
-            Node *copy = ir_copy_shifted(builder, &nodes[at], shift, 0);
+            IrNode *copy = ir_copy_shifted(builder, &nodes[at], shift, 0);
             copy->label = resume_label(&stages, stage, nodes[at].label);
             copy->handler = resume_label(&stages, stage, nodes[at].handler);
         }

@@ -4,12 +4,12 @@
 #include "vm/ir/fold.h"
 #include "vm/state.h"
 
-static ValueInfo rewrite_input(const Facts *facts, const Node *node, uint32_t position)
+static ValueInfo rewrite_input(const Facts *facts, const IrNode *node, uint32_t position)
 {
     return *ir_info(&facts->builder->body, position < node->in_count ? node->in[position] : 0);
 }
 
-static void rewrite_constant_last(const Facts *facts, Node *node)
+static void rewrite_constant_last(const Facts *facts, IrNode *node)
 {
     if (rewrite_input(facts, node, 0).constant) {
         Value first = node->in[0];
@@ -18,12 +18,12 @@ static void rewrite_constant_last(const Facts *facts, Node *node)
     }
 }
 
-int rewrite_test(const Facts *facts, Node *node)
+int rewrite_test(const Facts *facts, IrNode *node)
 {
     if (node->condition <= IF_NE || (node->condition >= IF_SAME && node->condition <= IF_FNE))
         rewrite_constant_last(facts, node);
     ValueInfo second = rewrite_input(facts, node, 1);
-    const Node *inner = facts_definition(facts, node->in[0]);
+    const IrNode *inner = facts_definition(facts, node->in[0]);
     if (inner && inner->op == IR_COMPARE && node->condition <= IF_NE && second.constant &&
         second.bits.u <= 1) {
         Value a = facts_operand(facts, node->in[0], 0), b = facts_operand(facts, node->in[0], 1);
@@ -42,14 +42,14 @@ int rewrite_test(const Facts *facts, Node *node)
 static const Shape *rewrite_shape(const Facts *facts, Value object)
 {
     const ValueInfo *info = ir_info(&facts->builder->body, object);
-    const Node *node = facts_definition(facts, object);
+    const IrNode *node = facts_definition(facts, object);
     if (info->constant)
         return info->bits.object ? layout_shape_of(info->bits.object) : NULL;
     return node && node->op == IR_NEW ? node->target : NULL;
 }
 
 /* Code that cannot run may read an object as another kind, so only the two slots that all have are read. */
-static Value rewrite_load(const Facts *facts, Node *node)
+static Value rewrite_load(const Facts *facts, IrNode *node)
 {
     ValueInfo object = rewrite_input(facts, node, 0);
     const Slot *slots = object.constant ? object.bits.pointer : NULL;
@@ -64,7 +64,7 @@ static Value rewrite_load(const Facts *facts, Node *node)
     return ir_constant(facts->builder, class, slots[node->offset]);
 }
 
-static Value rewrite_division(const Facts *facts, Node *node, int64_t divisor)
+static Value rewrite_division(const Facts *facts, IrNode *node, int64_t divisor)
 {
     if (divisor != 0 && divisor != -1)
         node->flags &= (uint16_t)~NODE_CHECKED;
@@ -79,7 +79,7 @@ static Value rewrite_division(const Facts *facts, Node *node, int64_t divisor)
     return 0;
 }
 
-static Value rewrite_with_constant(const Facts *facts, Node *node, int64_t constant)
+static Value rewrite_with_constant(const Facts *facts, IrNode *node, int64_t constant)
 {
     if (node->op == IR_SUB && constant != INT64_MIN) {
         node->op = IR_ADD;
@@ -108,7 +108,7 @@ static Value rewrite_with_constant(const Facts *facts, Node *node, int64_t const
     }
 }
 
-static Value rewrite_alone(const Facts *facts, Node *node)
+static Value rewrite_alone(const Facts *facts, IrNode *node)
 {
     Builder *builder = facts->builder;
     if (node->op == IR_MOVE)
@@ -134,7 +134,7 @@ static Value rewrite_alone(const Facts *facts, Node *node)
     return b.constant ? rewrite_with_constant(facts, node, b.bits.i) : 0;
 }
 
-Value rewrite_pure(const Facts *facts, Node *node)
+Value rewrite_pure(const Facts *facts, IrNode *node)
 {
     const Body *body = &facts->builder->body;
     Value result = rewrite_alone(facts, node);
@@ -143,14 +143,14 @@ Value rewrite_pure(const Facts *facts, Node *node)
     return ir_info(body, result)->class == ir_info(body, node->out[0])->class ? result : 0;
 }
 
-static Function *rewrite_callee(const Facts *facts, const Node *node)
+static Function *rewrite_callee(const Facts *facts, const IrNode *node)
 {
     if (node->op == IR_CALL_METHOD) {
         const Shape *shape = rewrite_shape(facts, node->in[0]);
         return shape && node->offset < shape->method_capacity ? shape->methods[node->offset] : NULL;
     }
     Value closure = node->in[node->in_count - 1];
-    const Node *made = facts_definition(facts, closure);
+    const IrNode *made = facts_definition(facts, closure);
     const ValueInfo *info =
         ir_info(&facts->builder->body, made && made->op == IR_NEW ? made->in[0] : closure);
     if (!info->constant || !info->bits.pointer)
@@ -160,7 +160,7 @@ static Function *rewrite_callee(const Facts *facts, const Node *node)
         .pointer;
 }
 
-bool rewrite_call(const Facts *facts, Node *node)
+bool rewrite_call(const Facts *facts, IrNode *node)
 {
     Function *callee = rewrite_callee(facts, node);
     if (!callee)

@@ -7,10 +7,10 @@
 /* These take a node that is not in the body yet, and whose inputs are resolved. */
 
 /* Improves a pure node, and returns a value that can stand for its result, or 0. */
-Value rewrite_pure(const Facts *facts, Node *node);
+Value rewrite_pure(const Facts *facts, IrNode *node);
 /* Improves a BRANCH or COMPARE, and returns its outcome as facts_decide does. */
-int rewrite_test(const Facts *facts, Node *node);
+int rewrite_test(const Facts *facts, IrNode *node);
 /* Makes an indirect call direct, if its callee is known. */
-bool rewrite_call(const Facts *facts, Node *node);
+bool rewrite_call(const Facts *facts, IrNode *node);
 
 #endif

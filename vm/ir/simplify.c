@@ -19,9 +19,9 @@ typedef struct {
     bool reachable, after_head, found_callee;
 } Simplifier;
 
-static void simplify_node(Simplifier *s, const Node *old);
+static void simplify_node(Simplifier *s, const IrNode *old);
 
-static Node *simplify_last(const Simplifier *s)
+static IrNode *simplify_last(const Simplifier *s)
 {
     const Body *body = &s->builder->body;
     return body->nodes.count ? &body->nodes.items[body->nodes.count - 1] : &s->builder->spare;
@@ -29,7 +29,7 @@ static Node *simplify_last(const Simplifier *s)
 
 /* The old nodes from a label to the next test or return, if only a few moves lie between. */
 typedef struct {
-    const Node *nodes[THREAD_MOVES + 1];
+    const IrNode *nodes[THREAD_MOVES + 1];
     uint32_t count;
     Label after; /* the label that follows the last */
 } Path;
@@ -37,7 +37,7 @@ typedef struct {
 static Path simplify_path(const Simplifier *s, Label label)
 {
     Path path = {0};
-    const Node *node = &s->old.nodes.items[s->positions[label]];
+    const IrNode *node = &s->old.nodes.items[s->positions[label]];
     for (uint32_t steps = 0; steps < THREAD_STEPS && !(node->flags & NODE_LOOP); steps++, node++) {
         if (node->op == IR_BRANCH || node->op == IR_RETURN) {
             path.nodes[path.count++] = node;
@@ -57,7 +57,7 @@ static Path simplify_path(const Simplifier *s, Label label)
 /* The value, at the path's start, that its test compares with a constant; or 0. */
 static Value simplify_tested(const Simplifier *s, const Path *path)
 {
-    const Node *test = path->count ? path->nodes[path->count - 1] : NULL;
+    const IrNode *test = path->count ? path->nodes[path->count - 1] : NULL;
     if (!test || test->op != IR_BRANCH)
         return 0;
     bool first_constant = ir_info(&s->old, test->in[0])->constant;
@@ -73,7 +73,7 @@ static bool simplify_worth_copying(const Simplifier *s, const Path *path)
     if (path->count && path->nodes[path->count - 1]->op == IR_RETURN)
         return path->nodes[path->count - 1]->in_count <= THREAD_MOVES;
     Value value = simplify_tested(s, path);
-    const Node *node = facts_definition(&s->facts, value);
+    const IrNode *node = facts_definition(&s->facts, value);
     return ir_info(&s->builder->body, value)->constant ||
            (node && (node->op == IR_COMPARE || node->op == IR_NEW));
 }
@@ -105,12 +105,12 @@ static void simplify_side(Simplifier *s, Label label, uint32_t dominator, uint32
     s->reachable = true;
 }
 
-static void simplify_branch(Simplifier *s, Node *node)
+static void simplify_branch(Simplifier *s, IrNode *node)
 {
     Builder *builder = s->builder;
     Label target = node->label;
     Path path = s->depth < THREAD_DEPTH ? simplify_path(s, target) : (Path){0};
-    const Node *source = facts_definition(&s->facts, node->in[0]);
+    const IrNode *source = facts_definition(&s->facts, node->in[0]);
     bool tested_again = source && source->op == IR_COMPARE && simplify_tested(s, &path) == node->in[0];
     int outcome = rewrite_test(&s->facts, node);
     if (outcome > 0)
@@ -137,9 +137,9 @@ static void simplify_branch(Simplifier *s, Node *node)
 }
 
 /* Makes the node before a move assign its destination, if the move is all that reads the value between. */
-static bool simplify_retarget(Simplifier *s, const Node *move)
+static bool simplify_retarget(Simplifier *s, const IrNode *move)
 {
-    Node *last = simplify_last(s);
+    IrNode *last = simplify_last(s);
     Value source = move->in[0];
     if (last->out_count != 1 || last->out[0] != source || s->uses[source] != 1 || s->definitions[source] != 1)
         return false;
@@ -149,9 +149,9 @@ static bool simplify_retarget(Simplifier *s, const Node *move)
 }
 
 /* A remainder that is only compared with 0 may as well take its dividend to be positive. */
-static bool simplify_only_divides(const Simplifier *s, const Node *old)
+static bool simplify_only_divides(const Simplifier *s, const IrNode *old)
 {
-    const Node *test = old + 1;
+    const IrNode *test = old + 1;
     const ValueInfo *divisor = ir_info(&s->old, old->in[1]);
     return divisor->constant && divisor->bits.i > 0 && (divisor->bits.i & (divisor->bits.i - 1)) == 0 &&
            s->uses[old->out[0]] == 1 && (test->op == IR_BRANCH || test->op == IR_COMPARE) &&
@@ -159,7 +159,7 @@ static bool simplify_only_divides(const Simplifier *s, const Node *old)
            ir_info(&s->old, test->in[1])->constant && ir_info(&s->old, test->in[1])->bits.i == 0;
 }
 
-static void simplify_node(Simplifier *s, const Node *old)
+static void simplify_node(Simplifier *s, const IrNode *old)
 {
     Builder *builder = s->builder;
     if (old->op == IR_JUMP) {
@@ -169,7 +169,7 @@ static void simplify_node(Simplifier *s, const Node *old)
     if (old->op == IR_MOVE && simplify_retarget(s, old))
         return;
     /* A copy gets operands of its own. It is taken off again until it is known to be needed. */
-    Node node = *ir_copy(builder, old);
+    IrNode node = *ir_copy(builder, old);
     if (builder->arena.failed)
         return;
     builder->body.nodes.count--;
@@ -182,7 +182,7 @@ static void simplify_node(Simplifier *s, const Node *old)
     if (result && result == node.out[0])
         return;
     if (result) {
-        node = (Node){.op = IR_MOVE, .out_count = 1, .in_count = 1, .out = node.out, .in = node.in};
+        node = (IrNode){.op = IR_MOVE, .out_count = 1, .in_count = 1, .out = node.out, .in = node.in};
         node.in[0] = result;
     } else if (node.op == IR_BRANCH) {
         simplify_branch(s, &node);
@@ -203,7 +203,7 @@ static void simplify_node(Simplifier *s, const Node *old)
     s->reachable = !ir_is(&node, ENDS);
 }
 
-static void simplify_label(Simplifier *s, const Node *old)
+static void simplify_label(Simplifier *s, const IrNode *old)
 {
     Builder *builder = s->builder;
     const Edges *edges = &s->facts.edges[old->label];
@@ -225,7 +225,7 @@ static void simplify_label(Simplifier *s, const Node *old)
     facts_enter(&s->facts, edges->dominator);
     if (edges->count == 1 && edges->branch)
         facts_learn(&s->facts, edges->branch, true);
-    for (const Node *node = old; loop && node <= &s->old.nodes.items[old->offset]; node++)
+    for (const IrNode *node = old; loop && node <= &s->old.nodes.items[old->offset]; node++)
         facts_forget(&s->facts, node);
     /* While a loop is stopped at its head, the host may run other code. */
     if (loop && builder->tier < TIER_METERED) {
@@ -245,8 +245,8 @@ bool simplify_body(Builder *builder)
     if (!facts_begin(&s.facts, builder, s.old.nodes.count))
         return false;
     memset(s.definitions + 1, 1, s.old.parameter_count);
-    const Node *nodes = s.old.nodes.items;
-    for (const Node *node = nodes; node < nodes + s.old.nodes.count; node++)
+    const IrNode *nodes = s.old.nodes.items;
+    for (const IrNode *node = nodes; node < nodes + s.old.nodes.count; node++)
         for (uint32_t i = 0; i < (uint32_t)node->out_count + node->in_count; i++) {
             uint8_t *count = &(i < node->out_count ? s.definitions : s.uses)[node->out[i]];
             *count += *count < 2;

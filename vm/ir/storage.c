@@ -29,7 +29,7 @@ static void storage_measure(const Flow *flow, Stretch *stretches)
     for (Value value = 1; value <= body->parameter_count; value++)
         storage_extend(&stretches[value], 1);
     for (uint32_t at = 0; at < body->nodes.count; at++) {
-        const Node *node = &body->nodes.items[at];
+        const IrNode *node = &body->nodes.items[at];
         for (uint32_t i = 0; i < (uint32_t)node->out_count + node->in_count; i++)
             if (flow->ranks[node->out[i]])
                 storage_extend(&stretches[node->out[i]], 2 * at + 2 + (i < node->out_count));
@@ -72,7 +72,7 @@ typedef struct {
 } Mapper;
 
 /* The references in `set`, and the results of `primitive` if there is one. Neighbours often share a map. */
-static ReferenceMap storage_map(Mapper *mapper, const uint64_t *set, uint32_t words, const Node *primitive)
+static ReferenceMap storage_map(Mapper *mapper, const uint64_t *set, uint32_t words, const IrNode *primitive)
 {
     const Storage *storage = mapper->storage;
     const ValueInfo *infos = storage->flow.body->values.items;
@@ -95,13 +95,13 @@ static ReferenceMap storage_map(Mapper *mapper, const uint64_t *set, uint32_t wo
     return mapper->last;
 }
 
-static ReferenceMap storage_step(Mapper *mapper, const Node *node)
+static ReferenceMap storage_step(Mapper *mapper, const IrNode *node)
 {
     Flow *flow = &mapper->storage->flow;
     ReferenceMap map = {NULL, 0};
     flow_after(flow, node);
     if (ir_is_call(node)) {
-        Node during = *node;
+        IrNode during = *node;
         during.in_count = 0;
         flow_before(flow, &during);
         map = storage_map(mapper, flow->live, flow->all_words, node->op == IR_NATIVE ? node : NULL);
@@ -126,7 +126,7 @@ bool storage_assign(Builder *builder, Storage *storage)
     uint32_t size = storage_share(builder, storage->slots, stretches), most = SCRATCH_SLOTS;
     if (size > LIMIT_FRAME)
         return function_too_large(builder->vm, builder->function);
-    for (const Node *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
+    for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
         most = node->in_count > most ? node->in_count : most;
         most = node->out_count > most ? node->out_count : most;
     }
@@ -142,9 +142,9 @@ bool storage_assign(Builder *builder, Storage *storage)
     return ir_ok(builder);
 }
 
-Site storage_site(const Storage *storage, const Node *node)
+Site storage_site(const Storage *storage, const IrNode *node)
 {
-    const Node *nodes = storage->flow.body->nodes.items;
+    const IrNode *nodes = storage->flow.body->nodes.items;
     return (Site){
         .place = node->place,
         .references = storage->references[node - nodes],

@@ -4,7 +4,7 @@
 
 #ifdef MACHINE
 
-static Mark compute_fault(Translator *t, const Node *node, Exit exit)
+static Mark compute_fault(Translator *t, const IrNode *node, Exit exit)
 {
     Mark mark = assembler_mark(t->a);
     Section section = translate_aside(t, mark);
@@ -13,11 +13,11 @@ static Mark compute_fault(Translator *t, const Node *node, Exit exit)
     return mark;
 }
 
-static Mark compute_overflow(Translator *t, const Node *node)
+static Mark compute_overflow(Translator *t, const IrNode *node)
 {
     if (!(node->flags & NODE_CHECKED))
         return 0;
-    const Node *last = t->overflow.node;
+    const IrNode *last = t->overflow.node;
     if (!last || last->place != node->place || last->handler != node->handler)
         t->overflow.mark = compute_fault(t, node, EXIT_OVERFLOW);
     t->overflow.node = node;
@@ -53,7 +53,7 @@ static void compute_quotient(Translator *t, Register x, int64_t divisor, bool na
     }
 }
 
-static void compute_division(Translator *t, const Node *node)
+static void compute_division(Translator *t, const IrNode *node)
 {
     Register x = registers_use(t->r, node->in[0]);
     Operand divisor = registers_find(t->r, node->in[1]);
@@ -82,7 +82,7 @@ static void compute_division(Translator *t, const Node *node)
     machine_load(t->a, registers_define(t->r, node->out[0]), in_register(SPARE));
 }
 
-static void compute_move(Translator *t, const Node *node)
+static void compute_move(Translator *t, const IrNode *node)
 {
     if (node->op == IR_MOVE && registers_rename(t->r, node->out[0], node->in[0]))
         return;
@@ -90,7 +90,7 @@ static void compute_move(Translator *t, const Node *node)
     machine_load(t->a, registers_define(t->r, node->out[0]), from);
 }
 
-static void compute_comparison(Translator *t, const Node *node)
+static void compute_comparison(Translator *t, const IrNode *node)
 {
     Test test = translate_test(t, node, node->condition);
     Mark done = assembler_mark(t->a);
@@ -101,7 +101,7 @@ static void compute_comparison(Translator *t, const Node *node)
     machine_load(t->a, registers_define(t->r, node->out[0]), in_register(SCRATCH));
 }
 
-void compute_node(Translator *t, const Node *node)
+void compute_node(Translator *t, const IrNode *node)
 {
     Registers *r = t->r;
     if (node->op == IR_MOVE || node->op == IR_BITCAST) {

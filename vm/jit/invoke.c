@@ -48,7 +48,7 @@ void invoke_prologue(Translator *t)
 }
 
 /* Leaves the registers holding nothing. */
-static void invoke_pass(Translator *t, const Node *node, uint32_t in_registers)
+static void invoke_pass(Translator *t, const IrNode *node, uint32_t in_registers)
 {
     Transfer transfers[MACHINE_ARGUMENTS];
     uint32_t count = 0;
@@ -68,7 +68,7 @@ static void invoke_copy(Translator *t, Operand to, Operand from)
     machine_store(t->a, to, in_register(SCRATCH));
 }
 
-static void invoke_return(Translator *t, const Node *node)
+static void invoke_return(Translator *t, const IrNode *node)
 {
     invoke_pass(t, node, MACHINE_ARGUMENTS);
     for (uint32_t i = MACHINE_ARGUMENTS; i < node->in_count; i++)
@@ -76,7 +76,7 @@ static void invoke_return(Translator *t, const Node *node)
     machine_return_to(t->a, in_slot(FRAME, -1));
 }
 
-static void invoke_native(Translator *t, const Node *node)
+static void invoke_native(Translator *t, const IrNode *node)
 {
     Assembler *a = t->a;
     Mark attend = assembler_mark(a);
@@ -100,7 +100,7 @@ static void invoke_native(Translator *t, const Node *node)
 }
 
 /* Puts the callee's Function in SCRATCH. */
-static void invoke_find(Translator *t, const Node *node)
+static void invoke_find(Translator *t, const IrNode *node)
 {
     Assembler *a = t->a;
     if (node->op == IR_CALL) {
@@ -128,7 +128,7 @@ static Mark invoke_entry(Translator *t, const Function *callee)
                             : 0;
 }
 
-static void invoke_call(Translator *t, const Node *node)
+static void invoke_call(Translator *t, const IrNode *node)
 {
     Assembler *a = t->a;
     Mark entry = node->op == IR_CALL ? invoke_entry(t, node->target) : 0;
@@ -151,7 +151,7 @@ static void invoke_call(Translator *t, const Node *node)
     }
 }
 
-void invoke_node(Translator *t, const Node *node)
+void invoke_node(Translator *t, const IrNode *node)
 {
     registers_write_back(t->r, 0);
     if (node->op == IR_RETURN)

@@ -22,7 +22,7 @@ static void jit_expand(Builder *builder)
     Body old = ir_restart(builder);
     if (!ir_find_loops(builder, &old))
         return;
-    for (const Node *node = old.nodes.items; node < old.nodes.items + old.nodes.count; node++) {
+    for (const IrNode *node = old.nodes.items; node < old.nodes.items + old.nodes.count; node++) {
         builder->place = node->place ? node->place : builder->place;
         builder->handler = node->handler;
         if (node->op == IR_PUSH)

@@ -4,7 +4,7 @@
 #ifdef MACHINE
 
 /* Globals are usually allocated near the VM, and then need no register for their address. */
-static Operand reach_slot(Translator *t, const Node *node)
+static Operand reach_slot(Translator *t, const IrNode *node)
 {
     Operand base = registers_find(t->r, node->in[0]);
     int64_t distance = (int64_t)((uint64_t)base.number - (uintptr_t)t->builder->vm);
@@ -14,7 +14,7 @@ static Operand reach_slot(Translator *t, const Node *node)
 }
 
 /* The index may be in SCRATCH. */
-static Operand reach_item(Translator *t, const Node *node)
+static Operand reach_item(Translator *t, const IrNode *node)
 {
     Operand item = in_slot(registers_use(t->r, node->in[0]), SLOT_ITEMS + node->offset);
     Operand index = registers_find(t->r, node->in[1]);
@@ -44,7 +44,7 @@ static void reach_if_old(Translator *t, Register object, bool old, Mark to)
     translate_jump_if(t, (Test){IF_BELOW, false, SPARE, IN_VM(heap.nursery_size)}, !old, to);
 }
 
-static void reach_store(Translator *t, const Node *node)
+static void reach_store(Translator *t, const IrNode *node)
 {
     Value value = node->in[node->in_count - 1];
     bool barrier = (node->flags & NODE_BARRIER) && registers_find(t->r, value).kind != CONSTANT;
@@ -68,7 +68,7 @@ static void reach_store(Translator *t, const Node *node)
     translate_store(t, to, value);
 }
 
-static void reach_check(Translator *t, const Node *node)
+static void reach_check(Translator *t, const IrNode *node)
 {
     Test test = translate_test(t, node, IF_BELOW);
     Mark outside = assembler_mark(t->a);
@@ -80,7 +80,7 @@ static void reach_check(Translator *t, const Node *node)
     t->a->section = section;
 }
 
-static void reach_new(Translator *t, const Node *node)
+static void reach_new(Translator *t, const IrNode *node)
 {
     Assembler *a = t->a;
     int64_t width = 1 + node->in_count;
@@ -106,7 +106,7 @@ static void reach_new(Translator *t, const Node *node)
     machine_load(a, registers_define(t->r, node->out[0]), in_register(SCRATCH));
 }
 
-void reach_node(Translator *t, const Node *node)
+void reach_node(Translator *t, const IrNode *node)
 {
     Operand from;
     switch (node->op) {

@@ -10,7 +10,7 @@ static uint64_t registers_bit(uint64_t reg)
     return UINT64_C(1) << reg;
 }
 
-static const Node *registers_node(const Registers *r)
+static const IrNode *registers_node(const Registers *r)
 {
     return &r->survey->body->nodes.items[r->position];
 }
@@ -28,7 +28,7 @@ bool registers_begin(Registers *r, Assembler *a, const Survey *survey)
                      .survey = survey,
                      .labels = ARENA_ARRAY(a->arena, Holdings *, body->label_count),
                      .preferred = ARENA_ARRAY(a->arena, Register, body->values.count)};
-    for (const Node *node = body->nodes.items + body->nodes.count;
+    for (const IrNode *node = body->nodes.items + body->nodes.count;
          r->preferred && node-- > body->nodes.items;)
         if (node->op == IR_RETURN || (ir_is_call(node) && node->op != IR_NATIVE))
             for (uint32_t i = 0; i < node->in_count && i < MACHINE_ARGUMENTS; i++)
@@ -114,7 +114,7 @@ Register registers_use(Registers *r, Value value)
         return operand.base;
     /* The node's other operands stay where they are. */
     uint64_t banned = r->pinned;
-    const Node *node = registers_node(r);
+    const IrNode *node = registers_node(r);
     for (uint32_t i = 0; i < node->in_count && i < 3; i++)
         FOR_EACH_REGISTER(reg, r->now.used)
             banned |= r->now.holds[reg] == node->in[i] ? registers_bit(reg) : 0;
@@ -157,7 +157,7 @@ static uint64_t registers_dying(const Registers *r)
 
 Register registers_define(Registers *r, Value value)
 {
-    const Node *node = registers_node(r);
+    const IrNode *node = registers_node(r);
     Register own = registers_of(&r->now, value);
     Register first = node->in_count ? registers_of(&r->now, node->in[0]) : NO_REGISTER;
     uint64_t dying = registers_dying(r);
@@ -190,7 +190,7 @@ void registers_finish(Registers *r)
 
 void registers_write_back(Registers *r, Label handler)
 {
-    const Node *node = registers_node(r);
+    const IrNode *node = registers_node(r);
     uint64_t set = 0;
     FOR_EACH_REGISTER(reg, r->now.dirty) {
         Value value = r->now.holds[reg];
@@ -311,13 +311,13 @@ typedef struct {
     uint32_t pressure[2]; /* the most ints, and floats, that are live at once */
 } Reach;
 
-static Reach registers_measure(const Registers *r, const Node *head)
+static Reach registers_measure(const Registers *r, const IrNode *head)
 {
     const Survey *survey = r->survey;
     Reach reach = {.end = head->offset};
     uint32_t skipped_to = 0;
     for (uint32_t at = r->position; at <= reach.end; at++) {
-        const Node *node = &survey->body->nodes.items[at];
+        const IrNode *node = &survey->body->nodes.items[at];
         uint32_t target =
             node->label && node->op != IR_LABEL ? survey->storage.flow.positions[node->label] : 0;
         if (survey->cold[at])
@@ -336,7 +336,7 @@ static Reach registers_measure(const Registers *r, const Node *head)
 }
 
 /* Evicts what the loop does not read, as far as it needs the room, and then loads what it does. */
-static void registers_make_room(Registers *r, const Node *head, Reach reach, bool floats)
+static void registers_make_room(Registers *r, const IrNode *head, Reach reach, bool floats)
 {
     const Survey *survey = r->survey;
     uint64_t class = floats ? MACHINE_FLOATS : MACHINE_INTS, idle = 0;
@@ -373,7 +373,7 @@ static void registers_make_room(Registers *r, const Node *head, Reach reach, boo
     }
 }
 
-void registers_enter_loop(Registers *r, const Node *head)
+void registers_enter_loop(Registers *r, const IrNode *head)
 {
     Reach reach = registers_measure(r, head);
     registers_make_room(r, head, reach, false);

@@ -64,6 +64,6 @@ void registers_transfer(Assembler *a, Transfer *transfers, uint32_t count);
 bool registers_reach(Registers *r, Label label);
 void registers_cross(const Registers *r, Label label);
 /* Chooses what the registers hold at the head of a loop, and makes them hold that. */
-void registers_enter_loop(Registers *r, const Node *head);
+void registers_enter_loop(Registers *r, const IrNode *head);
 
 #endif

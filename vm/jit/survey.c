@@ -10,7 +10,7 @@ enum { MOST_WORDS = 1 << 22, OUTSIDE_LOOP = 1 << 20 };
 
 static void survey_loops(Survey *survey)
 {
-    const Node *nodes = survey->body->nodes.items;
+    const IrNode *nodes = survey->body->nodes.items;
     for (uint32_t at = 0, head = 0; at < survey->body->nodes.count; at++) {
         while (head && nodes[head - 1].offset < at)
             head = survey->outer[head - 1];

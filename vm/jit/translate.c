@@ -8,7 +8,7 @@ Mark translate_stub(Translator *t, Stub stub)
     return assembler_existing(t->a, t->builder->vm->jit->stubs[stub]);
 }
 
-Site *translate_site(Translator *t, const Node *node, Mark key, Mark resume)
+Site *translate_site(Translator *t, const IrNode *node, Mark key, Mark resume)
 {
     Site *site = vm_allocate(t->builder->vm, sizeof *site);
     if (!site ||
@@ -19,7 +19,7 @@ Site *translate_site(Translator *t, const Node *node, Mark key, Mark resume)
     return site;
 }
 
-void translate_exit(Translator *t, const Node *node, Exit exit, Mark resume)
+void translate_exit(Translator *t, const IrNode *node, Exit exit, Mark resume)
 {
     machine_load(t->a, SCRATCH, constant((intptr_t)translate_site(t, node, 0, resume)));
     machine_load(t->a, SPARE, constant(exit));
@@ -42,7 +42,7 @@ void translate_store(Translator *t, Operand to, Value value)
     machine_store(t->a, to, from.kind == IN_MEMORY ? in_register(SPARE) : from);
 }
 
-Test translate_test(Translator *t, const Node *node, Condition condition)
+Test translate_test(Translator *t, const IrNode *node, Condition condition)
 {
     Test test = {.condition = condition};
     if (condition >= IF_FEQ) {
@@ -87,7 +87,7 @@ static Mark translate_way(Translator *t, Label label)
     return way;
 }
 
-static void translate_conditional(Translator *t, const Node *node)
+static void translate_conditional(Translator *t, const IrNode *node)
 {
     Test test = translate_test(t, node, node->condition);
     uint32_t position = t->r->position;
@@ -105,7 +105,7 @@ static void translate_conditional(Translator *t, const Node *node)
     assembler_bind(t->a, past);
 }
 
-static void translate_switch(Translator *t, const Node *node)
+static void translate_switch(Translator *t, const IrNode *node)
 {
     const Switch *table = node->target;
     Register subject = registers_use(t->r, node->in[0]);
@@ -119,7 +119,7 @@ static void translate_switch(Translator *t, const Node *node)
 }
 
 /* A handler has no way in but from the driver, and finds every value in its slot. */
-static void translate_label(Translator *t, const Node *node)
+static void translate_label(Translator *t, const IrNode *node)
 {
     Registers *r = t->r;
     Mark mark = t->labels[node->label];
@@ -135,7 +135,7 @@ static void translate_label(Translator *t, const Node *node)
     t->labels[node->label] = assembler_here(t->a);
 }
 
-static void translate_poll(Translator *t, const Node *node)
+static void translate_poll(Translator *t, const IrNode *node)
 {
     Mark spent = assembler_mark(t->a), resume = assembler_mark(t->a);
     machine_load(t->a, SCRATCH, IN_VM(fuel));
@@ -152,7 +152,7 @@ static void translate_poll(Translator *t, const Node *node)
     t->a->section = section;
 }
 
-static void translate_node(Translator *t, const Node *node)
+static void translate_node(Translator *t, const IrNode *node)
 {
     if (node->handler && ir_throws(node))
         registers_write_back(t->r, node->handler);

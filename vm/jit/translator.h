@@ -21,7 +21,7 @@ typedef struct {
     Mark entry, body;
     VECTOR(PendingSite) sites;
     struct {
-        const Node *node;
+        const IrNode *node;
         Mark mark;
     } overflow; /* the last such exit, which its neighbours often share */
 } Translator;
@@ -31,9 +31,9 @@ bool translate_function(Builder *builder);
 
 Mark translate_stub(Translator *t, Stub stub);
 /* Adds the node's site. NULL if memory has run out. */
-Site *translate_site(Translator *t, const Node *node, Mark key, Mark resume);
+Site *translate_site(Translator *t, const IrNode *node, Mark key, Mark resume);
 /* Leaves for the driver, which goes on at `resume` if there is one. */
-void translate_exit(Translator *t, const Node *node, Exit exit, Mark resume);
+void translate_exit(Translator *t, const IrNode *node, Exit exit, Mark resume);
 /* Goes to the section of stubs and binds `mark` there. Returns the section to come back to. */
 Section translate_aside(Translator *t, Mark mark);
 /* Branches on the node's first two inputs. Its operands are chosen first, so that an edge can be prepared. */
@@ -43,15 +43,15 @@ typedef struct {
     Register x;
     Operand y;
 } Test;
-Test translate_test(Translator *t, const Node *node, Condition condition);
+Test translate_test(Translator *t, const IrNode *node, Condition condition);
 void translate_jump_if(Translator *t, Test test, bool outcome, Mark to);
 /* Stores a value from wherever it is. It uses SPARE. */
 void translate_store(Translator *t, Operand to, Value value);
 
 /* One for each family of nodes. */
-void compute_node(Translator *t, const Node *node);
-void reach_node(Translator *t, const Node *node);
-void invoke_node(Translator *t, const Node *node);
+void compute_node(Translator *t, const IrNode *node);
+void reach_node(Translator *t, const IrNode *node);
+void invoke_node(Translator *t, const IrNode *node);
 void invoke_prologue(Translator *t);
 
 #endif

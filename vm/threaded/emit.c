@@ -7,42 +7,42 @@ Cell threaded_handler(const Vm *vm, Action action)
     return vm->handlers ? (Cell){.handler = vm->handlers[action]} : (Cell){.action = action};
 }
 
-void emit_cell(Emitter *emitter, Cell cell)
+void emit_cell(Threader *emitter, Cell cell)
 {
     (void)VECTOR_PUSH(&emitter->builder->arena, emitter->cells, cell);
 }
 
-void emit_action(Emitter *emitter, Action action, Cell operands)
+void emit_action(Threader *emitter, Action action, Cell operands)
 {
     emitter->start = emitter->cells.count;
     emit_cell(emitter, threaded_handler(emitter->builder->vm, action));
     emit_cell(emitter, operands);
 }
 
-void emit_link(Emitter *emitter, Label label)
+void emit_link(Threader *emitter, Label label)
 {
     (void)VECTOR_PUSH(&emitter->builder->arena, emitter->links,
                       (Link){emitter->cells.count - 1, emitter->start, label});
 }
 
-static void emit_site(Emitter *emitter, const Node *node, uint32_t cell, uint32_t past, uint32_t resume)
+static void emit_site(Threader *emitter, const IrNode *node, uint32_t cell, uint32_t past, uint32_t resume)
 {
     (void)VECTOR_PUSH(&emitter->builder->arena, emitter->stops,
                       (Stop){node, cell * (uint32_t)sizeof(Cell) + past, resume, emitter->loop_ends.count});
 }
 
-void emit_stop(Emitter *emitter, const Node *node, bool again)
+void emit_stop(Threader *emitter, const IrNode *node, bool again)
 {
     emit_site(emitter, node, emitter->start, 1, again ? emitter->start : emitter->cells.count);
 }
 
-void emit_return_address(Emitter *emitter, const Node *node)
+void emit_return_address(Threader *emitter, const IrNode *node)
 {
     emit_site(emitter, node, emitter->cells.count, 0, emitter->cells.count);
 }
 
 /* Each head needs an address of its own, since different values are live at each. */
-static void emit_head(Emitter *emitter, const Node *head)
+static void emit_head(Threader *emitter, const IrNode *head)
 {
     const Stop *last = emitter->stops.count ? &emitter->stops.items[emitter->stops.count - 1] : NULL;
     if (last && last->node->op == IR_LABEL && last->resume == emitter->cells.count)
@@ -55,16 +55,16 @@ static void emit_head(Emitter *emitter, const Node *head)
     (void)VECTOR_PUSH(&emitter->builder->arena, emitter->loop_ends, (ptrdiff_t)head->offset);
 }
 
-static void emit_count(Emitter *emitter, Label label)
+static void emit_count(Threader *emitter, Label label)
 {
     if (emitter->counts)
         emit_action(emitter, DO_COUNT, (Cell){.counter = &emitter->counts[label]});
 }
 
-static void emit_find_last_uses(Emitter *emitter)
+static void emit_find_last_uses(Threader *emitter)
 {
     Flow *flow = &emitter->storage.flow;
-    const Node *nodes = emitter->body->nodes.items;
+    const IrNode *nodes = emitter->body->nodes.items;
     for (uint32_t at = emitter->body->nodes.count; at-- > 1;) {
         flow_after(flow, &nodes[at]);
         Value result = nodes[at - 1].out_count == 1 ? nodes[at - 1].out[0] : 0;
@@ -74,7 +74,7 @@ static void emit_find_last_uses(Emitter *emitter)
     }
 }
 
-static Loop *emit_loop(const Emitter *emitter, const Node *head, uint32_t depth)
+static Loop *emit_loop(const Threader *emitter, const IrNode *head, uint32_t depth)
 {
     Label label = head->label;
     Vm *vm = emitter->builder->vm;
@@ -96,7 +96,7 @@ static Loop *emit_loop(const Emitter *emitter, const Node *head, uint32_t depth)
     return kept;
 }
 
-static void emit_sites(const Emitter *emitter, const Cell *code)
+static void emit_sites(const Threader *emitter, const Cell *code)
 {
     Builder *builder = emitter->builder;
     Site *site = vm_allocate(builder->vm, emitter->stops.count * sizeof *site);
@@ -119,7 +119,7 @@ static void emit_sites(const Emitter *emitter, const Cell *code)
 bool threaded_emit(Builder *builder)
 {
     const Body *body = &builder->body;
-    Emitter emitter = {.builder = builder, .body = body};
+    Threader emitter = {.builder = builder, .body = body};
     emitter.labels = ARENA_ARRAY(&builder->arena, uint32_t, body->label_count);
     emitter.last_use = ARENA_ARRAY(&builder->arena, bool, body->nodes.count);
     if (!storage_assign(builder, &emitter.storage))
@@ -133,7 +133,7 @@ bool threaded_emit(Builder *builder)
         emit_cell(&emitter, (Cell){.function = builder->function});
     }
     emit_count(&emitter, 0);
-    for (const Node *node = body->nodes.items; node < body->nodes.items + body->nodes.count;) {
+    for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count;) {
         if (node->op == IR_LABEL)
             emitter.labels[node->label] = emitter.cells.count;
         if (node->flags & NODE_LOOP)

@@ -13,7 +13,7 @@ typedef struct {
 
 /* The site of `node`, once the code has an address. */
 typedef struct {
-    const Node *node;
+    const IrNode *node;
     uint32_t key; /* in bytes */
     uint32_t resume;
     uint32_t depth; /* of the head of a loop, in others */
@@ -31,18 +31,18 @@ typedef struct {
     uint32_t *labels;            /* where each is */
     uint32_t *counts;            /* for Function.counts, if the code is to count */
     uint32_t start;              /* of the last instruction */
-} Emitter;
+} Threader;
 
 /* Adds the instructions for the node, and for any after it that they do too. Returns how many nodes. */
-uint32_t select_instructions(Emitter *emitter, const Node *node);
+uint32_t select_instructions(Threader *emitter, const IrNode *node);
 
-void emit_cell(Emitter *emitter, Cell cell);
-void emit_action(Emitter *emitter, Action action, Cell operands);
+void emit_cell(Threader *emitter, Cell cell);
+void emit_action(Threader *emitter, Action action, Cell operands);
 /* Makes the last cell lead to `label`. */
-void emit_link(Emitter *emitter, Label label);
+void emit_link(Threader *emitter, Label label);
 /* Notes that the last instruction can stop, and then goes on at the next or else is tried again. */
-void emit_stop(Emitter *emitter, const Node *node, bool again);
+void emit_stop(Threader *emitter, const IrNode *node, bool again);
 /* The same for a return address, which is the next cell. */
-void emit_return_address(Emitter *emitter, const Node *node);
+void emit_return_address(Threader *emitter, const IrNode *node);
 
 #endif

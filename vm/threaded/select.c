@@ -6,39 +6,39 @@
 
 #define OPERANDS(...) ((Cell){.a = __VA_ARGS__})
 
-static const ValueInfo *select_info(const Emitter *e, Value value)
+static const ValueInfo *select_info(const Threader *e, Value value)
 {
     return ir_info(e->body, value);
 }
 
-static bool select_is_constant(const Emitter *e, Value value)
+static bool select_is_constant(const Threader *e, Value value)
 {
     return select_info(e, value)->constant;
 }
 
-static void select_with(Emitter *e, Action action, Cell operands, Value constant)
+static void select_with(Threader *e, Action action, Cell operands, Value constant)
 {
     emit_action(e, action, operands);
     emit_cell(e, (Cell){.k = select_info(e, constant)->bits});
 }
 
-static uint16_t select_slot(const Emitter *e, Value value)
+static uint16_t select_slot(const Threader *e, Value value)
 {
     return e->storage.slots[value];
 }
 
-static uint16_t select_scratch(const Emitter *e, uint32_t position)
+static uint16_t select_scratch(const Threader *e, uint32_t position)
 {
     return (uint16_t)(e->storage.callee + position);
 }
 
-static void select_copy(Emitter *e, uint16_t to, uint16_t from)
+static void select_copy(Threader *e, uint16_t to, uint16_t from)
 {
     if (to != from)
         emit_action(e, DO_MOVE, OPERANDS(to, .b = from));
 }
 
-static void select_put(Emitter *e, uint16_t to, Value value)
+static void select_put(Threader *e, uint16_t to, Value value)
 {
     if (select_is_constant(e, value))
         select_with(e, DO_CONSTANT, OPERANDS(to), value);
@@ -47,7 +47,7 @@ static void select_put(Emitter *e, uint16_t to, Value value)
 }
 
 /* The slot of an input, or 0 if there is no such input. */
-static uint16_t select_in(Emitter *e, const Node *node, uint32_t position)
+static uint16_t select_in(Threader *e, const IrNode *node, uint32_t position)
 {
     if (position >= node->in_count)
         return 0;
@@ -57,13 +57,13 @@ static uint16_t select_in(Emitter *e, const Node *node, uint32_t position)
     return select_scratch(e, position);
 }
 
-static uint16_t select_out(const Emitter *e, const Node *node)
+static uint16_t select_out(const Threader *e, const IrNode *node)
 {
     return select_slot(e, node->out[0]);
 }
 
 /* The output, if there is one, then the first inputs. */
-static Cell select_operands(Emitter *e, const Node *node)
+static Cell select_operands(Threader *e, const IrNode *node)
 {
     uint16_t first = select_in(e, node, 0), second = select_in(e, node, 1), third = select_in(e, node, 2);
     return node->out_count ? OPERANDS(select_out(e, node), .b = first, .c = second, .d = third)
@@ -71,15 +71,15 @@ static Cell select_operands(Emitter *e, const Node *node)
 }
 
 /* Whether the next node is of this kind, and all that reads this one's result. */
-static bool select_feeds(const Emitter *e, const Node *node, Operation next)
+static bool select_feeds(const Threader *e, const IrNode *node, Operation next)
 {
     return e->last_use[node - e->body->nodes.items] && node[1].op == next;
 }
 
 /* The slot of the next node's input that is not this one's result, if it is the last or either will do. */
-static bool select_partner(const Emitter *e, const Node *node, uint32_t position, uint16_t *slot)
+static bool select_partner(const Threader *e, const IrNode *node, uint32_t position, uint16_t *slot)
 {
-    const Node *next = node + 1;
+    const IrNode *next = node + 1;
     if (ir_is(next, COMMUTES) && next->in[position] == node->out[0])
         position ^= 1;
     Value other = next->in[position];
@@ -87,9 +87,9 @@ static bool select_partner(const Emitter *e, const Node *node, uint32_t position
     return next->in[position ^ 1] == node->out[0] && other != node->out[0] && !select_is_constant(e, other);
 }
 
-static uint32_t select_move(Emitter *e, const Node *node)
+static uint32_t select_move(Threader *e, const IrNode *node)
 {
-    const Node *next = node + 1;
+    const IrNode *next = node + 1;
     if (select_is_constant(e, node->in[0]) || next->op != IR_MOVE || select_is_constant(e, next->in[0]) ||
         select_out(e, node) == select_slot(e, node->in[0])) {
         select_put(e, select_out(e, node), node->in[0]);
@@ -102,17 +102,17 @@ static uint32_t select_move(Emitter *e, const Node *node)
 }
 
 /* Whether the nodes from `load` test `index` against the length of a list, and do nothing else. */
-static bool select_is_in_list(const Emitter *e, const Node *load, Value index)
+static bool select_is_in_list(const Threader *e, const IrNode *load, Value index)
 {
     return load->op == IR_LOAD && load->offset == SLOT_SIZE && !select_is_constant(e, load->in[0]) &&
            select_feeds(e, load, IR_BRANCH) && load[1].condition == IF_LT && load[1].in[0] == index &&
            load[1].in[1] == load->out[0] && index != load->out[0] && !select_is_constant(e, index);
 }
 
-static uint32_t select_step(Emitter *e, const Node *node)
+static uint32_t select_step(Threader *e, const IrNode *node)
 {
     Value counter = node->out[0];
-    const Node *test = node + 1;
+    const IrNode *test = node + 1;
     if (node->op != IR_ADD || (node->flags & NODE_CHECKED) || node->in[0] != counter ||
         !select_is_constant(e, node->in[1]) || select_info(e, node->in[1])->bits.i != 1)
         return 0;
@@ -132,7 +132,7 @@ static uint32_t select_step(Emitter *e, const Node *node)
     return 2;
 }
 
-static bool select_reciprocal(Emitter *e, const Node *node)
+static bool select_reciprocal(Threader *e, const IrNode *node)
 {
     int64_t divisor = select_info(e, node->in[1])->bits.i;
     if (!select_is_constant(e, node->in[1]) || divisor < 2)
@@ -144,7 +144,7 @@ static bool select_reciprocal(Emitter *e, const Node *node)
     return true;
 }
 
-static uint32_t select_arithmetic(Emitter *e, const Node *node)
+static uint32_t select_arithmetic(Threader *e, const IrNode *node)
 {
     /* The actions that wrap or cannot fail, then those that check. Each has a form with a constant, or 0. */
     static const uint8_t actions[][4] = {
@@ -196,7 +196,7 @@ static uint32_t select_arithmetic(Emitter *e, const Node *node)
     return 1;
 }
 
-static void select_branch(Emitter *e, const Node *node)
+static void select_branch(Threader *e, const IrNode *node)
 {
     Condition condition = node->condition;
     uint32_t constant = select_is_constant(e, node->in[1]) && condition < IF_FEQ ? 1 : 0;
@@ -213,7 +213,7 @@ static void select_branch(Emitter *e, const Node *node)
         emit_cell(e, (Cell){.k = select_info(e, node->in[constant])->bits});
 }
 
-static void select_switch(Emitter *e, Action action, uint16_t subject, const Node *node)
+static void select_switch(Threader *e, Action action, uint16_t subject, const IrNode *node)
 {
     const Switch *table = node->target;
     emit_action(e, action, OPERANDS(subject));
@@ -226,7 +226,7 @@ static void select_switch(Emitter *e, Action action, uint16_t subject, const Nod
     }
 }
 
-static bool select_global(Emitter *e, const Node *node)
+static bool select_global(Threader *e, const IrNode *node)
 {
     const ValueInfo *base = select_info(e, node->in[0]);
     if (!base->constant || !base->bits.pointer)
@@ -239,11 +239,11 @@ static bool select_global(Emitter *e, const Node *node)
     return true;
 }
 
-static uint32_t select_load(Emitter *e, const Node *node)
+static uint32_t select_load(Threader *e, const IrNode *node)
 {
     if (select_global(e, node))
         return 1;
-    const Node *next = node + 1;
+    const IrNode *next = node + 1;
     Cell operands = OPERANDS(select_out(e, node), .b = select_in(e, node, 0), .c = (uint16_t)node->offset);
     if (next->op == IR_BRANCH && select_is_in_list(e, node, next->in[0])) {
         emit_action(e, DO_IF_IN_LIST, OPERANDS(select_slot(e, next->in[0]), .b = operands.b));
@@ -263,7 +263,7 @@ static uint32_t select_load(Emitter *e, const Node *node)
     return 2;
 }
 
-static void select_item(Emitter *e, const Node *node)
+static void select_item(Threader *e, const IrNode *node)
 {
     bool gets = node->op == IR_GET, checked = node->flags & NODE_CHECKED;
     if (gets && checked && !(node->flags & NODE_BYTE) && select_is_constant(e, node->in[1])) {
@@ -286,7 +286,7 @@ static void select_item(Emitter *e, const Node *node)
     emit_stop(e, node, false);
 }
 
-static void select_new(Emitter *e, const Node *node)
+static void select_new(Threader *e, const IrNode *node)
 {
     bool listed = node->in_count > 3;
     for (uint32_t i = 0; listed && i < node->in_count; i++)
@@ -302,7 +302,7 @@ static void select_new(Emitter *e, const Node *node)
     emit_stop(e, node, true);
 }
 
-static void select_call(Emitter *e, const Node *node)
+static void select_call(Threader *e, const IrNode *node)
 {
     for (uint32_t i = 3; i < node->in_count; i++)
         select_put(e, select_scratch(e, i), node->in[i]);
@@ -336,7 +336,7 @@ static void select_call(Emitter *e, const Node *node)
         select_copy(e, select_slot(e, node->out[i]), select_scratch(e, i));
 }
 
-static void select_return(Emitter *e, const Node *node)
+static void select_return(Threader *e, const IrNode *node)
 {
     if (node->in_count == 1 && select_is_constant(e, node->in[0])) {
         select_with(e, DO_RETURN_K, (Cell){0}, node->in[0]);
@@ -351,7 +351,7 @@ static void select_return(Emitter *e, const Node *node)
     }
 }
 
-uint32_t select_instructions(Emitter *e, const Node *node)
+uint32_t select_instructions(Threader *e, const IrNode *node)
 {
     Cell operands;
     switch ((Operation)node->op) {
