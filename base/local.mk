@@ -1,5 +1,6 @@
 base_sources += \
 	base/arena.c base/arena.h \
+	base/assert.h \
 	base/hash.c base/hash.h \
 	base/memory.c base/memory.h \
 	base/number.c base/number.h \

@@ -29,14 +29,20 @@ void fiber_set_overflowing(Fiber *fiber, bool overflowing)
 bool fiber_move(Vm *vm, Fiber *fiber, size_t capacity)
 {
     uint64_t grown = vm->stack_size + ((uint64_t)capacity - fiber->capacity) * sizeof(Slot);
-    if (vm->heap.max_size && grown > vm->heap.max_size)
-        return vm_fail_heap_limit(vm) != NULL;
-    if (capacity > PTRDIFF_MAX / sizeof(Slot))
-        return vm_fail_memory(vm) != NULL;
+    if (vm->heap.max_size && grown > vm->heap.max_size) {
+        vm_fail_heap_limit(vm);
+        return false;
+    }
+    if (capacity > PTRDIFF_MAX / sizeof(Slot)) {
+        vm_fail_memory(vm);
+        return false;
+    }
     ptrdiff_t top = fiber->stack ? fiber->top.slots - fiber->stack : FIBER_BASE;
     Slot *stack = memory_resize(&vm->allocator, STRESS ? NULL : fiber->stack, capacity * sizeof(Slot));
-    if (!stack)
-        return vm_fail_memory(vm) != NULL;
+    if (!stack) {
+        vm_fail_memory(vm);
+        return false;
+    }
     if (STRESS && fiber->stack) {
         memcpy(stack, fiber->stack, (capacity < fiber->capacity ? capacity : fiber->capacity) * sizeof(Slot));
         memset(fiber->stack, 0xDE, fiber->capacity * sizeof(Slot));
@@ -71,8 +77,9 @@ bool fiber_overflows(const Vm *vm, const Fiber *fiber)
     if (fiber->capacity < FREE_CAPACITY || fiber->overflowing)
         return false;
     size_t depth = 0;
-    for (Frame frame = fiber->top; frame.site && depth <= LIMIT_CALL_DEPTH; frame = site_caller(vm, frame))
-        depth += frame.site->resume != NULL; /* a landing is no call */
+    for (Frame frame = fiber->top; frame.safepoint && depth <= LIMIT_CALL_DEPTH;
+         frame = safepoint_caller(vm, frame))
+        depth += frame.safepoint->resume != NULL; /* a trampoline is no call */
     return depth > LIMIT_CALL_DEPTH;
 }
 
@@ -91,8 +98,10 @@ static NO_INLINE bool fiber_prepare(Vm *vm, uint32_t count)
     Fiber *fiber = vm->free_fibers;
     if (!fiber) {
         fiber = vm_allocate(vm, sizeof *fiber);
-        if (!fiber || !VECTOR_PUSH(&vm->arena, vm->fibers, fiber))
-            return vm_fail_memory(vm) != NULL;
+        if (!fiber || !VECTOR_PUSH(&vm->arena, vm->fibers, fiber)) {
+            vm_fail_memory(vm);
+            return false;
+        }
         fiber->number = vm->fibers.count - 1;
         vm->free_fibers = fiber;
     }
@@ -108,10 +117,10 @@ Fiber *fiber_new(Vm *vm, Function *function, const Slot *arguments, uint32_t cou
     Fiber *fiber = vm->free_fibers;
     vm->free_fibers = fiber->next_free;
     fiber->top.slots = fiber->stack + FIBER_BASE;
-    fiber->top.slots[-1].pointer = vm->finish.site.key;
+    fiber->top.slots[-1].pointer = vm->finish.safepoint.key;
     for (uint32_t i = 0; i < count; i++)
         fiber->top.slots[i] = arguments[i];
-    fiber->top.site = &function->entry;
+    fiber->top.safepoint = &function->entry;
     fiber->entering = function;
     fiber->from_compiled = false;
     fiber_touch(vm, fiber);
@@ -122,7 +131,7 @@ void fiber_end(Vm *vm, Fiber *fiber)
 {
     if (fiber->capacity > KEPT_CAPACITY)
         fiber_free_stack(vm, fiber);
-    fiber->top.site = NULL;
+    fiber->top.safepoint = NULL;
     fiber->call = NULL;
     fiber->overflowing = false;
     fiber->number = (fiber->number + (INT64_C(1) << 32)) & (INT64_MAX >> 1);
@@ -140,5 +149,5 @@ Fiber *fiber_find(const Vm *vm, int64_t number)
 {
     uint32_t position = (uint32_t)number;
     Fiber *fiber = position < vm->fibers.count ? vm->fibers.items[position] : NULL;
-    return fiber && fiber->number == number && fiber->top.site ? fiber : NULL;
+    return fiber && fiber->number == number && fiber->top.safepoint ? fiber : NULL;
 }

@@ -2,19 +2,19 @@
 #ifndef VM_FIBER_H
 #define VM_FIBER_H
 
-#include "vm/site.h"
+#include "vm/safepoint.h"
 
 enum {
     /* Slots past a stack's limit. A frame that fits in them needs no check but the one in every call. */
     FIBER_SLACK = 64,
-    /* Slots below the first frame, and in a landing: a small result, its width, and the return address. */
+    /* Slots below the first frame, and in a trampoline: a small result, its width, and the return address. */
     FIBER_BASE = 5,
 };
 
 typedef struct Fiber {
     Slot *stack, *limit;
     size_t capacity; /* in slots */
-    Frame top;       /* where it has stopped; no site if it is free */
+    Frame top;       /* where it has stopped; no safepoint if it is free */
     /* Set if `top` is the frame of a call that has not begun, with only its arguments in place. */
     Function *entering;
     bool from_compiled; /* and its return address is machine code */

@@ -36,8 +36,8 @@ static Function *function_new(Vm *vm, Module *module, const UnitFunction *row, c
     function->parameters = layout_join(vm, parameters, type->count - (row->capture_count == 0));
     if (!function->parameters)
         return NULL;
-    function->entry = (Site){.place = module == vm_core(vm) ? NULL : &function->place,
-                             .references = function->parameters->references};
+    function->entry = (Safepoint){.place = module == vm_core(vm) ? NULL : &function->place,
+                                  .stack_map = function->parameters->references};
     return function;
 }
 
@@ -245,8 +245,12 @@ bool function_implement(Vm *vm, const Type *type, uint32_t index)
     }
     for (uint32_t tag = 0; tag < declaration->case_count; tag++) {
         Shape *shape = layout_shape(vm, type, tag);
-        if (!shape || !VECTOR_PUSH(&vm->arena, layout->targets, shape))
-            return shape && vm_fail_memory(vm);
+        if (!shape)
+            return false;
+        if (!VECTOR_PUSH(&vm->arena, layout->targets, shape)) {
+            vm_fail_memory(vm);
+            return false;
+        }
     }
     return true;
 }

@@ -2,7 +2,7 @@
 #ifndef VM_FUNCTION_H
 #define VM_FUNCTION_H
 
-#include "vm/site.h"
+#include "vm/safepoint.h"
 #include "vm/threaded/threaded.h"
 
 struct Function {
@@ -24,7 +24,7 @@ struct Function {
 
     const Layout *parameters; /* a closure's last is the closure */
     const Layout *result;
-    Site entry;
+    Safepoint entry;
     Place place;
     Shape *closure_shape;
     Object *value;

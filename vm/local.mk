@@ -8,7 +8,7 @@ vm_sources += \
 	vm/native.c vm/native.h \
 	vm/primitive.c vm/primitive.h \
 	vm/run.c \
-	vm/site.c vm/site.h \
+	vm/safepoint.c vm/safepoint.h \
 	vm/state.h \
 	vm/tier.c vm/tier.h \
 	vm/trace.c vm/trace.h \
@@ -28,35 +28,35 @@ vm_sources += \
 	vm/ir/dump.c \
 	vm/ir/escape.c \
 	vm/ir/facts.c vm/ir/facts.h \
-	vm/ir/flow.c vm/ir/flow.h \
 	vm/ir/fold.c vm/ir/fold.h \
 	vm/ir/hoist.c \
 	vm/ir/inline.c \
 	vm/ir/intrinsic.c \
 	vm/ir/ir.c vm/ir/ir.def vm/ir/ir.h \
+	vm/ir/liveness.c vm/ir/liveness.h \
 	vm/ir/lower.c \
 	vm/ir/lower_linked.c \
 	vm/ir/lowering.h \
-	vm/ir/natural.c \
+	vm/ir/osr.c \
 	vm/ir/passes.h \
 	vm/ir/prune.c \
 	vm/ir/reflect.c \
-	vm/ir/resume.c \
 	vm/ir/rewrite.c vm/ir/rewrite.h \
+	vm/ir/sign.c \
 	vm/ir/simplify.c \
 	vm/ir/storage.c
 
 vm_sources += \
+	vm/jit/analysis.c vm/jit/analysis.h \
 	vm/jit/arm64.c \
 	vm/jit/assembler.c vm/jit/assembler.h \
 	vm/jit/compute.c \
 	vm/jit/invoke.c \
 	vm/jit/jit.c vm/jit/jit.h \
 	vm/jit/machine.h \
-	vm/jit/reach.c \
+	vm/jit/objects.c \
 	vm/jit/registers.c vm/jit/registers.h \
 	vm/jit/space.c vm/jit/space.h \
-	vm/jit/survey.c vm/jit/survey.h \
 	vm/jit/translate.c \
 	vm/jit/translator.h \
 	vm/jit/x64.c

@@ -23,7 +23,7 @@ static Next run_end(Call *call, VmStop outcome, Slot *slots, ReferenceMap refere
     call->over = true;
     call->outcome = outcome;
     call->slots = 0;
-    call->result.references = references;
+    call->result.stack_map = references;
     call->result.outermost = true;
     call->current->top = (Frame){slots, &call->result};
     return (Next){.stop = outcome};
@@ -61,14 +61,14 @@ static Function *run_thrower(Vm *vm, Str name)
     return function_named(vm, vm_core(vm), name, NULL);
 }
 
-/* Makes the top frame a landing, which the function's return passes through to the other kind of code. */
-static void run_cross(Fiber *fiber, const Function *function, const void *landing)
+/* Makes the top frame a trampoline, which the function's return passes through to the other kind of code. */
+static void run_cross(Fiber *fiber, const Function *function, const void *trampoline)
 {
     Slot *frame = fiber->top.slots;
     for (uint32_t i = function->parameters->width; i-- > 0;)
         frame[FIBER_BASE + i] = frame[i];
     frame[FIBER_BASE - 2].u = function->result->width;
-    frame[FIBER_BASE - 1].pointer = landing;
+    frame[FIBER_BASE - 1].pointer = trampoline;
     fiber->top.slots = frame + FIBER_BASE;
 }
 
@@ -76,7 +76,7 @@ static Next run_enter(Vm *vm, Call *call)
 {
     Fiber *fiber = call->current;
     Function *function = fiber->entering;
-    fiber->top.site = &function->entry;
+    fiber->top.safepoint = &function->entry;
     /* A sample that falls on a compiled function is left for its interpreted caller to take. */
     bool sampled =
         vm->fuel < 0 && !(function->compiled && vm->budget == VM_NO_BUDGET && !fiber->from_compiled);
@@ -85,7 +85,7 @@ static Next run_enter(Vm *vm, Call *call)
     if (!function->has_run && !tier_first(vm, function))
         return run_fail(vm, call);
     if (sampled)
-        tier_sample_call(vm, function, site_caller(vm, fiber->top).site->counting);
+        tier_sample_call(vm, function, safepoint_caller(vm, fiber->top).safepoint->counting);
     else if (fiber->from_compiled)
         tier_cross(vm, function);
     if (vm->broken)
@@ -103,7 +103,7 @@ static Next run_enter(Vm *vm, Call *call)
     }
     fiber->entering = NULL;
     if (function->compiled != fiber->from_compiled)
-        run_cross(fiber, function, function->compiled ? jit_landing(vm) : vm->to_compiled.site.key);
+        run_cross(fiber, function, function->compiled ? jit_trampoline(vm) : vm->to_compiled.safepoint.key);
     if (function->compiled && !fiber->from_compiled && vm->budget == VM_NO_BUDGET)
         vm->fuel -= CROSSING_STEPS;
     return function->compiled ? (Next){function->machine_body, true, 0}
@@ -124,19 +124,19 @@ static Next run_resume(Vm *vm, Call *call)
     Fiber *fiber = vm->running = call->current;
     fiber_touch(vm, fiber);
     return fiber->entering ? run_enter(vm, call)
-                           : (Next){fiber->top.site->resume, fiber->top.site->compiled, 0};
+                           : (Next){fiber->top.safepoint->resume, fiber->top.safepoint->compiled, 0};
 }
 
-/* Calls one of std.core's functions that throw, as if the site were a call. */
+/* Calls one of std.core's functions that throw, as if the safepoint were a call. */
 static Next run_fault(Vm *vm, Call *call, Str name)
 {
     Fiber *fiber = call->current;
-    const Site *site = fiber->top.site;
+    const Safepoint *safepoint = fiber->top.safepoint;
     Function *thrower = run_thrower(vm, name);
     if (!thrower)
         return run_fail(vm, call);
-    Slot *frame = fiber->top.slots += site->callee;
-    frame[-1].pointer = site->key;
+    Slot *frame = fiber->top.slots += safepoint->callee;
+    frame[-1].pointer = safepoint->key;
     frame[0] = vm->operands[0];
     frame[1] = vm->operands[1];
     return run_call(vm, call, thrower, false);
@@ -166,7 +166,9 @@ static bool run_save_trace(Vm *vm, Fiber *fiber)
     uint32_t roots = heap->globals.count;
     bool rooted = VECTOR_PUSH(&vm->arena, heap->globals, &vm->thrown[0]) &&
                   VECTOR_PUSH(&vm->arena, heap->globals, &vm->thrown[1]);
-    bool collected = rooted ? run_collect(vm, fiber, 0) : vm_fail_memory(vm) != NULL;
+    if (!rooted)
+        vm_fail_memory(vm);
+    bool collected = rooted && run_collect(vm, fiber, 0);
     heap->globals.count = roots;
     return collected;
 }
@@ -183,16 +185,16 @@ static Next run_throw(Vm *vm, Call *call)
     if (vm->trace.carried)
         saved = vm->operands[1].string = NULL; /* each `join` throws it, so it must stay as it is */
     vm->trace.carried = false;
-    for (Frame frame = fiber->top; frame.site; frame = site_caller(vm, frame), saved = NULL) {
+    for (Frame frame = fiber->top; frame.safepoint; frame = safepoint_caller(vm, frame), saved = NULL) {
         if (!saved) /* a saved trace has the frame that caught it */
-            trace_add(&vm->trace, frame.site);
-        if (!frame.site->handler)
+            trace_add(&vm->trace, frame.safepoint);
+        if (!frame.safepoint->handler)
             continue;
         fiber->top = frame;
         vm->thrown[0] = vm->operands[0];
-        if (frame.site->keeps_trace && !run_save_trace(vm, fiber))
+        if (frame.safepoint->keeps_trace && !run_save_trace(vm, fiber))
             return run_fail(vm, call);
-        return (Next){frame.site->handler, frame.site->compiled, 0};
+        return (Next){frame.safepoint->handler, frame.safepoint->compiled, 0};
     }
     run_keep_trace(vm, call);
     fiber->stack[0] = vm->operands[0];
@@ -202,8 +204,10 @@ static Next run_throw(Vm *vm, Call *call)
 static bool run_switch(Vm *vm, Call *call, Fiber *next, bool exiting)
 {
     for (const Call *other = vm->calls; other; other = other->next)
-        if (other != call && (next == other->first || next == other->current))
-            return vm_fail(vm, "a task waits for one that another of the host's calls is running") != NULL;
+        if (other != call && (next == other->first || next == other->current)) {
+            vm_fail(vm, "a task waits for one that another of the host's calls is running");
+            return false;
+        }
     if (exiting && call->current != call->first && call->current != next)
         fiber_end(vm, call->current);
     else
@@ -223,54 +227,56 @@ static Next run_attend(Vm *vm, Call *call)
         return run_fail(vm, call);
     if (!suspending)
         return run_resume(vm, call);
-    call->slots = call->current->top.site->callee;
+    call->slots = call->current->top.safepoint->callee;
     return (Next){.stop = VM_SUSPENDED};
 }
 
 /* The loop's values become the arguments of a call that replaces the frame. */
-static Next run_take_over(Vm *vm, Call *call, const Loop *loop, Function *successor)
+static Next run_osr(Vm *vm, Call *call, const Loop *loop, Function *continuation)
 {
-    Slot *frame = call->current->top.slots, *spare = frame + call->current->top.site->callee;
+    Slot *frame = call->current->top.slots, *spare = frame + call->current->top.safepoint->callee;
     for (uint32_t i = 0; i < loop->count; i++)
         spare[i] = frame[loop->slots[i]];
     memmove(frame, spare, loop->count * sizeof(Slot));
-    return run_call(vm, call, successor, false);
+    return run_call(vm, call, continuation, false);
 }
 
 static Next run_poll(Vm *vm, Call *call)
 {
     Fiber *fiber = call->current;
-    Loop *loop = fiber->top.site->loop;
+    Loop *loop = fiber->top.safepoint->loop;
     if (!run_refuel(vm))
         return (Next){.stop = VM_BUDGET_SPENT};
-    Function *successor = loop ? tier_sample_loop(vm, loop) : NULL;
-    /* The successor gets all its room now, since an overflow in its call would pass the frame's handlers. */
-    size_t room = successor ? (size_t)fiber->top.site->callee + FIBER_BASE + successor->frame_size : 0;
-    if (vm->failed || (successor && !fiber_reserve(vm, fiber, room)))
+    Function *continuation = loop ? tier_sample_loop(vm, loop) : NULL;
+    /* The continuation gets all its room now, since an overflow in its call would pass the frame's handlers.
+     */
+    size_t room =
+        continuation ? (size_t)fiber->top.safepoint->callee + FIBER_BASE + continuation->frame_size : 0;
+    if (vm->failed || (continuation && !fiber_reserve(vm, fiber, room)))
         return run_fail(vm, call);
-    return successor ? run_take_over(vm, call, loop, successor) : run_resume(vm, call);
+    return continuation ? run_osr(vm, call, loop, continuation) : run_resume(vm, call);
 }
 
 /* Does a compiled function's return as the interpreter would have. */
 static Next run_to_interpreted(Fiber *fiber)
 {
-    Slot *results = fiber->top.slots, *landing = results - FIBER_BASE;
-    const Cell *pc = landing[-1].pointer;
+    Slot *results = fiber->top.slots, *trampoline = results - FIBER_BASE;
+    const Cell *pc = trampoline[-1].pointer;
     size_t width = (size_t)results[-2].u;
-    Slot *caller = fiber->top.slots = landing - pc[-1].a;
+    Slot *caller = fiber->top.slots = trampoline - pc[-1].a;
     const uint16_t slots[THREADED_RESULTS] = {pc[-1].b, pc[-1].c, pc[-1].d};
     for (size_t i = 0; i < width; i++)
-        *(width > THREADED_RESULTS ? &landing[i] : &caller[slots[i]]) = results[i];
+        *(width > THREADED_RESULTS ? &trampoline[i] : &caller[slots[i]]) = results[i];
     return (Next){pc, false, 0};
 }
 
 static Next run_to_compiled(const Fiber *fiber)
 {
-    Slot *landing = fiber->top.slots;
-    size_t width = (size_t)landing[FIBER_BASE - 2].u;
+    Slot *trampoline = fiber->top.slots;
+    size_t width = (size_t)trampoline[FIBER_BASE - 2].u;
     if (width > THREADED_RESULTS)
-        memmove(landing, landing + FIBER_BASE, width * sizeof(Slot));
-    return (Next){landing[-1].pointer, true, 0};
+        memmove(trampoline, trampoline + FIBER_BASE, width * sizeof(Slot));
+    return (Next){trampoline[-1].pointer, true, 0};
 }
 
 static Next run_finish(Call *call)
@@ -285,7 +291,7 @@ static NO_INLINE Next run_exit(Vm *vm, Call *call, Exit exit)
     Fiber *fiber = call->current;
     fiber->top.slots = vm->frame;
     if (exit >= EXIT_POLL)
-        fiber->top.site = site_find(vm, vm->exit_key);
+        fiber->top.safepoint = safepoint_find(vm, vm->exit_key);
     switch (exit) {
     case EXIT_ENTER:
     case EXIT_COMPILED_CALL:
@@ -295,7 +301,7 @@ static NO_INLINE Next run_exit(Vm *vm, Call *call, Exit exit)
     case EXIT_TO_INTERPRETED:
         return run_to_interpreted(fiber);
     case EXIT_FINISHED:
-        fiber->top.site = &vm->finish.site;
+        fiber->top.safepoint = &vm->finish.safepoint;
         vm_fail(vm, "a task has ended without handing over to another");
         return run_fail(vm, call);
     case EXIT_POLL:

@@ -2,6 +2,7 @@
 #ifndef VM_STATE_H
 #define VM_STATE_H
 
+#include "base/assert.h"
 #include "vm/fiber.h"
 #include "vm/function.h"
 #include "vm/heap/heap.h"
@@ -25,7 +26,7 @@ typedef enum {
     EXIT_TO_COMPILED,    /* an interpreted function has returned to a compiled one */
     EXIT_TO_INTERPRETED, /* and the other way */
     EXIT_FINISHED,       /* the fiber's first function has returned */
-    /* With the key of a site. */
+    /* With the key of a safepoint. */
     EXIT_POLL,      /* the fuel has run out */
     EXIT_COLLECT,   /* the nursery lacks room for as many slots as operand 0 says */
     EXIT_ATTENTION, /* a primitive has set Vm.attention */
@@ -40,21 +41,22 @@ typedef enum {
 /* A return address with no function behind it: the end of a call instruction, then one that exits. */
 typedef struct {
     Cell cells[2];
-    Site site;
-} Landing;
+    Safepoint safepoint;
+} Trampoline;
 
 struct Call {
     Call *next;
     Fiber *first, *current;
     Function *function;
-    Site result; /* of its first fiber, once it is over */
+    Safepoint result; /* of its first fiber, once it is over */
     bool over;
     VmStop outcome;
     uint32_t slots; /* where vm_slots are in the current fiber's top frame */
     Trace *trace;
 };
 
-typedef struct ModuleState {
+/* What a VM keeps for a module. */
+typedef struct {
     Slot **globals; /* for each, made on first use: whether it is initialised, then its value */
     String **strings;
     bool *verified;
@@ -78,14 +80,16 @@ struct Vm {
     void *contexts[CONTEXT_COUNT];
     Text scratch;
 
-    const void *const *handlers; /* the interpreter's, by Action */
+    const void *const *handlers;   /* the interpreter's, by Action */
+    VECTOR(ModuleState *) modules; /* by Module.number; NULL until one is needed */
+    VECTOR(Layout *) layouts;      /* by Type.number; likewise */
     Table functions;
     Function *newest_function;
     uint32_t function_count, instance_count, selector_count;
     Builder *idle_builders;
     uint32_t build_depth; /* of body_for_inlining calls */
-    SiteTable sites;
-    Landing finish, to_compiled;
+    SafepointTable safepoints;
+    Trampoline finish, to_compiled;
     Shape string_shape, list_shape;
     String *empty_string;
 
@@ -136,6 +140,13 @@ String *vm_static_string(Vm *vm, Str text);
 static inline Module *vm_core(const Vm *vm)
 {
     return vm->program->modules.items[0];
+}
+
+/* The layout of a type that layout_of has already been given, alone or as a part of another. */
+static inline Layout *vm_layout(const Vm *vm, const Type *type)
+{
+    ASSERT(type->number < vm->layouts.count && vm->layouts.items[type->number]);
+    return vm->layouts.items[type->number];
 }
 
 static inline void vm_store(Vm *vm, Slot *slot, Slot reference)

@@ -8,7 +8,7 @@
 enum {
     SAMPLE = 8, /* in heat; a call from compiled code is 1 */
     LARGEST_HOT_BODY = 20000,
-    DEEPEST_RESUMED_LOOP = 8,
+    DEEPEST_OSR_LOOP = 8,
     OFTEN = 8, /* calls */
 };
 
@@ -39,7 +39,7 @@ static bool tier_make(Vm *vm, Function *function, Tier tier, const Loop *loop)
         return false;
     if (loop) {
         cold_mark(builder, function->body, function->counts);
-        resume_body(builder, function->body, loop->label, loop->values, loop->count);
+        osr_body(builder, function->body, loop->label, loop->values, loop->count);
     } else {
         ir_load_body(builder, function->inlined);
     }
@@ -94,13 +94,13 @@ void tier_cross(Vm *vm, Function *function)
         tier_improve(vm, function, NULL);
 }
 
-static Function *tier_successor(Vm *vm, const Loop *loop)
+static Function *tier_continuation(Vm *vm, const Loop *loop)
 {
     const Body *body = loop->function->body;
-    Function *successor = vm_allocate(vm, sizeof *successor);
+    Function *continuation = vm_allocate(vm, sizeof *continuation);
     Layout *parameters = vm_allocate(vm, sizeof *parameters);
     uint16_t *references = vm_allocate(vm, loop->count * sizeof *references);
-    if (!successor || !parameters || !references) {
+    if (!continuation || !parameters || !references) {
         vm_recover(vm);
         return NULL;
     }
@@ -108,11 +108,11 @@ static Function *tier_successor(Vm *vm, const Loop *loop)
     for (uint32_t i = 0; i < loop->count; i++)
         if (ir_info(body, loop->values[i])->class == CLASS_REFERENCE)
             references[parameters->references.count++] = (uint16_t)i;
-    *successor = *loop->function;
-    successor->parameters = parameters;
-    successor->entry.references = parameters->references;
-    successor->compiled = false;
-    return tier_improve(vm, successor, loop) ? successor : NULL;
+    *continuation = *loop->function;
+    continuation->parameters = parameters;
+    continuation->entry.stack_map = parameters->references;
+    continuation->compiled = false;
+    return tier_improve(vm, continuation, loop) ? continuation : NULL;
 }
 
 /* A function that is called often only needs its next call to be better; unless this call goes on and on. */
@@ -123,10 +123,10 @@ Function *tier_sample_loop(Vm *vm, Loop *loop)
         return NULL;
     if (!function->improved && (function->counts[0] >= OFTEN || loop->tried)) {
         tier_improve(vm, function, NULL);
-        return loop->successor;
+        return loop->continuation;
     }
-    if (!loop->tried && loop->depth <= DEEPEST_RESUMED_LOOP)
-        loop->successor = tier_successor(vm, loop);
+    if (!loop->tried && loop->depth <= DEEPEST_OSR_LOOP)
+        loop->continuation = tier_continuation(vm, loop);
     loop->tried = true;
-    return loop->successor;
+    return loop->continuation;
 }

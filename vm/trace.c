@@ -3,9 +3,9 @@
 
 #include "vm/state.h"
 
-void trace_add(Trace *trace, const Site *site)
+void trace_add(Trace *trace, const Safepoint *safepoint)
 {
-    for (const Place *place = site->place; place; place = place->caller) {
+    for (const Place *place = safepoint->place; place; place = place->caller) {
         if (trace->count < TRACE_CAPACITY)
             trace->places[trace->count++] = place;
         else
@@ -16,8 +16,8 @@ void trace_add(Trace *trace, const Site *site)
 void trace_stack(const Vm *vm, Trace *trace, Frame frame)
 {
     trace->count = trace->omitted = 0;
-    for (; frame.site; frame = site_caller(vm, frame))
-        trace_add(trace, frame.site);
+    for (; frame.safepoint; frame = safepoint_caller(vm, frame))
+        trace_add(trace, frame.safepoint);
 }
 
 String *trace_save(Vm *vm, const Trace *trace, String *earlier)

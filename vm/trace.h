@@ -2,7 +2,7 @@
 #ifndef VM_TRACE_H
 #define VM_TRACE_H
 
-#include "vm/site.h"
+#include "vm/safepoint.h"
 
 enum { TRACE_CAPACITY = 100 };
 
@@ -14,7 +14,7 @@ typedef struct {
 } Trace;
 
 /* Adds the calls that one frame stands for. */
-void trace_add(Trace *trace, const Site *site);
+void trace_add(Trace *trace, const Safepoint *safepoint);
 /* Starts the trace again, with a frame and all its callers. */
 void trace_stack(const Vm *vm, Trace *trace, Frame frame);
 

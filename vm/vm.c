@@ -3,12 +3,13 @@
 #include "vm/jit/jit.h"
 #include "vm/threaded/interpret.h"
 
-static bool vm_init_landing(Vm *vm, Landing *landing, Action action, bool outermost)
+static bool vm_init_trampoline(Vm *vm, Trampoline *trampoline, Action action, bool outermost)
 {
-    landing->cells[0] = (Cell){.a = FIBER_BASE, .b = 0, .c = 1, .d = 2};
-    landing->cells[1] = threaded_handler(vm, action);
-    landing->site = (Site){.key = &landing->cells[1], .callee = FIBER_BASE, .outermost = outermost};
-    return site_register(vm, &landing->site);
+    trampoline->cells[0] = (Cell){.a = FIBER_BASE, .b = 0, .c = 1, .d = 2};
+    trampoline->cells[1] = threaded_handler(vm, action);
+    trampoline->safepoint =
+        (Safepoint){.key = &trampoline->cells[1], .callee = FIBER_BASE, .outermost = outermost};
+    return safepoint_register(vm, &trampoline->safepoint);
 }
 
 Vm *vm_new(Program *program, const VmHost *host)
@@ -28,8 +29,8 @@ Vm *vm_new(Program *program, const VmHost *host)
     vm->string_shape.kind = SHAPE_STRING;
     vm->list_shape = (Shape){.width = sizeof(List) / sizeof(Slot), .references = {&storage, 1}};
     if (heap_init(vm) && (vm->empty_string = vm_static_string(vm, STR(""))) &&
-        vm_init_landing(vm, &vm->finish, DO_FINISH, true) &&
-        vm_init_landing(vm, &vm->to_compiled, DO_TO_COMPILED, false))
+        vm_init_trampoline(vm, &vm->finish, DO_FINISH, true) &&
+        vm_init_trampoline(vm, &vm->to_compiled, DO_TO_COMPILED, false))
         return vm;
     vm_free(vm);
     return NULL;
@@ -44,7 +45,7 @@ void vm_free(Vm *vm)
     ir_free_idle(vm);
     fiber_free_all(vm);
     heap_free(vm);
-    memory_free(&allocator, (void *)vm->sites.entries);
+    memory_free(&allocator, (void *)vm->safepoints.entries);
     text_free(&vm->scratch);
     arena_free(&vm->arena);
     memory_free(&allocator, vm);
@@ -85,8 +86,10 @@ bool vm_watch(Vm *vm, Object *object, void (*released)(void *context, int64_t to
 {
     Heap *heap = &vm->heap;
     if (!memory_reserve(&vm->allocator, &heap->watches.items, &heap->watches.capacity,
-                        heap->watches.count + 1, sizeof(Watch)))
-        return vm_fail_memory(vm) != NULL;
+                        heap->watches.count + 1, sizeof(Watch))) {
+        vm_fail_memory(vm);
+        return false;
+    }
     heap->watches.items[heap->watches.count++] = (Watch){object, released, token};
     return true;
 }
@@ -178,17 +181,22 @@ const Binding *vm_binding(Vm *vm, Module *module, uint32_t import)
 
 ModuleState *vm_module_state(Vm *vm, Module *module)
 {
-    if (module->state)
-        return module->state;
+    ASSERT(vm->program->modules.items[module->number] == module);
+    while (vm->modules.count <= module->number)
+        if (!VECTOR_PUSH(&vm->arena, vm->modules, NULL))
+            return vm_fail_memory(vm);
+    ModuleState **kept = &vm->modules.items[module->number];
+    if (*kept)
+        return *kept;
     const Unit *unit = &module->unit;
     ModuleState state = {
         .globals = vm_allocate(vm, unit->globals.count * sizeof(Slot *)),
         .strings = vm_allocate(vm, unit->strings.count * sizeof(String *)),
         .verified = vm_allocate(vm, module->embedded ? 0 : unit->functions.count),
     };
-    if (state.globals && state.strings && state.verified && (module->state = vm_allocate(vm, sizeof state)))
-        *module->state = state;
-    return module->state;
+    if (state.globals && state.strings && state.verified && (*kept = vm_allocate(vm, sizeof state)))
+        **kept = state;
+    return *kept;
 }
 
 Slot *vm_global(Vm *vm, Module *module, uint32_t global)

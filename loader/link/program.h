@@ -1,5 +1,9 @@
 /* A linked program: units, and what the linker found for each of their imports. The linker fills it in and
- * the VM runs it; linking alone needs no VM. */
+ * VMs run it; linking alone needs no VM.
+ *
+ * It holds no VM's state, so any number can run it. A VM finds what it keeps for a module or a type by their
+ * `number`. The program does work out some things on first use, which are the same whoever asks: types, and
+ * the rows and bindings of embedded modules. VMs on different threads must take turns at those. */
 #ifndef LOADER_LINK_PROGRAM_H
 #define LOADER_LINK_PROGRAM_H
 
@@ -24,13 +28,12 @@ typedef struct {
 
 struct Module {
     Unit unit;
-    Str origin;                /* the file that it came from, for messages */
-    uint32_t number;           /* its position in Program.modules */
-    bool embedded;             /* part of the runtime: verified by the build, and bound on first use */
-    Module **modules;          /* by Unit.modules */
-    Binding *bindings;         /* by Unit.imports; read it through program_binding */
-    const Type **types;        /* by Unit.types; a cache, which type_of_unit makes and fills */
-    struct ModuleState *state; /* the VM's */
+    Str origin;         /* the file that it came from, for messages */
+    uint32_t number;    /* its position in Program.modules */
+    bool embedded;      /* part of the runtime: verified by the build, and bound on first use */
+    Module **modules;   /* by Unit.modules */
+    Binding *bindings;  /* by Unit.imports; read it through program_binding */
+    const Type **types; /* by Unit.types; a cache, which type_of_unit makes and fills */
 };
 
 typedef struct Program {

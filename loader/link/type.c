@@ -55,6 +55,7 @@ static const Type *type_intern(Program *program, Type *type)
     }
     if (depth >= LIMIT_TYPE_DEPTH || size > LIMIT_TYPE_SIZE)
         return NULL;
+    type->number = program->types.count;
     type->depth = (uint16_t)(depth + 1);
     type->size = (uint16_t)size;
     Type *copy = arena_copy(&program->arena, type, type_bytes(type->count));

@@ -5,9 +5,9 @@
 #include "loader/link/program.h"
 
 struct Type {
-    struct Layout *layout; /* the VM's, made on first use */
-    uint16_t depth, size;  /* as LIMIT_TYPE_DEPTH and LIMIT_TYPE_SIZE count them */
-    bool generic;          /* has a type parameter inside */
+    uint32_t number;      /* how many types the program had before it */
+    uint16_t depth, size; /* as LIMIT_TYPE_DEPTH and LIMIT_TYPE_SIZE count them */
+    bool generic;         /* has a type parameter inside */
     /* The fields from here on are its key in Program.types, and have no padding between them. */
     Module *module; /* TYPE_NAMED: the one that declares it */
     uint32_t index; /* TYPE_NAMED: the declaration; TYPE_PARAMETER: its position */

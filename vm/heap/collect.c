@@ -1,4 +1,4 @@
-/* The collector. It is precise: shapes say where references are in objects, and sites where they are in
+/* The collector. It is precise: shapes say where references are in objects, and safepoints where they are in
  * frames. Neither phase recurses. */
 #include "vm/heap/collect.h"
 
@@ -9,7 +9,7 @@ enum { LARGEST_NURSERY = 8 << 20, PREFETCH_DISTANCE = 8 };
 typedef struct {
     Vm *vm;
     Slot *copied; /* nursery objects whose copies are not scanned yet, linked through slot 1 */
-    HEAP_ARRAY(Slot *) reached;
+    HEAP_ARRAY(Slot *) mark_stack;
     size_t frames; /* how many were scanned */
 } Collector;
 
@@ -37,8 +37,8 @@ static ALWAYS_INLINE void collect_visit_object(Collector *collector, Slot *objec
 
 static ALWAYS_INLINE void collect_visit_fiber(Collector *collector, const Fiber *fiber, Visitor *visit)
 {
-    for (Frame frame = fiber->top; frame.site; frame = site_caller(collector->vm, frame)) {
-        collect_visit_map(collector, frame.slots, frame.site->references, visit);
+    for (Frame frame = fiber->top; frame.safepoint; frame = safepoint_caller(collector->vm, frame)) {
+        collect_visit_map(collector, frame.slots, frame.safepoint->stack_map, visit);
         collector->frames++;
     }
 }
@@ -137,16 +137,16 @@ static void collect_nursery(Collector *collector)
     heap->limit = heap->nursery + heap->nursery_size / sizeof(Slot);
 }
 
-static ALWAYS_INLINE void collect_reach(Collector *collector, Slot *slot)
+static ALWAYS_INLINE void collect_push(Collector *collector, Slot *slot)
 {
     if (!slot->object)
         return;
-    if (collector->reached.count == collector->reached.capacity &&
-        !memory_reserve(&collector->vm->allocator, &collector->reached.items, &collector->reached.capacity,
-                        collector->reached.count + 1024, sizeof(Slot *)))
+    if (collector->mark_stack.count == collector->mark_stack.capacity &&
+        !memory_reserve(&collector->vm->allocator, &collector->mark_stack.items,
+                        &collector->mark_stack.capacity, collector->mark_stack.count + 1024, sizeof(Slot *)))
         vm_break(collector->vm);
     else
-        collector->reached.items[collector->reached.count++] = (Slot *)slot->object;
+        collector->mark_stack.items[collector->mark_stack.count++] = (Slot *)slot->object;
 }
 
 /* Marking waits on memory, so each object spends a few turns in a queue while its header is fetched. */
@@ -154,8 +154,8 @@ static void collect_mark(Collector *collector)
 {
     Slot *queue[PREFETCH_DISTANCE];
     for (size_t first = 0, last = 0; !collector->vm->broken;) {
-        while (last - first < PREFETCH_DISTANCE && collector->reached.count) {
-            Slot *next = collector->reached.items[--collector->reached.count];
+        while (last - first < PREFETCH_DISTANCE && collector->mark_stack.count) {
+            Slot *next = collector->mark_stack.items[--collector->mark_stack.count];
             __builtin_prefetch(next, 1);
             queue[last++ % PREFETCH_DISTANCE] = next;
         }
@@ -165,7 +165,7 @@ static void collect_mark(Collector *collector)
         if (!(object->word & HEAP_MARK)) {
             const Shape *shape = object->pointer;
             object->word |= HEAP_MARK;
-            collect_visit_object(collector, object, shape, collect_reach);
+            collect_visit_object(collector, object, shape, collect_push);
         }
     }
 }
@@ -174,11 +174,11 @@ static void collect_old(Collector *collector)
 {
     Vm *vm = collector->vm;
     for (size_t i = 0; i < vm->fibers.count; i++)
-        collect_visit_fiber(collector, vm->fibers.items[i], collect_reach);
+        collect_visit_fiber(collector, vm->fibers.items[i], collect_push);
     for (uint32_t i = 0; i < vm->heap.globals.count; i++)
-        collect_reach(collector, vm->heap.globals.items[i]);
+        collect_push(collector, vm->heap.globals.items[i]);
     collect_mark(collector);
-    memory_free(&vm->allocator, collector->reached.items);
+    memory_free(&vm->allocator, collector->mark_stack.items);
     if (vm->broken)
         return;
     collect_watches(vm, 0, false);
@@ -203,16 +203,22 @@ bool collect_garbage(Vm *vm, bool full)
     uint64_t before = heap->old_size;
     if (!vm->broken)
         collect_nursery(&collector);
-    if (vm->broken)
-        return vm_fail_memory(vm) != NULL;
+    if (vm->broken) {
+        vm_fail_memory(vm);
+        return false;
+    }
     heap->wanted = false;
     collect_tune_nursery(vm, heap->old_size - before, collector.frames);
     if (!full && heap->old_size <= heap->threshold)
         return true;
     collect_old(&collector);
-    if (vm->broken)
-        return vm_fail_memory(vm) != NULL;
-    if (heap->max_size && heap->old_size + vm->stack_size > heap->max_size)
-        return vm_fail_heap_limit(vm) != NULL;
+    if (vm->broken) {
+        vm_fail_memory(vm);
+        return false;
+    }
+    if (heap->max_size && heap->old_size + vm->stack_size > heap->max_size) {
+        vm_fail_heap_limit(vm);
+        return false;
+    }
     return true;
 }

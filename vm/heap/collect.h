@@ -4,7 +4,7 @@
 
 #include "vm/vm.h"
 
-/* Every fiber must be stopped at a site. It marks the old space if that is due, or if `full`.
+/* Every fiber must be stopped at a safepoint. It marks the old space if that is due, or if `full`.
  * False after vm_fail. */
 bool collect_garbage(Vm *vm, bool full);
 

@@ -34,13 +34,16 @@ static Layout *layout_after(Vm *vm, uint32_t first, const Type *const *types, ui
     for (uint32_t i = 0; i < count; i++) {
         if (!layout_of(vm, types[i]))
             return NULL;
-        width += types[i]->layout->width;
+        width += vm_layout(vm, types[i])->width;
     }
     Layout *layout = layout_new(vm, width);
     if (!layout)
         return NULL;
-    for (uint32_t i = 0, at = first; i < count; at += types[i++]->layout->width)
-        memcpy(layout->classes + at, types[i]->layout->classes, types[i]->layout->width);
+    for (uint32_t i = 0, at = first; i < count; i++) {
+        const Layout *part = vm_layout(vm, types[i]);
+        memcpy(layout->classes + at, part->classes, part->width);
+        at += part->width;
+    }
     return layout_map(vm, layout) ? layout : NULL;
 }
 
@@ -70,8 +73,12 @@ Layout *layout_of(Vm *vm, const Type *type)
 {
     if (!type)
         return vm_fail_type(vm);
-    if (type->layout)
-        return type->layout;
+    while (vm->layouts.count <= type->number)
+        if (!VECTOR_PUSH(&vm->arena, vm->layouts, NULL))
+            return vm_fail_memory(vm);
+    if (vm->layouts.items[type->number])
+        return vm->layouts.items[type->number];
+    ASSERT(!type->generic);
     bool nullable = type->kind == TYPE_OPTION && layout_is_reference(type->arguments[0]);
     Layout *layout;
     if (nullable || layout_is_reference(type))
@@ -82,7 +89,7 @@ Layout *layout_of(Vm *vm, const Type *type)
         layout = layout_single(vm, type->kind == TYPE_FLOAT ? CLASS_FLOAT : CLASS_INT);
     if (layout)
         layout->nullable = nullable;
-    return ((Type *)type)->layout = layout;
+    return vm->layouts.items[type->number] = layout;
 }
 
 Shape *layout_new_shape(Vm *vm, uint32_t first, const Type **types, uint32_t count)
@@ -95,7 +102,7 @@ Shape *layout_new_shape(Vm *vm, uint32_t first, const Type **types, uint32_t cou
     shape->references = layout->references;
     shape->field_types = types;
     shape->field_slots = (uint16_t *)(shape + 1);
-    for (uint32_t i = 0; i < count; first += types[i++]->layout->width)
+    for (uint32_t i = 0; i < count; first += vm_layout(vm, types[i++])->width)
         shape->field_slots[i] = (uint16_t)first;
     return shape;
 }

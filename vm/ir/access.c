@@ -12,12 +12,12 @@ Span access_span(Builder *builder, const Type *type)
     return layout ? ir_span(builder, layout) : (Span){1, 0};
 }
 
-Span access_member(Span whole, const Type *const *types, uint32_t position)
+Span access_member(const Builder *builder, Span whole, const Type *const *types, uint32_t position)
 {
     uint32_t start = 0;
     for (uint32_t i = 0; i < position; i++)
-        start += types[i]->layout->width;
-    return ir_part(whole, start, types[position]->layout->width);
+        start += vm_layout(builder->vm, types[i])->width;
+    return ir_part(whole, start, vm_layout(builder->vm, types[position])->width);
 }
 
 Span access_string(Builder *builder, Str text)
@@ -27,7 +27,7 @@ Span access_string(Builder *builder, Str text)
 
 void access_some(Builder *builder, const Type *option, Span out, Span value)
 {
-    bool tagged = !option->layout->nullable;
+    bool tagged = !vm_layout(builder->vm, option)->nullable;
     if (tagged)
         ir_op(builder, IR_MOVE, out.first, ir_int(builder, 1), 0);
     ir_move(builder, ir_part(out, tagged, value.count), value);
@@ -35,7 +35,7 @@ void access_some(Builder *builder, const Type *option, Span out, Span value)
 
 Span access_unwrap(Builder *builder, const Type *option, Span in, Label empty)
 {
-    if (option->layout->nullable) {
+    if (vm_layout(builder->vm, option)->nullable) {
         ir_branch(builder, IF_SAME, in.first, ir_pointer(builder, CLASS_REFERENCE, NULL), empty);
         return in;
     }
@@ -72,7 +72,7 @@ Value access_tag(Builder *builder, const Type *type, Value object)
 {
     Value tag = ir_value(builder, CLASS_INT);
     IrNode *node = ir_op(builder, IR_TAG, tag, object, 0);
-    node->target = type->layout;
+    node->target = vm_layout(builder->vm, type);
     node->width = type_declaration(type)->case_count;
     return tag;
 }
@@ -143,7 +143,7 @@ Layout *access_items(Builder *builder, const Type *list)
 Value access_length(Builder *builder, const Type *list, Value object)
 {
     return access_load(builder, CLASS_INT, object, access_items(builder, list), SLOT_SIZE,
-                       NODE_NATURAL | (list->kind == TYPE_STRING ? NODE_IMMUTABLE : 0));
+                       NODE_NON_NEGATIVE | (list->kind == TYPE_STRING ? NODE_IMMUTABLE : 0));
 }
 
 /* An item of one slot carries its own check. Any other has one before it, so that unused slots cost nothing.
@@ -200,7 +200,7 @@ void access_expand_item(Builder *builder, const IrNode *node)
     if (node->flags & NODE_CHECKED)
         ir_op(builder, IR_CHECK_INDEX, 0, node->in[1],
               access_load(builder, CLASS_INT, object, node->target, SLOT_SIZE,
-                          NODE_NATURAL | (node->flags & NODE_IMMUTABLE)));
+                          NODE_NON_NEGATIVE | (node->flags & NODE_IMMUTABLE)));
     if (!(node->flags & NODE_DIRECT))
         object = access_load(builder, CLASS_REFERENCE, object, node->target, SLOT_STORAGE, 0);
     IrNode *copy = ir_copy(builder, node);

@@ -9,7 +9,7 @@
 /* Empty after vm_fail. */
 Span access_span(Builder *builder, const Type *type);
 /* The part of `whole` that holds one of several `types`, as in a tuple or a list of parameters. */
-Span access_member(Span whole, const Type *const *types, uint32_t position);
+Span access_member(const Builder *builder, Span whole, const Type *const *types, uint32_t position);
 Span access_string(Builder *builder, Str text);
 
 void access_some(Builder *builder, const Type *option, Span out, Span value);

@@ -14,7 +14,7 @@ bool body_improve(Builder *builder)
             break;
         more = simplify_body(builder) || hot;
         prune_body(builder);
-        if (hot && escape_dissolve(builder)) {
+        if (hot && escape_replace_scalars(builder)) {
             simplify_body(builder);
             prune_body(builder);
         }
@@ -27,7 +27,7 @@ void body_refine(Builder *builder)
     for (int round = 0; round < 2 && ir_ok(builder); round++) {
         if (round)
             hoist_invariants(builder);
-        natural_find(&builder->body);
+        sign_find_non_negative(&builder->body);
         simplify_body(builder);
         prune_body(builder);
     }
@@ -41,7 +41,7 @@ static void body_of_adapter(Builder *builder, const Function *adapter)
     if (!arguments)
         return;
     for (uint32_t i = 0; i < function_parameter_count(adapter); i++)
-        arguments[adapter->positions[i]] = access_member(parameters, adapter->type->arguments, i);
+        arguments[adapter->positions[i]] = access_member(builder, parameters, adapter->type->arguments, i);
     access_call_with_defaults(builder, adapter->target, result, arguments);
     ir_inputs(builder, result);
     ir_add(builder, IR_RETURN, (Span){0});

@@ -41,7 +41,7 @@ static bool escape_find(const Body *body, Candidate *candidates)
     return found;
 }
 
-bool escape_dissolve(Builder *builder)
+bool escape_replace_scalars(Builder *builder)
 {
     Candidate *candidates = ARENA_ARRAY(&builder->arena, Candidate, builder->body.values.count);
     if (!ir_ok(builder) || !escape_find(&builder->body, candidates))

@@ -28,7 +28,7 @@ static bool hoist_leaves_for_good(const IrNode *node)
     return false;
 }
 
-static void hoist_survey(Hoister *h, const IrNode *head, const IrNode *end)
+static void hoist_find_writes(Hoister *h, const IrNode *head, const IrNode *end)
 {
     /* Where a loop can stop for the host, other code may run. */
     h->clobbers = h->builder->tier != TIER_MACHINE;
@@ -55,7 +55,7 @@ static bool hoist_is_unwritten(const Hoister *h, const IrNode *load)
     return !written || (load->flags & NODE_IMMUTABLE);
 }
 
-static bool hoist_reads_steady(const Hoister *h, const IrNode *head, const IrNode *node, bool or_following)
+static bool hoist_is_invariant(const Hoister *h, const IrNode *head, const IrNode *node, bool or_following)
 {
     for (uint32_t i = 0; i < node->in_count; i++)
         if (h->varies[node->in[i]] == head && !(or_following && h->follows[node->in[i]] == head))
@@ -63,7 +63,7 @@ static bool hoist_reads_steady(const Hoister *h, const IrNode *head, const IrNod
     return true;
 }
 
-/* A test for equality tells something of a steady value even if its other side varies. */
+/* A test for equality tells something of an invariant value even if its other side varies. */
 static bool hoist_may_guard(const Hoister *h, const IrNode *head, const IrNode *test)
 {
     for (uint32_t i = 0; i < test->in_count && test->condition <= IF_NE; i++) {
@@ -71,7 +71,7 @@ static bool hoist_may_guard(const Hoister *h, const IrNode *head, const IrNode *
         if (!ir_info(h->body, value)->constant && (h->varies[value] != head || h->follows[value] == head))
             return true;
     }
-    return hoist_reads_steady(h, head, test, true);
+    return hoist_is_invariant(h, head, test, true);
 }
 
 static bool hoist_can_move(const Hoister *h, const IrNode *node, bool guarded)
@@ -90,18 +90,18 @@ static void hoist_from(Hoister *h, IrNode *head)
 {
     const IrNode *end = &h->body->nodes.items[head->offset];
     bool guarded = false;
-    hoist_survey(h, head, end);
+    hoist_find_writes(h, head, end);
     for (IrNode *node = head + 1; node <= end; node++) {
         if (node->flags & NODE_DEAD)
             continue;
         if (node->op == IR_BRANCH)
             guarded |= hoist_may_guard(h, head, node);
         if (!h->cold[node - h->body->nodes.items] && hoist_can_move(h, node, guarded) &&
-            hoist_reads_steady(h, head, node, false)) {
+            hoist_is_invariant(h, head, node, false)) {
             ir_copy(h->builder, node);
             node->flags |= NODE_DEAD;
             h->varies[node->out[0]] = NULL;
-        } else if (ir_is(node, PURE) && hoist_reads_steady(h, head, node, true)) {
+        } else if (ir_is(node, PURE) && hoist_is_invariant(h, head, node, true)) {
             h->follows[node->out[0]] = head;
         }
     }

@@ -46,7 +46,8 @@ static void intrinsic_native(const Expansion *e)
 
 static void intrinsic_push(const Expansion *e)
 {
-    access_push(e->builder, e->parameters[0], intrinsic_in(e, 0), access_member(e->in, e->parameters, 1));
+    access_push(e->builder, e->parameters[0], intrinsic_in(e, 0),
+                access_member(e->builder, e->in, e->parameters, 1));
 }
 
 static void intrinsic_new_bytes(const Expansion *e)
@@ -62,7 +63,7 @@ static void intrinsic_get(const Expansion *e)
 static void intrinsic_set(const Expansion *e)
 {
     access_set(e->builder, e->parameters[0], false, intrinsic_in(e, 0), intrinsic_in(e, 1),
-               access_member(e->in, e->parameters, 2));
+               access_member(e->builder, e->in, e->parameters, 2));
 }
 
 static void intrinsic_set_size(const Expansion *e)

@@ -8,7 +8,7 @@
 #ifndef VM_IR_IR_H
 #define VM_IR_IR_H
 
-#include "vm/site.h"
+#include "vm/safepoint.h"
 
 typedef enum {
 #define IR(NAME, traits) IR_##NAME,
@@ -48,10 +48,10 @@ enum {
     NODE_DEAD = 1 << 8,      /* about to be dropped */
     NODE_LOOP = 1 << 9,  /* LABEL: the head of a loop, which ends at the node `offset`; see ir_find_loops */
     NODE_COLD = 1 << 10, /* LABEL: seldom reached */
-    NODE_NATURAL = 1 << 11,   /* DIV, REM: the dividend is not negative; LOAD: nor is the result */
-    NODE_EXACT = 1 << 13,     /* ADD: it cannot overflow */
-    NODE_NO_INLINE = 1 << 12, /* a call that has been considered for inlining for the last time */
-    NODE_OF_CASE = 1 << 14,   /* LOAD: the field exists only in one case of an enum */
+    NODE_NON_NEGATIVE = 1 << 11, /* DIV, REM: the dividend is not negative; LOAD: nor is the result */
+    NODE_EXACT = 1 << 13,        /* ADD: it cannot overflow */
+    NODE_NO_INLINE = 1 << 12,    /* a call that has been considered for inlining for the last time */
+    NODE_OF_CASE = 1 << 14,      /* LOAD: the field exists only in one case of an enum */
 };
 
 typedef uint32_t Value; /* 0 is none */
@@ -61,7 +61,7 @@ typedef struct {
     Slot bits; /* of a constant; a reference is NULL or a static object */
     uint8_t class;
     bool constant;
-    bool natural; /* known never to be negative */
+    bool non_negative; /* known never to be negative */
 } ValueInfo;
 
 /* The consecutive values that hold one value of the language. */

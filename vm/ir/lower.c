@@ -56,7 +56,7 @@ void lower_static(Lowering *l, const void *object)
 
 static void lower_string(Lowering *l, uint32_t number)
 {
-    String **string = &l->module->state->strings[number];
+    String **string = &l->state->strings[number];
     if (!*string)
         *string = vm_static_string(l->vm, l->module->unit.strings.items[number]);
     lower_static(l, *string);
@@ -156,7 +156,7 @@ static void lower_instruction(Lowering *l)
             ir_move(builder, ir_part(spans[0], at, lower_listed(l, i).count), lower_listed(l, i));
         break;
     case OP_ITEM:
-        ir_move(builder, spans[0], access_member(spans[1], types[1]->arguments, operands[2]));
+        ir_move(builder, spans[0], access_member(builder, spans[1], types[1]->arguments, operands[2]));
         break;
     case OP_UNWRAP:
         ir_move(builder, spans[1], access_unwrap(builder, types[2], spans[2], lower_target(l)));
@@ -173,7 +173,7 @@ static void lower_instruction(Lowering *l)
     case OP_CALL_VALUE:
         lower_queue_list(l, operands[2]);
         ir_inputs(builder, spans[1]);
-        ir_add(builder, IR_CALL_VALUE, spans[0])->target = types[1]->layout;
+        ir_add(builder, IR_CALL_VALUE, spans[0])->target = vm_layout(l->vm, types[1]);
         break;
     case OP_BRANCH:
         ir_jump(builder, lower_target(l));
@@ -273,11 +273,10 @@ static void lower_step(Lowering *l)
     }
 }
 
-static bool lower_verify(Vm *vm, Module *module, const UnitFunction *row)
+static bool lower_verify(Vm *vm, Module *module, const ModuleState *state, const UnitFunction *row)
 {
-    const ModuleState *state = vm_module_state(vm, module);
-    if (!state || module->embedded)
-        return state != NULL;
+    if (module->embedded)
+        return true;
     uint32_t index = (uint32_t)(row - module->unit.functions.items);
     if (state->verified[index])
         return true;
@@ -298,7 +297,7 @@ static void lower_parameters(Lowering *l)
     Value next = 1;
     for (uint32_t i = 0; i < count; next += l->registers[i++].span.count) {
         const Type *type = l->function->type->arguments[i];
-        l->registers[i] = (IrLocal){.span = {next, type->layout->width}, .type = type};
+        l->registers[i] = (IrLocal){.span = {next, vm_layout(l->vm, type)->width}, .type = type};
     }
     const Shape *closure = row->capture_count ? function_closure_shape(l->vm, l->function) : NULL;
     for (uint32_t i = 0; closure && i < row->capture_count; i++) {
@@ -314,8 +313,9 @@ void lower_function(Builder *builder, Function *function)
                   .vm = builder->vm,
                   .function = function,
                   .module = function->module,
+                  .state = vm_module_state(builder->vm, function->module),
                   .reachable = true};
-    if (!lower_verify(l.vm, l.module, row))
+    if (!l.state || !lower_verify(l.vm, l.module, l.state, row))
         return;
     Reader reader = code_reader(row->code);
     uint32_t count = row->parameter_count + code_read_u32(&reader);

@@ -140,7 +140,7 @@ static void lower_call(Lowering *l)
         for (uint32_t i = 0; i < row->parameter_count; i++)
             ir_inputs(l->builder, arguments[i]);
         IrNode *node = ir_add(l->builder, IR_CALL_METHOD, l->spans[0]);
-        node->target = owner->layout;
+        node->target = vm_layout(l->vm, owner);
         node->offset = selector;
     }
 }

@@ -33,6 +33,7 @@ typedef struct {
     Vm *vm;
     Function *function;
     Module *module;
+    const ModuleState *state;
     IrLocal *registers;
     VECTOR(Scope) scopes;
     bool reachable;

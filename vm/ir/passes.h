@@ -34,14 +34,14 @@ bool inline_calls(Builder *builder, uint32_t round);
 /* Propagates copies and constants, reuses results, and takes the branches that it can foresee. Returns
  * whether it has found the callee of an indirect call. */
 bool simplify_body(Builder *builder);
-/* Sets ValueInfo.natural, for the simplifier. */
-void natural_find(Body *body);
+/* Sets ValueInfo.non_negative, for the simplifier. */
+void sign_find_non_negative(Body *body);
 /* Moves out of each loop what is the same in every round. */
 void hoist_invariants(Builder *builder);
 /* Makes a lone test of an enum value's tag one of its shape or address. */
 void cases_test_directly(Builder *builder);
 /* Keeps the fields of objects that never leave the function in values. Returns whether it found any. */
-bool escape_dissolve(Builder *builder);
+bool escape_replace_scalars(Builder *builder);
 /* Removes nodes whose results are unused, and jumps that lead nowhere new. */
 void prune_body(Builder *builder);
 /* Removes the code that nothing reaches, and if `labels` the labels that nothing names. */
@@ -50,7 +50,7 @@ void prune_unreached(Builder *builder, bool labels);
  * and the labels that remain keep their numbers and meanings. */
 void arrange_body(Builder *builder);
 /* Starts a body that takes over from `body` at `label`, with `values` as its parameters. */
-void resume_body(Builder *builder, const Body *body, Label label, const Value *values, uint32_t count);
+void osr_body(Builder *builder, const Body *body, Label label, const Value *values, uint32_t count);
 
 #ifdef LANG_DUMP
 void dump_body(const Builder *builder);

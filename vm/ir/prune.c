@@ -1,11 +1,11 @@
 /* Removing what a body does not need: unused results, moves, detours and code that nothing reaches. */
-#include "vm/ir/flow.h"
+#include "vm/ir/liveness.h"
 #include "vm/ir/passes.h"
 
 /* Whether the node before a move, whose source dies there, can assign the move's destination instead. */
-static bool prune_merge(const Flow *flow, IrNode *before, const IrNode *move)
+static bool prune_merge(const Liveness *liveness, IrNode *before, const IrNode *move)
 {
-    if (flow_is_live(flow, move->in[0]))
+    if (liveness_is_live(liveness, move->in[0]))
         return false;
     Value *source = NULL;
     for (Value *out = before->out; out < before->out + before->out_count; out++) {
@@ -21,20 +21,20 @@ static bool prune_merge(const Flow *flow, IrNode *before, const IrNode *move)
 
 static void prune_values(Builder *builder)
 {
-    Flow flow;
-    if (!flow_find(builder, &flow, true))
+    Liveness liveness;
+    if (!liveness_find(builder, &liveness, true))
         return;
     IrNode *first = builder->body.nodes.items;
     for (IrNode *node = first + builder->body.nodes.count; node-- > first;) {
-        flow_after(&flow, node);
-        if (node->op == IR_CATCH && node->out_count == 2 && !flow_is_live(&flow, node->out[1]))
+        liveness_after(&liveness, node);
+        if (node->op == IR_CATCH && node->out_count == 2 && !liveness_is_live(&liveness, node->out[1]))
             node->in = node->out + --node->out_count;
-        if (flow_is_needless(&flow, node) ||
+        if (liveness_is_needless(&liveness, node) ||
             (node->op == IR_MOVE &&
-             (node->out[0] == node->in[0] || (node > first && prune_merge(&flow, node - 1, node)))))
+             (node->out[0] == node->in[0] || (node > first && prune_merge(&liveness, node - 1, node)))))
             node->flags |= NODE_DEAD;
         else
-            flow_before(&flow, node);
+            liveness_before(&liveness, node);
     }
     ir_sweep(&builder->body);
 }

@@ -127,12 +127,12 @@ static uint32_t reflect_subject_count(const Function *function)
 static void reflect_visit(const Reflection *r, Fields fields)
 {
     Builder *builder = r->builder;
-    uint32_t subjects = reflect_subject_count(r->function), width = r->subject->layout->width;
+    uint32_t subjects = reflect_subject_count(r->function), width = vm_layout(r->vm, r->subject)->width;
     Span others = ir_part(r->in, subjects * width, r->in.count - subjects * width - r->out.count);
     Span state = ir_part(r->in, r->in.count - r->out.count, r->out.count);
     for (uint32_t i = 0; i < fields.count; i++) {
         for (uint32_t j = 0; j < subjects && !fields.shape; j++)
-            ir_inputs(builder, access_member(ir_part(r->in, j * width, width), fields.types, i));
+            ir_inputs(builder, access_member(r->builder, ir_part(r->in, j * width, width), fields.types, i));
         Span loaded = {builder->body.values.count, 0};
         for (uint32_t j = 0; j < subjects && fields.shape; j++)
             loaded.count += access_span(builder, fields.types[i]).count;
@@ -190,7 +190,7 @@ static void reflect_make(const Reflection *r, Fields fields)
     if (fields.shape)
         access_construct(r->builder, r->subject, (uint32_t)fields.shape->tag, r->out.first, spans);
     for (uint32_t i = 0; !fields.shape && i < fields.count; i++)
-        ir_move(r->builder, access_member(r->out, fields.types, i), spans[i]);
+        ir_move(r->builder, access_member(r->builder, r->out, fields.types, i), spans[i]);
     reflect_return(r, r->out);
 }
 

@@ -70,7 +70,7 @@ static Value rewrite_division(const Facts *facts, IrNode *node, int64_t divisor)
         node->flags &= (uint16_t)~NODE_CHECKED;
     if (divisor == 1)
         return node->op == IR_DIV ? node->in[0] : ir_int(facts->builder, 0);
-    if ((node->flags & NODE_NATURAL) && divisor > 0 && (divisor & (divisor - 1)) == 0) {
+    if ((node->flags & NODE_NON_NEGATIVE) && divisor > 0 && (divisor & (divisor - 1)) == 0) {
         node->in[1] =
             ir_int(facts->builder, node->op == IR_DIV ? __builtin_ctzll((uint64_t)divisor) : divisor - 1);
         node->op = node->op == IR_DIV ? IR_SHR : IR_AND;
@@ -127,8 +127,8 @@ static Value rewrite_alone(const Facts *facts, IrNode *node)
         rewrite_constant_last(facts, node);
     ValueInfo a = rewrite_input(facts, node, 0), b = rewrite_input(facts, node, 1);
     Slot result;
-    if ((node->op == IR_DIV || node->op == IR_REM) && a.natural)
-        node->flags |= NODE_NATURAL;
+    if ((node->op == IR_DIV || node->op == IR_REM) && a.non_negative)
+        node->flags |= NODE_NON_NEGATIVE;
     if (a.constant && (b.constant || node->in_count == 1) && fold_arithmetic(node, a.bits, b.bits, &result))
         return ir_constant(builder, ir_info(&builder->body, node->out[0])->class, result);
     return b.constant ? rewrite_with_constant(facts, node, b.bits.i) : 0;

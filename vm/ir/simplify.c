@@ -177,7 +177,7 @@ static void simplify_node(Simplifier *s, const IrNode *old)
         node.in[i] = facts_resolve(&s->facts, node.in[i]);
 
     if (node.op == IR_REM && simplify_only_divides(s, old))
-        node.flags |= NODE_NATURAL;
+        node.flags |= NODE_NON_NEGATIVE;
     Value result = ir_is(&node, PURE) ? rewrite_pure(&s->facts, &node) : 0;
     if (result && result == node.out[0])
         return;

@@ -1,63 +1,63 @@
-/* Giving each value a slot of the frame. Values share one if the stretches of nodes in which they are live
+/* Giving each value a slot of the frame. Values share one if the intervals of nodes in which they are live
  * do not meet. */
-#include "vm/ir/flow.h"
+#include "vm/ir/liveness.h"
 #include "vm/state.h"
 
 enum { SCRATCH_SLOTS = 4, MOST_REFERENCE_WORK = 1 << 27 };
 
-/* Node i reads at the moment 2i + 2, and writes at 2i + 3. */
+/* Node i reads at the point 2i + 2, and writes at 2i + 3. */
 typedef struct {
     uint32_t start, end;
     Value next_starting, next_ending;
-} Stretch;
+} Interval;
 
 typedef struct {
     Value starting, ending;
-} Moment;
+} Point;
 
-static void storage_extend(Stretch *stretch, uint32_t moment)
+static void storage_extend(Interval *interval, uint32_t point)
 {
-    if (!stretch->start || moment < stretch->start)
-        stretch->start = moment;
-    if (moment > stretch->end)
-        stretch->end = moment;
+    if (!interval->start || point < interval->start)
+        interval->start = point;
+    if (point > interval->end)
+        interval->end = point;
 }
 
-static void storage_measure(const Flow *flow, Stretch *stretches)
+static void storage_measure(const Liveness *liveness, Interval *intervals)
 {
-    const Body *body = flow->body;
+    const Body *body = liveness->body;
     for (Value value = 1; value <= body->parameter_count; value++)
-        storage_extend(&stretches[value], 1);
+        storage_extend(&intervals[value], 1);
     for (uint32_t at = 0; at < body->nodes.count; at++) {
         const IrNode *node = &body->nodes.items[at];
         for (uint32_t i = 0; i < (uint32_t)node->out_count + node->in_count; i++)
-            if (flow->ranks[node->out[i]])
-                storage_extend(&stretches[node->out[i]], 2 * at + 2 + (i < node->out_count));
+            if (liveness->ranks[node->out[i]])
+                storage_extend(&intervals[node->out[i]], 2 * at + 2 + (i < node->out_count));
         if (node->label)
-            FOR_EACH_LIVE_AT(flow, node->label, value)
-                storage_extend(&stretches[value], 2 * at + 2);
+            FOR_EACH_LIVE_AT(liveness, node->label, value)
+                storage_extend(&intervals[value], 2 * at + 2);
     }
 }
 
 /* A move costs nothing if its two values share a slot, so one that has just been freed is taken first. */
-static uint32_t storage_share(Builder *builder, uint16_t *slots, Stretch *stretches)
+static uint32_t storage_share(Builder *builder, uint16_t *slots, Interval *intervals)
 {
     const Body *body = &builder->body;
-    uint32_t moment_count = 2 * body->nodes.count + 2, size = body->parameter_count, free_count = 0;
-    Moment *moments = ARENA_ARRAY(&builder->arena, Moment, moment_count);
+    uint32_t point_count = 2 * body->nodes.count + 2, size = body->parameter_count, free_count = 0;
+    Point *points = ARENA_ARRAY(&builder->arena, Point, point_count);
     uint16_t *free = ARENA_ARRAY(&builder->arena, uint16_t, body->values.count);
-    if (!moments || !free)
+    if (!points || !free)
         return 0;
     for (Value value = body->values.count; --value;) {
-        Stretch *stretch = &stretches[value];
-        stretch->next_starting = moments[stretch->start].starting;
-        stretch->next_ending = moments[stretch->end].ending;
-        moments[stretch->start].starting = moments[stretch->end].ending = value;
+        Interval *interval = &intervals[value];
+        interval->next_starting = points[interval->start].starting;
+        interval->next_ending = points[interval->end].ending;
+        points[interval->start].starting = points[interval->end].ending = value;
     }
-    for (uint32_t moment = 1; moment < moment_count && size <= LIMIT_FRAME; moment++) {
-        for (Value value = moments[moment].starting; value; value = stretches[value].next_starting)
-            slots[value] = (uint16_t)(moment == 1 ? value - 1 : free_count ? free[--free_count] : size++);
-        for (Value value = moments[moment].ending; value; value = stretches[value].next_ending)
+    for (uint32_t point = 1; point < point_count && size <= LIMIT_FRAME; point++) {
+        for (Value value = points[point].starting; value; value = intervals[value].next_starting)
+            slots[value] = (uint16_t)(point == 1 ? value - 1 : free_count ? free[--free_count] : size++);
+        for (Value value = points[point].ending; value; value = intervals[value].next_ending)
             free[free_count++] = slots[value];
     }
     return size;
@@ -75,9 +75,9 @@ typedef struct {
 static ReferenceMap storage_map(Mapper *mapper, const uint64_t *set, uint32_t words, const IrNode *primitive)
 {
     const Storage *storage = mapper->storage;
-    const ValueInfo *infos = storage->flow.body->values.items;
+    const ValueInfo *infos = storage->liveness.body->values.items;
     uint32_t count = 0, rank = 0;
-    for (Value value; (value = flow_next(&storage->flow, set, words, &rank)); mapper->work++)
+    for (Value value; (value = liveness_next(&storage->liveness, set, words, &rank)); mapper->work++)
         if (infos[value].class == CLASS_REFERENCE)
             mapper->positions[count++] = storage->slots[value];
     for (uint32_t i = 0; primitive && i < primitive->out_count; i++)
@@ -97,33 +97,33 @@ static ReferenceMap storage_map(Mapper *mapper, const uint64_t *set, uint32_t wo
 
 static ReferenceMap storage_step(Mapper *mapper, const IrNode *node)
 {
-    Flow *flow = &mapper->storage->flow;
+    Liveness *liveness = &mapper->storage->liveness;
     ReferenceMap map = {NULL, 0};
-    flow_after(flow, node);
+    liveness_after(liveness, node);
     if (ir_is_call(node)) {
         IrNode during = *node;
         during.in_count = 0;
-        flow_before(flow, &during);
-        map = storage_map(mapper, flow->live, flow->all_words, node->op == IR_NATIVE ? node : NULL);
+        liveness_before(liveness, &during);
+        map = storage_map(mapper, liveness->live, liveness->all_words, node->op == IR_NATIVE ? node : NULL);
     } else if (ir_throws(node) && node->handler) {
-        map = storage_map(mapper, flow_at(flow, node->handler), flow->words, NULL);
+        map = storage_map(mapper, liveness_at(liveness, node->handler), liveness->words, NULL);
     }
-    flow_before(flow, node);
+    liveness_before(liveness, node);
     if (node->op == IR_NEW || node->op == IR_PUSH || node->op == IR_POLL || (node->flags & NODE_LOOP))
-        map = storage_map(mapper, flow->live, flow->all_words, NULL);
+        map = storage_map(mapper, liveness->live, liveness->all_words, NULL);
     return map;
 }
 
 bool storage_assign(Builder *builder, Storage *storage)
 {
     const Body *body = &builder->body;
-    Stretch *stretches = ARENA_ARRAY(&builder->arena, Stretch, body->values.count);
+    Interval *intervals = ARENA_ARRAY(&builder->arena, Interval, body->values.count);
     storage->slots = ARENA_ARRAY(&builder->arena, uint16_t, body->values.count);
-    storage->references = ARENA_ARRAY(&builder->arena, ReferenceMap, body->nodes.count);
-    if (!flow_find(builder, &storage->flow, false))
+    storage->stack_maps = ARENA_ARRAY(&builder->arena, ReferenceMap, body->nodes.count);
+    if (!liveness_find(builder, &storage->liveness, false))
         return false;
-    storage_measure(&storage->flow, stretches);
-    uint32_t size = storage_share(builder, storage->slots, stretches), most = SCRATCH_SLOTS;
+    storage_measure(&storage->liveness, intervals);
+    uint32_t size = storage_share(builder, storage->slots, intervals), most = SCRATCH_SLOTS;
     if (size > LIMIT_FRAME)
         return function_too_large(builder->vm, builder->function);
     for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
@@ -135,20 +135,20 @@ bool storage_assign(Builder *builder, Storage *storage)
 
     Mapper mapper = {builder, storage, ARENA_ARRAY(&builder->arena, uint16_t, storage->size), {NULL, 0}, 0};
     for (uint32_t at = body->nodes.count; ir_ok(builder) && at-- > 0;) {
-        storage->references[at] = storage_step(&mapper, &body->nodes.items[at]);
+        storage->stack_maps[at] = storage_step(&mapper, &body->nodes.items[at]);
         if (mapper.work > MOST_REFERENCE_WORK)
             return function_too_large(builder->vm, builder->function);
     }
     return ir_ok(builder);
 }
 
-Site storage_site(const Storage *storage, const IrNode *node)
+Safepoint storage_safepoint(const Storage *storage, const IrNode *node)
 {
-    const IrNode *nodes = storage->flow.body->nodes.items;
-    return (Site){
+    const IrNode *nodes = storage->liveness.body->nodes.items;
+    return (Safepoint){
         .place = node->place,
-        .references = storage->references[node - nodes],
+        .stack_map = storage->stack_maps[node - nodes],
         .callee = storage->callee,
-        .keeps_trace = node->handler && nodes[storage->flow.positions[node->handler] + 1].out_count > 1,
+        .keeps_trace = node->handler && nodes[storage->liveness.positions[node->handler] + 1].out_count > 1,
     };
 }

@@ -7,7 +7,7 @@
 static Mark compute_fault(Translator *t, const IrNode *node, Exit exit)
 {
     Mark mark = assembler_mark(t->a);
-    Section section = translate_aside(t, mark);
+    Section section = translate_out_of_line(t, mark);
     translate_exit(t, node, exit, 0);
     t->a->section = section;
     return mark;
@@ -31,7 +31,7 @@ static void compute_step(Translator *t, Operation op, Register to, Register x, O
 
 /* Leaves x / divisor in SPARE. A negative x is first moved up, or its quotient after, so that it truncates.
  */
-static void compute_quotient(Translator *t, Register x, int64_t divisor, bool natural)
+static void compute_quotient(Translator *t, Register x, int64_t divisor, bool non_negative)
 {
     if ((divisor & (divisor - 1)) == 0) {
         int shift = __builtin_ctzll((uint64_t)divisor);
@@ -42,12 +42,12 @@ static void compute_quotient(Translator *t, Register x, int64_t divisor, bool na
         return;
     }
     Reciprocal reciprocal = fold_reciprocal(divisor);
-    machine_multiply_high(t->a, !natural, x, constant(reciprocal.multiplier));
-    if (reciprocal.adds && !natural)
+    machine_multiply_high(t->a, !non_negative, x, constant(reciprocal.multiplier));
+    if (reciprocal.adds && !non_negative)
         compute_step(t, IR_ADD, SPARE, SPARE, in_register(x));
     if (reciprocal.shift)
         compute_step(t, IR_SHR, SPARE, SPARE, constant(reciprocal.shift));
-    if (!natural) {
+    if (!non_negative) {
         compute_step(t, IR_SHR, SCRATCH, x, constant(63));
         compute_step(t, IR_SUB, SPARE, SPARE, in_register(SCRATCH));
     }
@@ -58,7 +58,7 @@ static void compute_division(Translator *t, const IrNode *node)
     Register x = registers_use(t->r, node->in[0]);
     Operand divisor = registers_find(t->r, node->in[1]);
     if (divisor.kind == CONSTANT && divisor.number >= 2) {
-        compute_quotient(t, x, divisor.number, node->flags & NODE_NATURAL);
+        compute_quotient(t, x, divisor.number, node->flags & NODE_NON_NEGATIVE);
         if (node->op == IR_REM) {
             if (divisor.number > INT32_MAX)
                 machine_load(t->a, SCRATCH, divisor);
@@ -71,7 +71,7 @@ static void compute_division(Translator *t, const IrNode *node)
         Register y = registers_use(t->r, node->in[1]);
         if (node->flags & NODE_CHECKED)
             machine_branch(t->a, IF_EQ, false, y, constant(0), compute_fault(t, node, EXIT_DIVIDE_BY_ZERO));
-        if (node->op == IR_DIV && (node->flags & NODE_CHECKED) && !(node->flags & NODE_NATURAL)) {
+        if (node->op == IR_DIV && (node->flags & NODE_CHECKED) && !(node->flags & NODE_NON_NEGATIVE)) {
             Mark fits = assembler_mark(t->a);
             machine_branch(t->a, IF_NE, false, y, constant(-1), fits);
             machine_branch(t->a, IF_EQ, false, x, constant(INT64_MIN), compute_overflow(t, node));

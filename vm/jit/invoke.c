@@ -6,14 +6,14 @@
 
 static Operand invoke_outgoing(const Translator *t, uint32_t position)
 {
-    return in_slot(FRAME, t->survey.storage.callee + position);
+    return in_slot(FRAME, t->analysis.storage.callee + position);
 }
 
 /* Takes over what has come in the registers, which hold nothing else. */
 static void invoke_receive(Translator *t, uint32_t position, Value value)
 {
     Register reg = MACHINE_ARGUMENT(position);
-    if (ir_info(t->survey.body, value)->class == CLASS_FLOAT)
+    if (ir_info(t->analysis.body, value)->class == CLASS_FLOAT)
         machine_load(t->a, reg = (Register)(FIRST_FLOAT + position), in_register(MACHINE_ARGUMENT(position)));
     registers_hold(t->r, reg, value);
 }
@@ -21,13 +21,13 @@ static void invoke_receive(Translator *t, uint32_t position, Value value)
 void invoke_prologue(Translator *t)
 {
     Assembler *a = t->a;
-    const Body *body = t->survey.body;
+    const Body *body = t->analysis.body;
     Mark leave = assembler_mark(a);
     t->entry = assembler_here(a);
     machine_save_return(a, in_slot(FRAME, -1));
-    bool large = t->survey.storage.size > FIBER_SLACK;
+    bool large = t->analysis.storage.size > FIBER_SLACK;
     if (large)
-        machine_address(a, SCRATCH, in_slot(FRAME, t->survey.storage.size));
+        machine_address(a, SCRATCH, in_slot(FRAME, t->analysis.storage.size));
     machine_branch(a, IF_BELOW, true, large ? SCRATCH : FRAME, IN_VM(stack_limit), leave);
     if (t->builder->tier == TIER_METERED) {
         machine_load(a, SCRATCH, IN_VM(fuel));
@@ -36,14 +36,14 @@ void invoke_prologue(Translator *t)
         machine_branch(a, IF_LT, false, SCRATCH, constant(0), leave);
     }
     t->body = assembler_here(a);
-    Section section = translate_aside(t, leave);
+    Section section = translate_out_of_line(t, leave);
     machine_load(a, SCRATCH, constant((intptr_t)t->builder->function));
     assembler_jump(a, translate_stub(t, STUB_ENTER));
     a->section = section;
 
-    /* The survey has left the flow at the start of the body. */
+    /* The analysis has left the liveness at the start of the body. */
     for (uint32_t i = 0; i < body->parameter_count && i < MACHINE_ARGUMENTS; i++)
-        if (flow_is_live(&t->survey.storage.flow, 1 + i))
+        if (liveness_is_live(&t->analysis.storage.liveness, 1 + i))
             invoke_receive(t, i, 1 + i);
 }
 
@@ -88,7 +88,7 @@ static void invoke_native(Translator *t, const IrNode *node)
     machine_load(a, SCRATCH, attention);
     machine_branch(a, IF_NE, false, SCRATCH, constant(0), attend);
     Mark resume = assembler_here(a);
-    Section section = translate_aside(t, attend);
+    Section section = translate_out_of_line(t, attend);
     translate_exit(t, node, EXIT_ATTENTION, resume);
     a->section = section;
     for (uint32_t i = 0; i < node->out_count; i++) {
@@ -141,7 +141,7 @@ static void invoke_call(Translator *t, const IrNode *node)
         machine_call(a, entry);
     else
         machine_call_at(a, in_memory(SCRATCH, offsetof(Function, machine)));
-    translate_site(t, node, assembler_here(a), 0);
+    translate_safepoint(t, node, assembler_here(a), 0);
     machine_arithmetic(a, IR_SUB, FRAME, FRAME, distance, 0);
     for (uint32_t i = 0; i < node->out_count; i++) {
         if (i < MACHINE_ARGUMENTS)

@@ -55,9 +55,9 @@ Exit jit_run(Vm *vm, const void *code, Slot *frame)
     return stub.run(vm, code, frame);
 }
 
-const void *jit_landing(const Vm *vm)
+const void *jit_trampoline(const Vm *vm)
 {
-    return vm->jit->landing.key;
+    return vm->jit->trampoline.key;
 }
 
 void jit_free(Vm *vm)

@@ -12,14 +12,14 @@ bool jit_compile(Builder *builder);
 /* Runs from `code` in `frame`, as `interpret` does. */
 Exit jit_run(Vm *vm, const void *code, Slot *frame);
 /* The return address that leads from compiled code to EXIT_TO_INTERPRETED. */
-const void *jit_landing(const Vm *vm);
+const void *jit_trampoline(const Vm *vm);
 void jit_free(Vm *vm);
 
 #else
 
 #define jit_compile(builder) false
 #define jit_run(vm, code, frame) EXIT_TRAP
-#define jit_landing(vm) NULL
+#define jit_trampoline(vm) NULL
 #define jit_free(vm) ((void)0)
 
 #endif

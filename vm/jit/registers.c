@@ -12,21 +12,21 @@ static uint64_t registers_bit(uint64_t reg)
 
 static const IrNode *registers_node(const Registers *r)
 {
-    return &r->survey->body->nodes.items[r->position];
+    return &r->analysis->body->nodes.items[r->position];
 }
 
 static uint64_t registers_class(const Registers *r, Value value)
 {
-    return ir_info(r->survey->body, value)->class == CLASS_FLOAT ? MACHINE_FLOATS : MACHINE_INTS;
+    return ir_info(r->analysis->body, value)->class == CLASS_FLOAT ? MACHINE_FLOATS : MACHINE_INTS;
 }
 
 /* A value that is about to be passed on is best made where it must be. */
-bool registers_begin(Registers *r, Assembler *a, const Survey *survey)
+bool registers_begin(Registers *r, Assembler *a, const Analysis *analysis)
 {
-    const Body *body = survey->body;
+    const Body *body = analysis->body;
     *r = (Registers){.a = a,
-                     .survey = survey,
-                     .labels = ARENA_ARRAY(a->arena, Holdings *, body->label_count),
+                     .analysis = analysis,
+                     .labels = ARENA_ARRAY(a->arena, RegisterState *, body->label_count),
                      .preferred = ARENA_ARRAY(a->arena, Register, body->values.count)};
     for (const IrNode *node = body->nodes.items + body->nodes.count;
          r->preferred && node-- > body->nodes.items;)
@@ -36,23 +36,23 @@ bool registers_begin(Registers *r, Assembler *a, const Survey *survey)
     return !a->arena->failed;
 }
 
-static Register registers_of(const Holdings *holdings, Value value)
+static Register registers_of(const RegisterState *state, Value value)
 {
-    FOR_EACH_REGISTER(reg, holdings->used)
-        if (holdings->holds[reg] == value)
+    FOR_EACH_REGISTER(reg, state->used)
+        if (state->holds[reg] == value)
             return (Register)reg;
     return NO_REGISTER;
 }
 
-static void registers_drop(Holdings *holdings, uint64_t set)
+static void registers_drop(RegisterState *state, uint64_t set)
 {
-    holdings->used &= ~set;
-    holdings->dirty &= ~set;
+    state->used &= ~set;
+    state->dirty &= ~set;
 }
 
 Operand registers_slot(const Registers *r, Value value)
 {
-    return in_slot(FRAME, r->survey->storage.slots[value]);
+    return in_slot(FRAME, r->analysis->storage.slots[value]);
 }
 
 static void registers_store(const Registers *r, uint64_t set)
@@ -72,7 +72,7 @@ static Register registers_furthest(const Registers *r, uint64_t set)
 {
     uint64_t best = 0, furthest = 0;
     FOR_EACH_REGISTER(reg, set) {
-        uint64_t distance = survey_distance(r->survey, r->position, r->now.holds[reg]);
+        uint64_t distance = analysis_distance(r->analysis, r->position, r->now.holds[reg]);
         distance += r->now.dirty >> reg & 1 ? 1 : distance / 2 + 2;
         if (distance > furthest) {
             furthest = distance;
@@ -99,7 +99,7 @@ static Register registers_choose(Registers *r, Value value, uint64_t banned, uin
 
 Operand registers_find(Registers *r, Value value)
 {
-    const ValueInfo *info = ir_info(r->survey->body, value);
+    const ValueInfo *info = ir_info(r->analysis->body, value);
     Register reg = info->constant ? NO_REGISTER : registers_of(&r->now, value);
     if (reg == NO_REGISTER)
         return info->constant ? constant(info->bits.i) : registers_slot(r, value);
@@ -129,10 +129,10 @@ Register registers_use(Registers *r, Value value)
 Operand registers_operand(Registers *r, Value value)
 {
     Operand operand = registers_find(r, value);
-    if (operand.kind != IN_MEMORY || !survey_is_live_after(r->survey, r->position, value))
+    if (operand.kind != IN_MEMORY || !analysis_is_live_after(r->analysis, r->position, value))
         return operand;
     bool room = registers_class(r, value) & ~r->now.used;
-    uint32_t next = survey_next_use(r->survey, r->position + 1, value);
+    uint32_t next = analysis_next_use(r->analysis, r->position + 1, value);
     return next - r->position < (room ? 4 * NEAR : NEAR) ? in_register(registers_use(r, value)) : operand;
 }
 
@@ -150,7 +150,7 @@ static uint64_t registers_dying(const Registers *r)
 {
     uint64_t dying = 0;
     FOR_EACH_REGISTER(reg, r->now.used)
-        if (!survey_is_live_after(r->survey, r->position, r->now.holds[reg]))
+        if (!analysis_is_live_after(r->analysis, r->position, r->now.holds[reg]))
             dying |= registers_bit(reg);
     return dying;
 }
@@ -173,7 +173,7 @@ Register registers_define(Registers *r, Value value)
 bool registers_rename(Registers *r, Value to, Value from)
 {
     Register reg = registers_of(&r->now, from);
-    if (reg == NO_REGISTER || survey_is_live_after(r->survey, r->position, from))
+    if (reg == NO_REGISTER || analysis_is_live_after(r->analysis, r->position, from))
         return false;
     Register wanted = r->preferred[to] - 1;
     if (r->preferred[to] && wanted != reg && (registers_class(r, to) & ~r->now.used & registers_bit(wanted)))
@@ -194,8 +194,8 @@ void registers_write_back(Registers *r, Label handler)
     uint64_t set = 0;
     FOR_EACH_REGISTER(reg, r->now.dirty) {
         Value value = r->now.holds[reg];
-        bool needed = handler ? flow_is_live_at(&r->survey->storage.flow, handler, value)
-                              : survey_is_live_after(r->survey, r->position, value);
+        bool needed = handler ? liveness_is_live_at(&r->analysis->storage.liveness, handler, value)
+                              : analysis_is_live_after(r->analysis, r->position, value);
         for (uint32_t i = 0; !handler && i < node->out_count; i++)
             needed &= node->out[i] != value;
         set |= needed ? registers_bit(reg) : 0;
@@ -243,7 +243,7 @@ static uint64_t registers_live_at(const Registers *r, Label label)
 {
     uint64_t live = 0;
     FOR_EACH_REGISTER(reg, r->now.used)
-        if (flow_is_live_at(&r->survey->storage.flow, label, r->now.holds[reg]))
+        if (liveness_is_live_at(&r->analysis->storage.liveness, label, r->now.holds[reg]))
             live |= registers_bit(reg);
     return live;
 }
@@ -251,7 +251,7 @@ static uint64_t registers_live_at(const Registers *r, Label label)
 /* What must be stored, and what moved, for the registers to hold `there`. Returns the number of moves. */
 static uint32_t registers_compare(const Registers *r, Label label, uint64_t *stores, Transfer *transfers)
 {
-    const Holdings *there = r->labels[label];
+    const RegisterState *there = r->labels[label];
     uint32_t count = 0;
     *stores = registers_live_at(r, label) & r->now.dirty;
     FOR_EACH_REGISTER(to, there->used) {
@@ -267,7 +267,7 @@ static uint32_t registers_compare(const Registers *r, Label label, uint64_t *sto
 
 static void registers_settle(Registers *r, Label label)
 {
-    Holdings *there = r->labels[label] = arena_copy(r->a->arena, &r->now, sizeof r->now);
+    RegisterState *there = r->labels[label] = arena_copy(r->a->arena, &r->now, sizeof r->now);
     if (!there)
         return;
     registers_drop(there, ~registers_live_at(r, label));
@@ -277,15 +277,15 @@ static void registers_settle(Registers *r, Label label)
             r->preferred[there->holds[reg]] = (Register)(reg + 1);
 }
 
-bool registers_reach(Registers *r, Label label)
+bool registers_add_edge(Registers *r, Label label)
 {
-    Holdings *there = r->labels[label];
+    RegisterState *there = r->labels[label];
     if (!there) {
         registers_settle(r, label);
         return false;
     }
     /* Code that is still to come can just as well do the store, if it turns out to need one. */
-    if (r->survey->storage.flow.positions[label] >= r->position)
+    if (r->analysis->storage.liveness.positions[label] >= r->position)
         FOR_EACH_REGISTER(to, there->used) {
             Register from = registers_of(&r->now, there->holds[to]);
             there->dirty |= from != NO_REGISTER && (r->now.dirty >> from & 1) ? registers_bit(to) : 0;
@@ -295,7 +295,7 @@ bool registers_reach(Registers *r, Label label)
     return registers_compare(r, label, &stores, transfers) || stores;
 }
 
-void registers_cross(const Registers *r, Label label)
+void registers_resolve_edge(const Registers *r, Label label)
 {
     uint64_t stores;
     Transfer transfers[REGISTER_COUNT];
@@ -309,75 +309,76 @@ typedef struct {
     uint32_t end;
     bool calls;
     uint32_t pressure[2]; /* the most ints, and floats, that are live at once */
-} Reach;
+} LoopPressure;
 
-static Reach registers_measure(const Registers *r, const IrNode *head)
+static LoopPressure registers_measure(const Registers *r, const IrNode *head)
 {
-    const Survey *survey = r->survey;
-    Reach reach = {.end = head->offset};
+    const Analysis *analysis = r->analysis;
+    LoopPressure loop = {.end = head->offset};
     uint32_t skipped_to = 0;
-    for (uint32_t at = r->position; at <= reach.end; at++) {
-        const IrNode *node = &survey->body->nodes.items[at];
+    for (uint32_t at = r->position; at <= loop.end; at++) {
+        const IrNode *node = &analysis->body->nodes.items[at];
         uint32_t target =
-            node->label && node->op != IR_LABEL ? survey->storage.flow.positions[node->label] : 0;
-        if (survey->cold[at])
+            node->label && node->op != IR_LABEL ? analysis->storage.liveness.positions[node->label] : 0;
+        if (analysis->cold[at])
             continue;
         if (target <= head->offset && target > skipped_to)
             skipped_to = target;
         for (uint32_t floats = 0; floats < 2; floats++) {
-            uint32_t pressure = survey_pressure(survey, at, floats);
-            reach.pressure[floats] = pressure > reach.pressure[floats] ? pressure : reach.pressure[floats];
+            uint32_t pressure = analysis_pressure(analysis, at, floats);
+            loop.pressure[floats] = pressure > loop.pressure[floats] ? pressure : loop.pressure[floats];
         }
-        reach.calls |= ir_is_call(node);
+        loop.calls |= ir_is_call(node);
         if (ir_is_call(node) && at >= skipped_to)
-            reach.end = at;
+            loop.end = at;
     }
-    return reach;
+    return loop;
 }
 
 /* Evicts what the loop does not read, as far as it needs the room, and then loads what it does. */
-static void registers_make_room(Registers *r, const IrNode *head, Reach reach, bool floats)
+static void registers_make_room(Registers *r, const IrNode *head, LoopPressure loop, bool floats)
 {
-    const Survey *survey = r->survey;
+    const Analysis *analysis = r->analysis;
     uint64_t class = floats ? MACHINE_FLOATS : MACHINE_INTS, idle = 0;
-    int32_t excess = (int32_t)reach.pressure[floats] + 1 - __builtin_popcountll(class);
-    FOR_EACH_LIVE_AT(&survey->storage.flow, head->label, value) {
+    int32_t excess = (int32_t)loop.pressure[floats] + 1 - __builtin_popcountll(class);
+    FOR_EACH_LIVE_AT(&analysis->storage.liveness, head->label, value) {
         Register reg = registers_of(&r->now, value);
-        if (registers_class(r, value) != class || survey_next_use(survey, r->position, value) <= reach.end)
+        if (registers_class(r, value) != class || analysis_next_use(analysis, r->position, value) <= loop.end)
             continue;
         if (reg == NO_REGISTER)
             excess--;
         else
             idle |= registers_bit(reg);
     }
-    for (; idle && (excess > 0 || reach.calls); excess--) {
+    for (; idle && (excess > 0 || loop.calls); excess--) {
         uint64_t evicted = registers_bit(registers_furthest(r, idle));
         registers_clean(r, evicted);
         registers_drop(&r->now, evicted);
         idle &= ~evicted;
     }
-    FOR_EACH_LIVE_AT(&survey->storage.flow, head->label, value) {
-        if (registers_class(r, value) != class || survey_next_use(survey, r->position, value) > reach.end ||
+    FOR_EACH_LIVE_AT(&analysis->storage.liveness, head->label, value) {
+        if (registers_class(r, value) != class ||
+            analysis_next_use(analysis, r->position, value) > loop.end ||
             registers_of(&r->now, value) != NO_REGISTER)
             continue;
-        if (excess > 0 && !ir_assigns(survey->body, head, value))
+        if (excess > 0 && !ir_assigns(analysis->body, head, value))
             excess--;
         else if (class & ~r->now.used)
             registers_use(r, value);
     }
     FOR_EACH_REGISTER(reg, r->now.used & class) {
-        if (ir_assigns(survey->body, head, r->now.holds[reg]))
+        if (ir_assigns(analysis->body, head, r->now.holds[reg]))
             r->now.dirty |= registers_bit(reg);
-        else if (reach.calls || excess > 0)
+        else if (loop.calls || excess > 0)
             registers_clean(r, registers_bit(reg));
     }
 }
 
 void registers_enter_loop(Registers *r, const IrNode *head)
 {
-    Reach reach = registers_measure(r, head);
-    registers_make_room(r, head, reach, false);
-    registers_make_room(r, head, reach, true);
+    LoopPressure loop = registers_measure(r, head);
+    registers_make_room(r, head, loop, false);
+    registers_make_room(r, head, loop, true);
     r->reserved = 0;
     registers_settle(r, head->label);
     r->reserved = r->now.used;

@@ -4,24 +4,24 @@
 #ifndef VM_JIT_REGISTERS_H
 #define VM_JIT_REGISTERS_H
 
+#include "vm/jit/analysis.h"
 #include "vm/jit/machine.h"
-#include "vm/jit/survey.h"
 
 typedef struct {
     Value holds[REGISTER_COUNT];
     uint64_t used;
     uint64_t dirty; /* the value's slot may be out of date */
-} Holdings;
+} RegisterState;
 
 typedef struct {
     Assembler *a;
-    const Survey *survey;
+    const Analysis *analysis;
     uint32_t position; /* of the node at hand */
-    Holdings now;
-    uint64_t pinned;     /* the node's operands, which must not be evicted */
-    uint64_t reserved;   /* held at the head of the loop, so best left for the same values */
-    Holdings **labels;   /* NULL until there is a way in */
-    Register *preferred; /* by value; 1 + the register */
+    RegisterState now;
+    uint64_t pinned;        /* the node's operands, which must not be evicted */
+    uint64_t reserved;      /* held at the head of the loop, so best left for the same values */
+    RegisterState **labels; /* NULL until there is a way in */
+    Register *preferred;    /* by value; 1 + the register */
 } Registers;
 
 /* One of several moves that happen at once. */
@@ -34,7 +34,7 @@ typedef struct {
     for (uint64_t reg##_rest = (set), reg; reg##_rest && (reg = (uint64_t)__builtin_ctzll(reg##_rest), 1); \
          reg##_rest &= reg##_rest - 1)
 
-bool registers_begin(Registers *r, Assembler *a, const Survey *survey);
+bool registers_begin(Registers *r, Assembler *a, const Analysis *analysis);
 
 Operand registers_slot(const Registers *r, Value value);
 /* Where the value is now. Its register, if it has one, is pinned. */
@@ -54,15 +54,16 @@ void registers_finish(Registers *r);
 
 /* Brings up to date the slots of what is live at a handler; or, with no label, of what outlives the node. */
 void registers_write_back(Registers *r, Label handler);
-/* Around an exit to the driver. These change no holding. */
+/* Around an exit to the driver. These leave the state as it is. */
 void registers_save(const Registers *r);
 void registers_restore(const Registers *r);
 /* Uses SPARE. */
 void registers_transfer(Assembler *a, Transfer *transfers, uint32_t count);
 
-/* Notes a way from here to a label. Returns whether that needs registers_cross, which changes no holding. */
-bool registers_reach(Registers *r, Label label);
-void registers_cross(const Registers *r, Label label);
+/* Notes a way from here to a label. Returns whether that needs registers_resolve_edge, which leaves the state
+ * as it is. */
+bool registers_add_edge(Registers *r, Label label);
+void registers_resolve_edge(const Registers *r, Label label);
 /* Chooses what the registers hold at the head of a loop, and makes them hold that. */
 void registers_enter_loop(Registers *r, const IrNode *head);
 

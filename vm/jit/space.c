@@ -81,7 +81,7 @@ static void space_stubs(Assembler *a, Jit *jit, const Mark *stubs)
     space_arguments(a, true);
     machine_jump_to_scratch(a);
 
-    assembler_bind(a, stubs[STUB_LANDING]);
+    assembler_bind(a, stubs[STUB_TRAMPOLINE]);
     space_arguments(a, false);
     machine_load(a, SPARE, constant(EXIT_TO_INTERPRETED));
     assembler_jump(a, stubs[STUB_EXIT]);
@@ -119,8 +119,8 @@ bool space_open(Vm *vm, Arena *arena)
     for (size_t i = 0; added && i < STUB_COUNT; i++)
         jit->stubs[i] = assembler_offset(&a, stubs[i]);
     assembler_end(&a);
-    jit->landing = (Site){.key = jit->space + jit->stubs[STUB_LANDING], .callee = FIBER_BASE};
-    if (!added || !site_register(vm, &jit->landing))
+    jit->trampoline = (Safepoint){.key = jit->space + jit->stubs[STUB_TRAMPOLINE], .callee = FIBER_BASE};
+    if (!added || !safepoint_register(vm, &jit->trampoline))
         return false;
     vm->interpret_stub = jit->space + jit->stubs[STUB_CALL];
     for (Function *function = vm->newest_function; function; function = function->older)

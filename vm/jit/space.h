@@ -4,13 +4,13 @@
 
 #include "vm/jit/machine.h"
 
-/* Code that all functions share. An exit has its site's key in SCRATCH. */
+/* Code that all functions share. An exit has its safepoint's key in SCRATCH. */
 typedef enum {
-    STUB_RUN,     /* jit_run itself */
-    STUB_EXIT,    /* with the Exit in SPARE */
-    STUB_CALL,    /* is called in place of the function in SCRATCH */
-    STUB_ENTER,   /* the same, once the return address is in the frame */
-    STUB_LANDING, /* is returned to in place of interpreted code */
+    STUB_RUN,        /* jit_run itself */
+    STUB_EXIT,       /* with the Exit in SPARE */
+    STUB_CALL,       /* is called in place of the function in SCRATCH */
+    STUB_ENTER,      /* the same, once the return address is in the frame */
+    STUB_TRAMPOLINE, /* is returned to in place of interpreted code */
     STUB_BARRIER, /* is called before a young object is stored in the old slot at SCRATCH; keeps all registers
                    */
     STUB_COUNT
@@ -22,7 +22,7 @@ typedef struct Jit {
     uint32_t used;
     bool refused;
     uint32_t stubs[STUB_COUNT];
-    Site landing;
+    Safepoint trampoline;
     Slot saved[REGISTER_COUNT];
 } Jit;
 

@@ -1,4 +1,4 @@
-/* The code generator's walk over a body: labels, branches, exits and sites. */
+/* The code generator's walk over a body: labels, branches, exits and safepoints. */
 #include "vm/jit/translator.h"
 
 #ifdef MACHINE
@@ -8,25 +8,25 @@ Mark translate_stub(Translator *t, Stub stub)
     return assembler_existing(t->a, t->builder->vm->jit->stubs[stub]);
 }
 
-Site *translate_site(Translator *t, const IrNode *node, Mark key, Mark resume)
+Safepoint *translate_safepoint(Translator *t, const IrNode *node, Mark key, Mark resume)
 {
-    Site *site = vm_allocate(t->builder->vm, sizeof *site);
-    if (!site ||
-        !VECTOR_PUSH(t->a->arena, t->sites, (PendingSite){site, key, resume, t->labels[node->handler]}))
+    Safepoint *safepoint = vm_allocate(t->builder->vm, sizeof *safepoint);
+    if (!safepoint || !VECTOR_PUSH(t->a->arena, t->safepoints,
+                                   (CompiledSafepoint){safepoint, key, resume, t->labels[node->handler]}))
         return NULL;
-    *site = storage_site(&t->survey.storage, node);
-    site->compiled = true;
-    return site;
+    *safepoint = storage_safepoint(&t->analysis.storage, node);
+    safepoint->compiled = true;
+    return safepoint;
 }
 
 void translate_exit(Translator *t, const IrNode *node, Exit exit, Mark resume)
 {
-    machine_load(t->a, SCRATCH, constant((intptr_t)translate_site(t, node, 0, resume)));
+    machine_load(t->a, SCRATCH, constant((intptr_t)translate_safepoint(t, node, 0, resume)));
     machine_load(t->a, SPARE, constant(exit));
     assembler_jump(t->a, translate_stub(t, STUB_EXIT));
 }
 
-Section translate_aside(Translator *t, Mark mark)
+Section translate_out_of_line(Translator *t, Mark mark)
 {
     Section section = t->a->section;
     t->a->section = SECTION_STUBS;
@@ -65,23 +65,23 @@ void translate_jump_if(Translator *t, Test test, bool outcome, Mark to)
 
 static Section translate_section(const Translator *t, uint32_t position)
 {
-    return t->survey.cold[position] ? SECTION_COLD : SECTION_HOT;
+    return t->analysis.cold[position] ? SECTION_COLD : SECTION_HOT;
 }
 
 static void translate_jump(Translator *t, Label label)
 {
-    if (registers_reach(t->r, label))
-        registers_cross(t->r, label);
+    if (registers_add_edge(t->r, label))
+        registers_resolve_edge(t->r, label);
     assembler_jump(t->a, t->labels[label]);
 }
 
 /* A mark that leads to the label, through whatever moves that takes. */
-static Mark translate_way(Translator *t, Label label)
+static Mark translate_edge(Translator *t, Label label)
 {
-    if (!registers_reach(t->r, label))
+    if (!registers_add_edge(t->r, label))
         return t->labels[label];
     Mark way = assembler_mark(t->a);
-    Section section = translate_aside(t, way);
+    Section section = translate_out_of_line(t, way);
     translate_jump(t, label);
     t->a->section = section;
     return way;
@@ -92,10 +92,10 @@ static void translate_conditional(Translator *t, const IrNode *node)
     Test test = translate_test(t, node, node->condition);
     uint32_t position = t->r->position;
     Section next = translate_section(t, position + 1);
-    bool to_cold = t->survey.cold[t->survey.storage.flow.positions[node->label]];
+    bool to_cold = t->analysis.cold[t->analysis.storage.liveness.positions[node->label]];
     bool leaves = next == SECTION_COLD && t->a->section == SECTION_HOT;
-    if (!leaves && (to_cold || !registers_reach(t->r, node->label))) {
-        translate_jump_if(t, test, true, translate_way(t, node->label));
+    if (!leaves && (to_cold || !registers_add_edge(t->r, node->label))) {
+        translate_jump_if(t, test, true, translate_edge(t, node->label));
         return;
     }
     Mark past = assembler_mark(t->a);
@@ -109,9 +109,9 @@ static void translate_switch(Translator *t, const IrNode *node)
 {
     const Switch *table = node->target;
     Register subject = registers_use(t->r, node->in[0]);
-    Mark *ways = ARENA_ARRAY(t->a->arena, Mark, table->count), otherwise = translate_way(t, node->label);
+    Mark *ways = ARENA_ARRAY(t->a->arena, Mark, table->count), otherwise = translate_edge(t, node->label);
     for (uint32_t i = 0; ways && i < table->count; i++)
-        ways[i] = table->labels[i] == node->label ? otherwise : translate_way(t, table->labels[i]);
+        ways[i] = table->labels[i] == node->label ? otherwise : translate_edge(t, table->labels[i]);
     machine_arithmetic(t->a, IR_ADD, SCRATCH, subject, constant(-table->lowest), 0);
     machine_branch(t->a, IF_BELOW_EQUAL, true, SCRATCH, constant(table->count), otherwise);
     if (ways)
@@ -125,7 +125,7 @@ static void translate_label(Translator *t, const IrNode *node)
     Mark mark = t->labels[node->label];
     if (r->position == 0 || !ir_is(node - 1, ENDS))
         translate_jump(t, node->label);
-    r->now = r->labels[node->label] ? *r->labels[node->label] : (Holdings){0};
+    r->now = r->labels[node->label] ? *r->labels[node->label] : (RegisterState){0};
     t->a->section = translate_section(t, r->position);
     assembler_bind(t->a, mark);
     if (!(node->flags & NODE_LOOP))
@@ -143,7 +143,7 @@ static void translate_poll(Translator *t, const IrNode *node)
     machine_store(t->a, IN_VM(fuel), in_register(SCRATCH));
     machine_branch(t->a, IF_LT, false, SCRATCH, constant(0), spent);
     Mark back = assembler_here(t->a);
-    Section section = translate_aside(t, spent);
+    Section section = translate_out_of_line(t, spent);
     registers_save(t->r);
     translate_exit(t, node, EXIT_POLL, resume);
     assembler_bind(t->a, resume);
@@ -188,7 +188,7 @@ static void translate_node(Translator *t, const IrNode *node)
         if (node->op == IR_RETURN || ir_is_call(node))
             invoke_node(t, node);
         else if (node->op >= IR_LOAD)
-            reach_node(t, node);
+            objects_node(t, node);
         else
             compute_node(t, node);
     }
@@ -201,20 +201,22 @@ static bool translate_install(Translator *t)
     if (!ir_ok(t->builder) || !space_add(vm, t->a))
         return false;
     const uint8_t *space = vm->jit->space;
-    for (uint32_t i = 0; i < t->sites.count; i++) {
-        const PendingSite *pending = &t->sites.items[i];
-        Site *site = pending->site;
-        site->key = pending->key ? space + assembler_offset(t->a, pending->key) : (const void *)site;
-        site->resume = pending->resume ? space + assembler_offset(t->a, pending->resume) : site->key;
-        site->handler = pending->handler ? space + assembler_offset(t->a, pending->handler) : NULL;
-        if (!site_register(vm, site))
+    for (uint32_t i = 0; i < t->safepoints.count; i++) {
+        const CompiledSafepoint *pending = &t->safepoints.items[i];
+        Safepoint *safepoint = pending->safepoint;
+        safepoint->key =
+            pending->key ? space + assembler_offset(t->a, pending->key) : (const void *)safepoint;
+        safepoint->resume =
+            pending->resume ? space + assembler_offset(t->a, pending->resume) : safepoint->key;
+        safepoint->handler = pending->handler ? space + assembler_offset(t->a, pending->handler) : NULL;
+        if (!safepoint_register(vm, safepoint))
             return false;
     }
     Function *function = t->builder->function;
     function->machine = space + assembler_offset(t->a, t->entry);
     function->machine_body = space + assembler_offset(t->a, t->body);
     function->code = function->stub;
-    function->frame_size = t->survey.storage.size;
+    function->frame_size = t->analysis.storage.size;
     function->compiled = true;
     return true;
 }
@@ -229,14 +231,14 @@ bool translate_function(Builder *builder)
                     .r = &r,
                     .labels = ARENA_ARRAY(&builder->arena, Mark, body->label_count)};
     assembler_begin(&a, &builder->arena, builder->vm->jit->memory.windows_abi);
-    if (!survey_body(builder, &t.survey) || !registers_begin(&r, &a, &t.survey))
+    if (!analysis_body(builder, &t.analysis) || !registers_begin(&r, &a, &t.analysis))
         return false;
     for (Label label = 1; label < body->label_count; label++)
         t.labels[label] = assembler_mark(&a);
     invoke_prologue(&t);
     for (; r.position < body->nodes.count && ir_ok(builder); r.position++) {
         translate_node(&t, &body->nodes.items[r.position]);
-        if (!t.survey.loop[r.position])
+        if (!t.analysis.loop[r.position])
             r.reserved = 0;
     }
     bool installed = translate_install(&t);

@@ -6,20 +6,20 @@
 #include "vm/jit/space.h"
 #include "vm/state.h"
 
-/* A site whose addresses are still marks. With no `key`, its own address is its key. */
+/* A safepoint whose addresses are still marks. With no `key`, its own address is its key. */
 typedef struct {
-    Site *site;
+    Safepoint *safepoint;
     Mark key, resume, handler;
-} PendingSite;
+} CompiledSafepoint;
 
 typedef struct {
     Builder *builder;
     Assembler *a;
     Registers *r;
-    Survey survey;
+    Analysis analysis;
     Mark *labels;
     Mark entry, body;
-    VECTOR(PendingSite) sites;
+    VECTOR(CompiledSafepoint) safepoints;
     struct {
         const IrNode *node;
         Mark mark;
@@ -30,12 +30,12 @@ typedef struct {
 bool translate_function(Builder *builder);
 
 Mark translate_stub(Translator *t, Stub stub);
-/* Adds the node's site. NULL if memory has run out. */
-Site *translate_site(Translator *t, const IrNode *node, Mark key, Mark resume);
+/* Adds the node's safepoint. NULL if memory has run out. */
+Safepoint *translate_safepoint(Translator *t, const IrNode *node, Mark key, Mark resume);
 /* Leaves for the driver, which goes on at `resume` if there is one. */
 void translate_exit(Translator *t, const IrNode *node, Exit exit, Mark resume);
 /* Goes to the section of stubs and binds `mark` there. Returns the section to come back to. */
-Section translate_aside(Translator *t, Mark mark);
+Section translate_out_of_line(Translator *t, Mark mark);
 /* Branches on the node's first two inputs. Its operands are chosen first, so that an edge can be prepared. */
 typedef struct {
     Condition condition;
@@ -50,7 +50,7 @@ void translate_store(Translator *t, Operand to, Value value);
 
 /* One for each family of nodes. */
 void compute_node(Translator *t, const IrNode *node);
-void reach_node(Translator *t, const IrNode *node);
+void objects_node(Translator *t, const IrNode *node);
 void invoke_node(Translator *t, const IrNode *node);
 void invoke_prologue(Translator *t);
 

@@ -1,4 +1,4 @@
-/* Laying out a function's threaded code, with its jumps and sites. */
+/* Laying out a function's threaded code, with its jumps and safepoints. */
 #include "vm/state.h"
 #include "vm/threaded/emitter.h"
 
@@ -19,39 +19,41 @@ void emit_action(Threader *emitter, Action action, Cell operands)
     emit_cell(emitter, operands);
 }
 
-void emit_link(Threader *emitter, Label label)
+void emit_fixup(Threader *emitter, Label label)
 {
-    (void)VECTOR_PUSH(&emitter->builder->arena, emitter->links,
-                      (Link){emitter->cells.count - 1, emitter->start, label});
+    (void)VECTOR_PUSH(&emitter->builder->arena, emitter->fixups,
+                      (Fixup){emitter->cells.count - 1, emitter->start, label});
 }
 
-static void emit_site(Threader *emitter, const IrNode *node, uint32_t cell, uint32_t past, uint32_t resume)
+static void emit_note(Threader *emitter, const IrNode *node, uint32_t cell, uint32_t past, uint32_t resume)
 {
-    (void)VECTOR_PUSH(&emitter->builder->arena, emitter->stops,
-                      (Stop){node, cell * (uint32_t)sizeof(Cell) + past, resume, emitter->loop_ends.count});
+    (void)VECTOR_PUSH(
+        &emitter->builder->arena, emitter->safepoints,
+        (ThreadedSafepoint){node, cell * (uint32_t)sizeof(Cell) + past, resume, emitter->loop_ends.count});
 }
 
-void emit_stop(Threader *emitter, const IrNode *node, bool again)
+void emit_safepoint(Threader *emitter, const IrNode *node, bool again)
 {
-    emit_site(emitter, node, emitter->start, 1, again ? emitter->start : emitter->cells.count);
+    emit_note(emitter, node, emitter->start, 1, again ? emitter->start : emitter->cells.count);
 }
 
 void emit_return_address(Threader *emitter, const IrNode *node)
 {
-    emit_site(emitter, node, emitter->cells.count, 0, emitter->cells.count);
+    emit_note(emitter, node, emitter->cells.count, 0, emitter->cells.count);
 }
 
 /* Each head needs an address of its own, since different values are live at each. */
 static void emit_head(Threader *emitter, const IrNode *head)
 {
-    const Stop *last = emitter->stops.count ? &emitter->stops.items[emitter->stops.count - 1] : NULL;
+    const ThreadedSafepoint *last =
+        emitter->safepoints.count ? &emitter->safepoints.items[emitter->safepoints.count - 1] : NULL;
     if (last && last->node->op == IR_LABEL && last->resume == emitter->cells.count)
         emit_action(emitter, DO_MOVE, (Cell){0});
     emitter->labels[head->label] = emitter->cells.count;
     while (emitter->loop_ends.count &&
            emitter->loop_ends.items[emitter->loop_ends.count - 1] < head - emitter->body->nodes.items)
         emitter->loop_ends.count--;
-    emit_site(emitter, head, emitter->cells.count, 2, emitter->cells.count);
+    emit_note(emitter, head, emitter->cells.count, 2, emitter->cells.count);
     (void)VECTOR_PUSH(&emitter->builder->arena, emitter->loop_ends, (ptrdiff_t)head->offset);
 }
 
@@ -63,14 +65,15 @@ static void emit_count(Threader *emitter, Label label)
 
 static void emit_find_last_uses(Threader *emitter)
 {
-    Flow *flow = &emitter->storage.flow;
+    Liveness *liveness = &emitter->storage.liveness;
     const IrNode *nodes = emitter->body->nodes.items;
     for (uint32_t at = emitter->body->nodes.count; at-- > 1;) {
-        flow_after(flow, &nodes[at]);
+        liveness_after(liveness, &nodes[at]);
         Value result = nodes[at - 1].out_count == 1 ? nodes[at - 1].out[0] : 0;
         bool replaced = nodes[at].out_count == 1 && nodes[at].out[0] == result;
-        emitter->last_use[at - 1] = result && (replaced || !flow_is_live(flow, result)) && !nodes[at].handler;
-        flow_before(flow, &nodes[at]);
+        emitter->last_use[at - 1] =
+            result && (replaced || !liveness_is_live(liveness, result)) && !nodes[at].handler;
+        liveness_before(liveness, &nodes[at]);
     }
 }
 
@@ -78,9 +81,9 @@ static Loop *emit_loop(const Threader *emitter, const IrNode *head, uint32_t dep
 {
     Label label = head->label;
     Vm *vm = emitter->builder->vm;
-    const Flow *flow = &emitter->storage.flow;
+    const Liveness *liveness = &emitter->storage.liveness;
     Loop loop = {.function = emitter->builder->function, .label = label, .depth = depth};
-    FOR_EACH_LIVE_AT(flow, label, value)
+    FOR_EACH_LIVE_AT(liveness, label, value)
         loop.count++;
     Loop *kept = vm_allocate(vm, sizeof loop + loop.count * (sizeof(Value) + sizeof(uint16_t)));
     if (!kept)
@@ -88,7 +91,7 @@ static Loop *emit_loop(const Threader *emitter, const IrNode *head, uint32_t dep
     loop.values = (Value *)(kept + 1);
     loop.slots = (uint16_t *)(loop.values + loop.count);
     uint32_t i = 0;
-    FOR_EACH_LIVE_AT(flow, label, value) {
+    FOR_EACH_LIVE_AT(liveness, label, value) {
         loop.values[i] = value;
         loop.slots[i++] = emitter->storage.slots[value];
     }
@@ -96,24 +99,24 @@ static Loop *emit_loop(const Threader *emitter, const IrNode *head, uint32_t dep
     return kept;
 }
 
-static void emit_sites(const Threader *emitter, const Cell *code)
+static void emit_register(const Threader *emitter, const Cell *code)
 {
     Builder *builder = emitter->builder;
-    Site *site = vm_allocate(builder->vm, emitter->stops.count * sizeof *site);
-    for (uint32_t i = 0; i < emitter->stops.count && ir_ok(builder); i++, site++) {
-        Stop stop = emitter->stops.items[i];
-        *site = storage_site(&emitter->storage, stop.node);
-        site->key = (const char *)code + stop.key;
-        site->resume = code + stop.resume;
-        if (stop.node->handler)
-            site->handler = code + emitter->labels[stop.node->handler];
-        site->counting = emitter->counts ? builder->function : NULL;
-        if (stop.node->op == IR_LABEL && emitter->counts)
-            site->loop = emit_loop(emitter, stop.node, stop.depth);
+    Safepoint *safepoint = vm_allocate(builder->vm, emitter->safepoints.count * sizeof *safepoint);
+    for (uint32_t i = 0; i < emitter->safepoints.count && ir_ok(builder); i++, safepoint++) {
+        ThreadedSafepoint pending = emitter->safepoints.items[i];
+        *safepoint = storage_safepoint(&emitter->storage, pending.node);
+        safepoint->key = (const char *)code + pending.key;
+        safepoint->resume = code + pending.resume;
+        if (pending.node->handler)
+            safepoint->handler = code + emitter->labels[pending.node->handler];
+        safepoint->counting = emitter->counts ? builder->function : NULL;
+        if (pending.node->op == IR_LABEL && emitter->counts)
+            safepoint->loop = emit_loop(emitter, pending.node, pending.depth);
     }
     /* All or none, as the code is not used if one is missing. */
-    for (uint32_t i = 0; i < emitter->stops.count && ir_ok(builder); i++)
-        site_register(builder->vm, --site);
+    for (uint32_t i = 0; i < emitter->safepoints.count && ir_ok(builder); i++)
+        safepoint_register(builder->vm, --safepoint);
 }
 
 bool threaded_emit(Builder *builder)
@@ -146,12 +149,12 @@ bool threaded_emit(Builder *builder)
     if (!code)
         return false;
     memcpy(code, emitter.cells.items, emitter.cells.count * sizeof(Cell));
-    for (uint32_t i = 0; i < emitter.links.count; i++) {
-        Link link = emitter.links.items[i];
-        code[link.cell].to =
-            ((int32_t)emitter.labels[link.label] - (int32_t)link.from) * (int32_t)sizeof(Cell);
+    for (uint32_t i = 0; i < emitter.fixups.count; i++) {
+        Fixup fixup = emitter.fixups.items[i];
+        code[fixup.cell].to =
+            ((int32_t)emitter.labels[fixup.label] - (int32_t)fixup.from) * (int32_t)sizeof(Cell);
     }
-    emit_sites(&emitter, code);
+    emit_register(&emitter, code);
     if (!ir_ok(builder))
         return false;
     builder->function->code = builder->function->threaded = code;

@@ -2,22 +2,22 @@
 #ifndef VM_THREADED_EMITTER_H
 #define VM_THREADED_EMITTER_H
 
-#include "vm/ir/flow.h"
+#include "vm/ir/liveness.h"
 #include "vm/threaded/threaded.h"
 
 /* The `to` of `cell` is the distance from the instruction at `from` to `label`. */
 typedef struct {
     uint32_t cell, from;
     Label label;
-} Link;
+} Fixup;
 
-/* The site of `node`, once the code has an address. */
+/* The safepoint of `node`, once the code has an address. */
 typedef struct {
     const IrNode *node;
     uint32_t key; /* in bytes */
     uint32_t resume;
     uint32_t depth; /* of the head of a loop, in others */
-} Stop;
+} ThreadedSafepoint;
 
 typedef struct {
     Builder *builder;
@@ -25,8 +25,8 @@ typedef struct {
     Storage storage;
     bool *last_use; /* by node: its result is read, if at all, by the next node alone */
     VECTOR(Cell) cells;
-    VECTOR(Link) links;
-    VECTOR(Stop) stops;
+    VECTOR(Fixup) fixups;
+    VECTOR(ThreadedSafepoint) safepoints;
     VECTOR(ptrdiff_t) loop_ends; /* of the loops that are open */
     uint32_t *labels;            /* where each is */
     uint32_t *counts;            /* for Function.counts, if the code is to count */
@@ -39,9 +39,9 @@ uint32_t select_instructions(Threader *emitter, const IrNode *node);
 void emit_cell(Threader *emitter, Cell cell);
 void emit_action(Threader *emitter, Action action, Cell operands);
 /* Makes the last cell lead to `label`. */
-void emit_link(Threader *emitter, Label label);
+void emit_fixup(Threader *emitter, Label label);
 /* Notes that the last instruction can stop, and then goes on at the next or else is tried again. */
-void emit_stop(Threader *emitter, const IrNode *node, bool again);
+void emit_safepoint(Threader *emitter, const IrNode *node, bool again);
 /* The same for a return address, which is the next cell. */
 void emit_return_address(Threader *emitter, const IrNode *node);
 

@@ -1,5 +1,6 @@
 /* The interpreter. Everything that is rare leaves it for vm/run.c, so that the loop needs few registers.
- * A site's key is a return address, or 1 past an instruction that stops, or 2 past the head of a loop. */
+ * A safepoint's key is a return address, or 1 past an instruction that stops, or 2 past the head of a loop.
+ */
 #include "vm/threaded/interpret.h"
 
 #include "vm/ir/fold.h"

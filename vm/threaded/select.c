@@ -118,7 +118,7 @@ static uint32_t select_step(Threader *e, const IrNode *node)
         return 0;
     if (select_is_in_list(e, test, counter)) {
         emit_action(e, DO_STEP_IN_LIST, OPERANDS(select_out(e, node), .b = select_slot(e, test->in[0])));
-        emit_link(e, test[1].label);
+        emit_fixup(e, test[1].label);
         return 3;
     }
     if (test->op != IR_BRANCH || test->condition != IF_LT || test->in[0] != counter || test->in[1] == counter)
@@ -126,7 +126,7 @@ static uint32_t select_step(Threader *e, const IrNode *node)
     bool constant = select_is_constant(e, test->in[1]);
     emit_action(e, constant ? DO_STEP_K : DO_STEP,
                 OPERANDS(select_out(e, node), .b = select_slot(e, test->in[1])));
-    emit_link(e, test->label);
+    emit_fixup(e, test->label);
     if (constant)
         emit_cell(e, (Cell){.k = select_info(e, test->in[1])->bits});
     return 2;
@@ -192,7 +192,7 @@ static uint32_t select_arithmetic(Threader *e, const IrNode *node)
         emit_action(e, pair[0], select_operands(e, node));
     }
     if (checked)
-        emit_stop(e, node, false);
+        emit_safepoint(e, node, false);
     return 1;
 }
 
@@ -208,7 +208,7 @@ static void select_branch(Threader *e, const IrNode *node)
         constant = 2;
     if (constant == 2)
         emit_action(e, DO_IF_EQ + condition, select_operands(e, node));
-    emit_link(e, node->label);
+    emit_fixup(e, node->label);
     if (constant < 2)
         emit_cell(e, (Cell){.k = select_info(e, node->in[constant])->bits});
 }
@@ -217,12 +217,12 @@ static void select_switch(Threader *e, Action action, uint16_t subject, const Ir
 {
     const Switch *table = node->target;
     emit_action(e, action, OPERANDS(subject));
-    emit_link(e, node->label);
+    emit_fixup(e, node->label);
     emit_cell(e, (Cell){.k.i = table->lowest});
     emit_cell(e, (Cell){.k.u = table->count});
     for (uint32_t i = 0; i < table->count; i++) {
         emit_cell(e, (Cell){0});
-        emit_link(e, table->labels[i]);
+        emit_fixup(e, table->labels[i]);
     }
 }
 
@@ -247,7 +247,7 @@ static uint32_t select_load(Threader *e, const IrNode *node)
     Cell operands = OPERANDS(select_out(e, node), .b = select_in(e, node, 0), .c = (uint16_t)node->offset);
     if (next->op == IR_BRANCH && select_is_in_list(e, node, next->in[0])) {
         emit_action(e, DO_IF_IN_LIST, OPERANDS(select_slot(e, next->in[0]), .b = operands.b));
-        emit_link(e, next->label);
+        emit_fixup(e, next->label);
     } else if (next->op == IR_LOAD && next->in[0] == node->in[0] && node->out[0] != node->in[0] &&
                next->offset == node->offset + 1) {
         operands.d = select_out(e, next);
@@ -268,7 +268,7 @@ static void select_item(Threader *e, const IrNode *node)
     bool gets = node->op == IR_GET, checked = node->flags & NODE_CHECKED;
     if (gets && checked && !(node->flags & NODE_BYTE) && select_is_constant(e, node->in[1])) {
         select_with(e, DO_GET_K, OPERANDS(select_out(e, node), .b = select_in(e, node, 0)), node->in[1]);
-        emit_stop(e, node, false);
+        emit_safepoint(e, node, false);
         return;
     }
     Cell operands = select_operands(e, node);
@@ -283,7 +283,7 @@ static void select_item(Threader *e, const IrNode *node)
         emit_action(e, !gets ? DO_SET_BYTE : node->flags & NODE_DIRECT ? DO_GET_CHAR : DO_GET_BYTE, operands);
     else
         emit_action(e, gets ? DO_GET : node->flags & NODE_BARRIER ? DO_SET_REFERENCE : DO_SET, operands);
-    emit_stop(e, node, false);
+    emit_safepoint(e, node, false);
 }
 
 static void select_new(Threader *e, const IrNode *node)
@@ -299,7 +299,7 @@ static void select_new(Threader *e, const IrNode *node)
     for (uint32_t i = 0; listed && i < node->in_count; i++)
         emit_cell(e, OPERANDS(select_is_constant(e, node->in[i]) ? select_scratch(e, i)
                                                                  : select_slot(e, node->in[i])));
-    emit_stop(e, node, true);
+    emit_safepoint(e, node, true);
 }
 
 static void select_call(Threader *e, const IrNode *node)
@@ -312,7 +312,7 @@ static void select_call(Threader *e, const IrNode *node)
     if (node->op == IR_NATIVE) {
         emit_action(e, node->out_count ? DO_NATIVE_MOVE : DO_NATIVE, operands);
         emit_cell(e, (Cell){.native = node->native});
-        emit_stop(e, node, false);
+        emit_safepoint(e, node, false);
     } else {
         uint32_t last = node->in_count - 1U;
         if (node->op == IR_CALL) {
@@ -361,7 +361,7 @@ uint32_t select_instructions(Threader *e, const IrNode *node)
         return select_load(e, node);
     case IR_JUMP:
         emit_action(e, DO_JUMP, (Cell){0});
-        emit_link(e, node->label);
+        emit_fixup(e, node->label);
         break;
     case IR_BRANCH:
         select_branch(e, node);
@@ -387,7 +387,7 @@ uint32_t select_instructions(Threader *e, const IrNode *node)
                     : node->op == IR_TRAP ? DO_TRAP
                                           : DO_CHECK_INDEX,
                     select_operands(e, node));
-        emit_stop(e, node, false);
+        emit_safepoint(e, node, false);
         break;
     case IR_CATCH:
         emit_action(e, DO_CATCH,
@@ -417,7 +417,7 @@ uint32_t select_instructions(Threader *e, const IrNode *node)
                     : node->flags & NODE_BARRIER ? DO_PUSH_REFERENCE
                                                  : DO_PUSH,
                     OPERANDS(operands.b, .b = operands.a));
-        emit_stop(e, node, true);
+        emit_safepoint(e, node, true);
         break;
     case IR_NEW:
         select_new(e, node);

@@ -37,8 +37,8 @@ typedef struct Loop {
     uint32_t count;
     Value *values; /* that are live there */
     uint16_t *slots;
-    Function *successor; /* takes those as parameters */
-    uint32_t depth;      /* in other loops */
+    Function *continuation; /* takes those as parameters */
+    uint32_t depth;         /* in other loops */
     bool tried;
 } Loop;
 

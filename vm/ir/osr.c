@@ -14,7 +14,7 @@ typedef struct {
     VECTOR(Stage) stages;
 } Stages;
 
-static Label resume_label(const Stages *stages, const Stage *stage, Label label)
+static Label osr_label(const Stages *stages, const Stage *stage, Label label)
 {
     if (!label)
         return 0;
@@ -23,7 +23,7 @@ static Label resume_label(const Stages *stages, const Stage *stage, Label label)
     return label + stage->shift;
 }
 
-void resume_body(Builder *builder, const Body *body, Label label, const Value *values, uint32_t count)
+void osr_body(Builder *builder, const Body *body, Label label, const Value *values, uint32_t count)
 {
     Body old = *body;
     Stages stages = {.positions = ir_find_loops(builder, &old)};
@@ -56,12 +56,12 @@ void resume_body(Builder *builder, const Body *body, Label label, const Value *v
          stage++) {
         for (uint32_t at = stage->start; at <= stage->end; at++) {
             IrNode *copy = ir_copy_shifted(builder, &nodes[at], shift, 0);
-            copy->label = resume_label(&stages, stage, nodes[at].label);
-            copy->handler = resume_label(&stages, stage, nodes[at].handler);
+            copy->label = osr_label(&stages, stage, nodes[at].label);
+            copy->handler = osr_label(&stages, stage, nodes[at].handler);
         }
         ir_mark(builder, ir_label(builder));
         if (nodes[stage->end].op == IR_BRANCH)
-            ir_jump(builder, resume_label(&stages, stage, nodes[stage->end + 1].label));
+            ir_jump(builder, osr_label(&stages, stage, nodes[stage->end + 1].label));
     }
     ir_add(builder, IR_TRAP, (Span){0});
 }

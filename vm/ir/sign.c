@@ -2,12 +2,12 @@
  * All are assumed to be, until an assignment says otherwise, so that counters in loops are found too. */
 #include "vm/ir/passes.h"
 
-static bool natural_input(const Body *body, const IrNode *node, uint32_t position)
+static bool sign_input(const Body *body, const IrNode *node, uint32_t position)
 {
-    return ir_info(body, node->in[position])->natural;
+    return ir_info(body, node->in[position])->non_negative;
 }
 
-static bool natural_result(const Body *body, const IrNode *node)
+static bool sign_result(const Body *body, const IrNode *node)
 {
     switch (node->op) {
     case IR_COMPARE:
@@ -15,34 +15,34 @@ static bool natural_result(const Body *body, const IrNode *node)
         return true;
     case IR_LOAD:
     case IR_GET:
-        return node->flags & (NODE_NATURAL | NODE_BYTE);
+        return node->flags & (NODE_NON_NEGATIVE | NODE_BYTE);
     case IR_MOVE:
     case IR_SHR:
     case IR_REM:
-        return natural_input(body, node, 0);
+        return sign_input(body, node, 0);
     case IR_USHR:
-        return natural_input(body, node, 0) ||
+        return sign_input(body, node, 0) ||
                (ir_info(body, node->in[1])->constant && ir_info(body, node->in[1])->bits.u % 64 != 0);
     case IR_AND:
-        return natural_input(body, node, 0) || natural_input(body, node, 1);
+        return sign_input(body, node, 0) || sign_input(body, node, 1);
     case IR_ADD:
     case IR_MUL:
-        return (node->flags & (NODE_CHECKED | NODE_EXACT)) && natural_input(body, node, 0) &&
-               natural_input(body, node, 1);
+        return (node->flags & (NODE_CHECKED | NODE_EXACT)) && sign_input(body, node, 0) &&
+               sign_input(body, node, 1);
     case IR_DIV:
     case IR_OR:
     case IR_XOR:
-        return natural_input(body, node, 0) && natural_input(body, node, 1);
+        return sign_input(body, node, 0) && sign_input(body, node, 1);
     default:
         return false;
     }
 }
 
-void natural_find(Body *body)
+void sign_find_non_negative(Body *body)
 {
     for (Value value = 1; value < body->values.count; value++) {
         ValueInfo *info = &body->values.items[value];
-        info->natural =
+        info->non_negative =
             info->class == CLASS_INT && (info->constant ? info->bits.i >= 0 : value > body->parameter_count);
     }
     for (bool changed = true; changed;) {
@@ -50,8 +50,8 @@ void natural_find(Body *body)
         for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++)
             for (uint32_t i = 0; i < node->out_count; i++) {
                 ValueInfo *info = &body->values.items[node->out[i]];
-                if (info->natural && !natural_result(body, node)) {
-                    info->natural = false;
+                if (info->non_negative && !sign_result(body, node)) {
+                    info->non_negative = false;
                     changed = true;
                 }
             }

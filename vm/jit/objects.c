@@ -4,7 +4,7 @@
 #ifdef MACHINE
 
 /* Globals are usually allocated near the VM, and then need no register for their address. */
-static Operand reach_slot(Translator *t, const IrNode *node)
+static Operand objects_slot(Translator *t, const IrNode *node)
 {
     Operand base = registers_find(t->r, node->in[0]);
     int64_t distance = (int64_t)((uint64_t)base.number - (uintptr_t)t->builder->vm);
@@ -14,7 +14,7 @@ static Operand reach_slot(Translator *t, const IrNode *node)
 }
 
 /* The index may be in SCRATCH. */
-static Operand reach_item(Translator *t, const IrNode *node)
+static Operand objects_item(Translator *t, const IrNode *node)
 {
     Operand item = in_slot(registers_use(t->r, node->in[0]), SLOT_ITEMS + node->offset);
     Operand index = registers_find(t->r, node->in[1]);
@@ -38,28 +38,28 @@ static Operand reach_item(Translator *t, const IrNode *node)
     return item;
 }
 
-static void reach_if_old(Translator *t, Register object, bool old, Mark to)
+static void objects_if_old(Translator *t, Register object, bool old, Mark to)
 {
     machine_arithmetic(t->a, IR_SUB, SPARE, object, IN_VM(heap.nursery), 0);
     translate_jump_if(t, (Test){IF_BELOW, false, SPARE, IN_VM(heap.nursery_size)}, !old, to);
 }
 
-static void reach_store(Translator *t, const IrNode *node)
+static void objects_store(Translator *t, const IrNode *node)
 {
     Value value = node->in[node->in_count - 1];
     bool barrier = (node->flags & NODE_BARRIER) && registers_find(t->r, value).kind != CONSTANT;
     Register object = barrier ? registers_use(t->r, value) : NO_REGISTER;
-    Operand to = node->op == IR_STORE ? reach_slot(t, node) : reach_item(t, node);
+    Operand to = node->op == IR_STORE ? objects_slot(t, node) : objects_item(t, node);
     if (barrier) {
         Mark remember = assembler_mark(t->a), store = assembler_mark(t->a);
         if (to.index == SCRATCH) {
             machine_address(t->a, SCRATCH, to);
             to = in_memory(SCRATCH, 0);
         }
-        reach_if_old(t, object, true, store);
-        reach_if_old(t, to.base, true, remember);
+        objects_if_old(t, object, true, store);
+        objects_if_old(t, to.base, true, remember);
         assembler_bind(t->a, store);
-        Section section = translate_aside(t, remember);
+        Section section = translate_out_of_line(t, remember);
         machine_address(t->a, SCRATCH, to);
         machine_call(t->a, translate_stub(t, STUB_BARRIER));
         assembler_jump(t->a, store);
@@ -68,19 +68,19 @@ static void reach_store(Translator *t, const IrNode *node)
     translate_store(t, to, value);
 }
 
-static void reach_check(Translator *t, const IrNode *node)
+static void objects_check(Translator *t, const IrNode *node)
 {
     Test test = translate_test(t, node, IF_BELOW);
     Mark outside = assembler_mark(t->a);
     translate_jump_if(t, test, false, outside);
-    Section section = translate_aside(t, outside);
+    Section section = translate_out_of_line(t, outside);
     translate_store(t, IN_VM(operands[0]), node->in[0]);
     translate_store(t, IN_VM(operands[1]), node->in[1]);
     translate_exit(t, node, EXIT_INDEX, 0);
     t->a->section = section;
 }
 
-static void reach_new(Translator *t, const IrNode *node)
+static void objects_new(Translator *t, const IrNode *node)
 {
     Assembler *a = t->a;
     int64_t width = 1 + node->in_count;
@@ -90,7 +90,7 @@ static void reach_new(Translator *t, const IrNode *node)
     machine_branch(a, IF_BELOW, true, SPARE, IN_VM(heap.limit), full);
     machine_store(a, IN_VM(heap.next), in_register(SPARE));
 
-    Section section = translate_aside(t, full);
+    Section section = translate_out_of_line(t, full);
     registers_save(t->r);
     machine_store(a, IN_VM(operands), constant(width));
     translate_exit(t, node, EXIT_COLLECT, resume);
@@ -106,13 +106,13 @@ static void reach_new(Translator *t, const IrNode *node)
     machine_load(a, registers_define(t->r, node->out[0]), in_register(SCRATCH));
 }
 
-void reach_node(Translator *t, const IrNode *node)
+void objects_node(Translator *t, const IrNode *node)
 {
     Operand from;
     switch (node->op) {
     case IR_LOAD:
     case IR_GET:
-        from = node->op == IR_LOAD ? reach_slot(t, node) : reach_item(t, node);
+        from = node->op == IR_LOAD ? objects_slot(t, node) : objects_item(t, node);
         machine_load(t->a, registers_define(t->r, node->out[0]), from);
         break;
     case IR_TAG:
@@ -120,13 +120,13 @@ void reach_node(Translator *t, const IrNode *node)
         machine_load(t->a, registers_define(t->r, node->out[0]), in_memory(SCRATCH, offsetof(Shape, tag)));
         break;
     case IR_CHECK_INDEX:
-        reach_check(t, node);
+        objects_check(t, node);
         break;
     case IR_NEW:
-        reach_new(t, node);
+        objects_new(t, node);
         break;
     default:
-        reach_store(t, node);
+        objects_store(t, node);
     }
 }
 

@@ -1,6 +1,6 @@
 /* Liveness: which values will still be read. It is found once, then followed backwards through the nodes. */
-#ifndef VM_IR_FLOW_H
-#define VM_IR_FLOW_H
+#ifndef VM_IR_LIVENESS_H
+#define VM_IR_LIVENESS_H
 
 #include "vm/ir/ir.h"
 
@@ -13,63 +13,64 @@ typedef struct {
     uint32_t words, all_words;
     uint64_t *at_labels;
     uint64_t *live; /* at the current point */
-} Flow;
+} Liveness;
 
 /* If `prunes`, what only a needless node reads is not live. False after vm_fail. */
-bool flow_find(Builder *builder, Flow *flow, bool prunes);
+bool liveness_find(Builder *builder, Liveness *liveness, bool prunes);
 
 /* To walk backwards, call each of these on every node: the first gives what is live after it, and the second
  * what is live before it. */
-void flow_after(Flow *flow, const IrNode *node);
-void flow_before(Flow *flow, const IrNode *node);
+void liveness_after(Liveness *liveness, const IrNode *node);
+void liveness_before(Liveness *liveness, const IrNode *node);
 /* Between those: whether the node has no effect and no live result. */
-bool flow_is_needless(const Flow *flow, const IrNode *node);
+bool liveness_is_needless(const Liveness *liveness, const IrNode *node);
 
-static inline uint64_t *flow_at(const Flow *flow, Label label)
+static inline uint64_t *liveness_at(const Liveness *liveness, Label label)
 {
-    return flow->at_labels + (size_t)label * flow->words;
+    return liveness->at_labels + (size_t)label * liveness->words;
 }
 
-static inline bool flow_is_live(const Flow *flow, Value value)
+static inline bool liveness_is_live(const Liveness *liveness, Value value)
 {
-    return flow->live[flow->ranks[value] / 64] >> flow->ranks[value] % 64 & 1;
+    return liveness->live[liveness->ranks[value] / 64] >> liveness->ranks[value] % 64 & 1;
 }
 
-static inline bool flow_is_live_at(const Flow *flow, Label label, Value value)
+static inline bool liveness_is_live_at(const Liveness *liveness, Label label, Value value)
 {
-    uint32_t rank = flow->ranks[value];
-    return rank / 64 < flow->words && (flow_at(flow, label)[rank / 64] >> rank % 64 & 1);
+    uint32_t rank = liveness->ranks[value];
+    return rank / 64 < liveness->words && (liveness_at(liveness, label)[rank / 64] >> rank % 64 & 1);
 }
 
 /* Yields the values of a set in turn, then 0. Start `*rank` at 0. */
-static inline Value flow_next(const Flow *flow, const uint64_t *set, uint32_t words, uint32_t *rank)
+static inline Value liveness_next(const Liveness *liveness, const uint64_t *set, uint32_t words,
+                                  uint32_t *rank)
 {
     for (uint32_t at = *rank + 1; at / 64 < words; at = (at | 63) + 1) {
         uint64_t rest = set[at / 64] >> at % 64;
         if (rest)
-            return flow->values[*rank = at + (uint32_t)__builtin_ctzll(rest)];
+            return liveness->values[*rank = at + (uint32_t)__builtin_ctzll(rest)];
     }
     return 0;
 }
 
-#define FOR_EACH_LIVE_AT(flow, label, value) \
-    for (Value value##_rank = 0, value;      \
-         (value = flow_next(flow, flow_at(flow, label), (flow)->words, &value##_rank));)
+#define FOR_EACH_LIVE_AT(liveness, label, value) \
+    for (Value value##_rank = 0, value;          \
+         (value = liveness_next(liveness, liveness_at(liveness, label), (liveness)->words, &value##_rank));)
 
 /* Where values are kept in a frame, and which slots hold references wherever the code can stop. */
 typedef struct {
-    Flow flow;
+    Liveness liveness;
     uint16_t *slots; /* by value; the parameters are first, in order */
     uint16_t callee; /* where the arguments of a call start */
     uint32_t size;   /* with the most arguments or results of any node */
     /* By node. For a call, while it runs; for a primitive, after it, with results where its arguments
      * were; for NEW, PUSH, POLL and the head of a loop, before it; for what only throws, at its handler. */
-    ReferenceMap *references;
+    ReferenceMap *stack_maps;
 } Storage;
 
 /* The body must be arranged. False after vm_fail. */
 bool storage_assign(Builder *builder, Storage *storage);
-/* A node's site, but for its addresses. */
-Site storage_site(const Storage *storage, const IrNode *node);
+/* A node's safepoint, but for its addresses. */
+Safepoint storage_safepoint(const Storage *storage, const IrNode *node);
 
 #endif
