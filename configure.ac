@@ -19,6 +19,7 @@ dnl Options
 
 LANG_OPTION([jit], [yes], [only interpret: leave out the compiler for hot code])
 LANG_OPTION([switch-dispatch], [no], [dispatch instructions with a switch, as compilers without computed goto do])
+LANG_OPTION([checks], [no], [test assertions, and validate the intermediate form after each pass; for testing])
 LANG_OPTION([stress], [no], [collect garbage and move stacks at every chance; for testing])
 LANG_OPTION([werror], [no], [treat warnings as errors])
 LANG_OPTION([platform], [yes], [build only the core and the compiler, which need no operating system])
@@ -27,6 +28,7 @@ LANG_OPTION([static-commands], [no], [link the commands statically, the C librar
 
 AS_IF([test "$enable_jit" = no], [AC_DEFINE([LANG_NO_JIT])])
 AS_IF([test "$enable_switch_dispatch" = yes], [AC_DEFINE([LANG_SWITCH_DISPATCH])])
+AS_IF([test "$enable_checks" = yes], [AC_DEFINE([LANG_CHECKS])])
 AS_IF([test "$enable_stress" = yes], [AC_DEFINE([LANG_STRESS])])
 AS_IF([test "$enable_static_commands" = yes], [AC_DEFINE([LANG_STATIC_COMMANDS])])
 

@@ -33,10 +33,10 @@ build_stage() {
     case $1 in
     native) ;;
     sanitize)
-        build_checked sanitize CC=clang LANGBOOT="$root/build/native/langboot" \
+        build_checked sanitize --enable-checks CC=clang LANGBOOT="$root/build/native/langboot" \
             CFLAGS="-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all"
         ;;
-    stress) build_checked stress --enable-stress CFLAGS=-O1 LANGBOOT="$root/build/native/langboot" ;;
+    stress) build_checked stress --enable-stress --enable-checks CFLAGS=-O1 LANGBOOT="$root/build/native/langboot" ;;
     threads)
         # The native stage's slow tests run this program.
         configure_in threads --disable-shared CC=clang CFLAGS="-O0 -fsanitize=thread" \
