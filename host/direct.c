@@ -202,12 +202,11 @@ LangStatus host_direct_throw(LangVm *host, Str message)
     return answer->failed ? host_out_of_memory(host) : LANG_OK;
 }
 
-NativeFunction *host_direct_find_native(Str name)
-{
-    return str_equal(name, STR(HOST_CALLBACK_MODULE ".run_callback"))       ? direct_run_callback
-           : str_equal(name, STR(HOST_CALLBACK_MODULE ".callback_failure")) ? direct_callback_failure
-                                                                            : NULL;
-}
+const Native host_direct_natives[] = {
+    {HOST_CALLBACK_MODULE ".run_callback", direct_run_callback},
+    {HOST_CALLBACK_MODULE ".callback_failure", direct_callback_failure},
+    {0},
+};
 
 /* ---- Values ---- */
 

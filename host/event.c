@@ -121,11 +121,10 @@ static void event_extern_name(Vm *vm, Slot *slots)
     slots[0].string = native_copy_string(vm, host_of(vm)->externs.items[slots[0].i]->name);
 }
 
-NativeFunction *host_event_find_native(Str name)
-{
-    return str_equal(name, STR(CORE_MODULE ".write_output"))   ? event_write_output
-           : str_equal(name, STR(CORE_MODULE ".output_error")) ? event_output_error
-           : str_equal(name, STR(HOST_MODULE ".request"))      ? event_request
-           : str_equal(name, STR(HOST_MODULE ".extern_name"))  ? event_extern_name
-                                                               : NULL;
-}
+const Native host_event_natives[] = {
+    {CORE_MODULE ".write_output", event_write_output},
+    {CORE_MODULE ".output_error", event_output_error},
+    {HOST_MODULE ".request", event_request},
+    {HOST_MODULE ".extern_name", event_extern_name},
+    {0},
+};

@@ -1,27 +1,26 @@
 /* An embedded VM's life, its limits, its last error and its table of handles. */
 #include "host/state.h"
 
-#include "loader/roots/assets.h"
+#include "stdlib/natives.h"
 
 const char *lang_version(void)
 {
     return PACKAGE_VERSION;
 }
 
+/* The one look-up of primitives. Each is sought once, at its first use. */
 static NativeFunction *host_find_native(void *context, Str name)
 {
-    LangVm *host = context;
-    NativeFunction *found = stdlib_find_native(name);
-    /* The platform layer comes before the host's primitives, as both can write output. */
-    if (!found && host->platform)
-        found = host->platform->find_native(name);
-    if (!found)
-        found = host_event_find_native(name);
-    if (!found)
-        found = host_direct_find_native(name);
-    if (!found)
-        found = host_object_find_native(name);
-    return found ? found : assets_find_native(name);
+    static const Native *const own[] = {host_event_natives, host_direct_natives, host_object_natives, NULL};
+    const HostPlatform *platform = ((LangVm *)context)->platform;
+    /* The platform layer comes before the host's own primitives, as both can write output. */
+    const Native *const *layers[] = {stdlib_natives, platform ? platform->natives : NULL, own};
+    for (size_t i = 0; i < COUNT_OF(layers); i++)
+        for (const Native *const *table = layers[i]; table && *table; table++)
+            for (const Native *native = *table; native->name; native++)
+                if (str_equal(str_from(native->name), name))
+                    return native->function;
+    return NULL;
 }
 
 LangVm *lang_new(LangAllocator *resize, void *context, uint64_t seed)
@@ -61,7 +60,7 @@ void lang_free(LangVm *host)
         host_free_call(host, call);
     }
     if (host->platform)
-        host->platform->free_vm(host);
+        host->platform->free_vm(host->platform, host->vm);
     else if (host->vm)
         vm_free(host->vm);
     for (HostSource *source = host->sources; source; source = source->next) {
@@ -75,6 +74,40 @@ void lang_free(LangVm *host)
     text_free(&host->error);
     memory_free(&allocator, host->entries);
     memory_free(&allocator, host);
+}
+
+/* ---- For the platform layer ---- */
+
+bool host_may_grant(const LangVm *host)
+{
+    return !host->granted && !host->linking && !host->program.modules.count;
+}
+
+void host_grant(LangVm *host, HostPlatform *platform)
+{
+    host->granted = true;
+    host->platform = platform;
+    host_link_options(host)->libraries[1] = platform ? platform->units : NULL;
+}
+
+HostPlatform *host_platform(const LangVm *host)
+{
+    return host->platform;
+}
+
+Vm *host_vm(const LangVm *host)
+{
+    return host->vm;
+}
+
+LinkOptions *host_link_options(const LangVm *host)
+{
+    return link_options(host->linker);
+}
+
+Arena *host_arena(LangVm *host)
+{
+    return &host->arena;
 }
 
 /* ---- Limits ---- */
@@ -107,6 +140,11 @@ LangStatus lang_collect(LangVm *host)
 const char *lang_error(const LangVm *host)
 {
     return host->error.failed ? "out of memory" : text_str(&host->error).bytes;
+}
+
+Text *host_error(LangVm *host)
+{
+    return &host->error;
 }
 
 LangStatus host_fail(LangVm *host, LangStatus status, const char *format, ...)

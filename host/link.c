@@ -129,7 +129,8 @@ bool host_find_extern(void *context, Module *module, uint32_t function, Forward 
 {
     LangVm *host = context;
     if (unit_function(&module->unit, function)->kind == FUNCTION_C)
-        return host->platform && host->platform->forward_c_function(host, module, function, forward);
+        return host->platform &&
+               host->platform->forward_c_function(host->platform, module, function, forward);
 
     Text name = {.allocator = host->allocator};
     const TableValue *token = host_extern_token(host, module, function, &name);
@@ -183,7 +184,7 @@ static LangStatus host_finish_link(LangVm *host, Str module, bool out_of_memory)
     LinkRequest request;
     link_next(host->linker, &request);
     if (host->platform)
-        host->platform->link_c_functions(host);
+        host->platform->link_c_functions(host->platform, &host->program, host->linker, host->root);
     if (link_bind(host->linker))
         out_of_memory |= !host_link_externs(host, true);
     else

@@ -2,6 +2,7 @@ host_sources += \
 	host/call.c \
 	host/direct.c \
 	host/event.c \
+	host/extend.h \
 	host/function.c \
 	host/host.c \
 	host/json.c \
@@ -9,6 +10,7 @@ host_sources += \
 	host/object.c \
 	host/source.c \
 	host/state.h \
+	host/tool.c host/tool.h \
 	host/trace.c
 
 include_HEADERS += host/lang.h

@@ -110,9 +110,8 @@ static void object_keep(Vm *vm, Slot *slots)
     slots[0].u = handle;
 }
 
-NativeFunction *host_object_find_native(Str name)
-{
-    return str_equal(name, STR(HOST_MODULE ".hold"))   ? object_hold
-           : str_equal(name, STR(HOST_MODULE ".keep")) ? object_keep
-                                                       : NULL;
-}
+const Native host_object_natives[] = {
+    {HOST_MODULE ".hold", object_hold},
+    {HOST_MODULE ".keep", object_keep},
+    {0},
+};

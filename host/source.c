@@ -1,8 +1,8 @@
 /* What a host offers from memory: units, archives of them, and host functions. */
 #include "host/state.h"
 #include "loader/roots/archive.h"
-#include "loader/roots/assets.h"
 #include "loader/unit/file.h"
+#include "stdlib/assets/assets.h"
 
 typedef struct HostUnit HostUnit;
 struct HostUnit {

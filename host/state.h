@@ -1,41 +1,12 @@
-/* What is behind lang.h. The platform layer extends a VM through it, and the commands use it for the few
- * things that only they need. */
+/* What is behind lang.h, which the files of this folder share. */
 #ifndef HOST_STATE_H
 #define HOST_STATE_H
 
-#pragma GCC visibility push(default)
-#include "host/lang.h"
-#pragma GCC visibility pop
-
-#include "loader/link/link.h"
-#include "loader/roots/root.h"
-#include "vm/vm.h"
+#include "host/extend.h"
 
 /* The Lang halves of the API: values as JSON, and direct callbacks. Each is linked when first needed. */
 #define HOST_MODULE "std.host"
 #define HOST_CALLBACK_MODULE "std.internal.callback"
-
-/* Somewhere that modules come from. The functions act as those of platform/roots/roots.h; all but the first
- * may be NULL. */
-typedef struct HostSource HostSource;
-struct HostSource {
-    RootStatus (*find)(HostSource *source, Str module, Str system, RootUnit *unit, Text *error);
-    void (*explain_absence)(HostSource *source, Str module, Str system, Text *out);
-    void (*hidden)(HostSource *source, Str module, Str system, RootPaths *origins);
-    void (*close)(HostSource *source);
-    HostSource *next;
-};
-
-/* What LANG_GRANT_SYSTEM adds. The core knows it only through these, so it links without it. */
-typedef struct HostPlatform HostPlatform;
-struct HostPlatform {
-    NativeFunction *(*find_native)(Str name);
-    void (*link_c_functions)(LangVm *host);
-    bool (*forward_c_function)(LangVm *host, Module *module, uint32_t function, Forward *forward);
-    const char *(*flush)(Vm *vm); /* NULL, or why it failed */
-    bool (*take_exit)(Vm *vm, int *status);
-    void (*free_vm)(LangVm *host); /* in place of vm_free */
-};
 
 /* An `extern fn` that the host has promised. Its position in LangVm.externs is its token. */
 typedef struct {
@@ -185,20 +156,15 @@ struct LangVm {
     bool granted;
     HostPlatform *platform;
 
-    /* For the commands. */
+    /* For host_link_only. */
     bool link_only; /* lang_load runs no initialiser */
     Text *link_log; /* receives a line for each module that is read */
 };
 
 /* ---- host.c: errors and handles ---- */
 
-/* Both set lang_error and return the status. */
-LangStatus host_fail(LangVm *host, LangStatus status, const char *format, ...) PRINTF_LIKE(3, 4);
-LangStatus host_out_of_memory(LangVm *host);
-/* The same for what vm_error says. */
+/* As host_fail, for what vm_error says. */
 LangStatus host_vm_failed(LangVm *host);
-/* The same for a failure that loader/roots/root.h describes, whose cause is in `host->error`. */
-LangStatus host_root_failed(LangVm *host, Arena *arena);
 LangStatus host_bad_handle(LangVm *host, HandleKind wanted);
 
 /* NULL when out of memory. An entry lasts until the next one is made. */
@@ -233,13 +199,6 @@ static inline LangVm *host_of(Vm *vm)
 {
     return *native_context(vm, CONTEXT_HOST);
 }
-
-/* ---- source.c: what the host offers ---- */
-
-/* `source` must outlive the VM. `root`, which may be NULL, supplies the assets unless an earlier one does. */
-void host_add_source(LangVm *host, HostSource *source, Root *root);
-/* Offers a unit that outlives the VM. If `unit->module` is empty, this reads the unit and fills it in. */
-LangStatus host_add_unit(LangVm *host, RootUnit *unit);
 
 /* ---- link.c: linking, and finding functions ---- */
 
@@ -298,7 +257,7 @@ static inline HostCall *host_new_call(LangVm *host, HostStage stage, HostFunctio
 bool host_set_text(Text *text, Str content);
 /* Completes the primitive that a LANG_EVENT_CALL came from. False when out of memory. */
 bool host_deliver_reply(LangVm *host, HostCall *call);
-NativeFunction *host_event_find_native(Str name);
+extern const Native host_event_natives[];
 
 /* ---- json.c ---- */
 
@@ -317,7 +276,7 @@ LangStatus host_direct_begin(LangVm *host, HostFunction *function, LangHandle *c
 LangStatus host_direct_start(LangVm *host, HostCall *call);
 LangStatus host_direct_finish(LangVm *host, HostCall *call, const Slot *result);
 LangStatus host_direct_throw(LangVm *host, Str message);
-NativeFunction *host_direct_find_native(Str name);
+extern const Native host_direct_natives[];
 
 /* ---- object.c ---- */
 
@@ -326,13 +285,11 @@ LangStatus host_pin(LangVm *host, HostCall *call, LangHandle object);
 void host_unpin(LangVm *host, HostCall *call, size_t kept);
 /* Ends the handle of an object that nothing holds, and returns it; 0 if there is none. */
 LangHandle host_take_released(LangVm *host);
-NativeFunction *host_object_find_native(Str name);
+extern const Native host_object_natives[];
 
 /* ---- trace.c ---- */
 
 /* Appends a line for each frame of a call that has stopped. */
 void host_trace(LangVm *host, Call *call, Text *out);
-/* Appends `app.main`. */
-void host_frame_name(const VmFrame *frame, Text *out);
 
 #endif

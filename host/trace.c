@@ -2,9 +2,10 @@
 #include "host/state.h"
 #include "loader/unit/file.h"
 
-enum { TRACE_FRAMES = 128, TRACE_LONGEST_CYCLE = 8, TRACE_FEWEST_ROUNDS = 4 };
+enum { TRACE_FRAMES = 128, TRACE_FOLDED_FRAMES = 200, TRACE_LONGEST_CYCLE = 8, TRACE_FEWEST_ROUNDS = 4 };
 
-void host_frame_name(const VmFrame *frame, Text *out)
+/* Appends `app.main`. */
+static void trace_frame_name(const VmFrame *frame, Text *out)
 {
     if (!str_equal(frame->module->unit.name, STR(CORE_MODULE)))
         text_format(out, "%.*s.", STR_ARG(frame->module->unit.name));
@@ -39,7 +40,7 @@ static bool trace_line(const VmFrame *frame, Text *out)
     if (trace_hides(frame))
         return false;
     text_add(out, STR("  at "));
-    host_frame_name(frame, out);
+    trace_frame_name(frame, out);
     text_format(out, " (%.*s:%u)\n", STR_ARG(frame->module->unit.source), (unsigned)frame->line);
     return true;
 }
@@ -75,4 +76,18 @@ void host_trace(LangVm *host, Call *call, Text *out)
     }
     if (omitted)
         text_format(out, "  and %zu more calls\n", omitted);
+}
+
+void host_folded_stack(LangVm *host, LangHandle call, Text *out)
+{
+    VmFrame frames[TRACE_FOLDED_FRAMES];
+    size_t omitted, start = out->size;
+    size_t count = vm_trace(host->vm, host_call(host, call)->running, frames, COUNT_OF(frames), &omitted);
+    if (omitted || count == 0)
+        text_add(out, STR("..."));
+    while (count-- > 0) {
+        if (out->size > start)
+            text_byte(out, ';');
+        trace_frame_name(&frames[count], out);
+    }
 }

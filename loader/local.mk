@@ -29,6 +29,5 @@ format_sources += \
 
 loader_sources += \
 	loader/roots/archive.c loader/roots/archive.h \
-	loader/roots/assets.c loader/roots/assets.h \
 	loader/roots/root.c loader/roots/root.h \
 	loader/roots/tar.c loader/roots/tar.h

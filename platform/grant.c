@@ -1,6 +1,7 @@
 /* The platform layer as lang.h offers it: what a guest is granted, and units from files. */
 #include "platform/grant.h"
 
+#include "host/extend.h"
 #include "platform/code_memory.h"
 #include "platform/ffi/functions.h"
 #include "platform/platform.h"
@@ -16,9 +17,9 @@ typedef struct {
     Roots roots;
 } GrantRoots;
 
-static CFunctions *grant_c_functions(LangVm *host)
+static CFunctions *grant_c_functions(HostPlatform *platform)
 {
-    return &((Grant *)host->platform)->c_functions;
+    return &((Grant *)platform)->c_functions;
 }
 
 /* ---- Units from files ---- */
@@ -51,11 +52,11 @@ static void grant_close(HostSource *source)
 
 Roots *grant_new_roots(LangVm *host)
 {
-    GrantRoots *held = ARENA_NEW(&host->arena, GrantRoots);
+    GrantRoots *held = ARENA_NEW(host_arena(host), GrantRoots);
     if (!held)
         return NULL;
     held->source = (HostSource){grant_find, grant_explain_absence, grant_hidden, grant_close, NULL};
-    held->roots.arena.allocator = host->allocator;
+    held->roots.arena.allocator = host_arena(host)->allocator;
     return &held->roots;
 }
 
@@ -75,7 +76,7 @@ LangStatus grant_add_roots(LangVm *host, Roots *roots)
 /* Files are for one system, so a VM that has any is on this one. */
 static void grant_name_system(LangVm *host)
 {
-    link_options(host->linker)->system = str_from(system_tag());
+    host_link_options(host)->system = str_from(system_tag());
 }
 
 LangStatus lang_add_path(LangVm *host, const char *path, const char **module)
@@ -83,14 +84,14 @@ LangStatus lang_add_path(LangVm *host, const char *path, const char **module)
     Roots *roots = grant_new_roots(host);
     if (!roots)
         return host_out_of_memory(host);
-    text_clear(&host->error);
+    text_clear(host_error(host));
     Str entry = {0};
-    bool opened = roots_open(roots, path, &host->error);
+    bool opened = roots_open(roots, path, host_error(host));
     if (opened) {
         Root *root = roots->list.items[0];
         /* A library's archive has no entry, which is no error here. */
         if (module && roots->kind != ROOTS_FOLDER && roots->kind != ROOTS_UNIT)
-            root_choose_entry(root, &host->error);
+            root_choose_entry(root, host_error(host));
         entry = str_copy(&roots->arena, root->entry);
     }
     LangStatus status =
@@ -107,24 +108,19 @@ LangStatus lang_add_path(LangVm *host, const char *path, const char **module)
 
 /* ---- Grants ---- */
 
-static NativeFunction *grant_find_native(Str name)
-{
-    NativeFunction *found = platform_find_native(name);
-    return found ? found : c_functions_find_native(name);
-}
-
-static void grant_link_c_functions(LangVm *host)
+static void grant_link_c_functions(HostPlatform *platform, Program *program, Linker *linker, Root *root)
 {
     /* The linker has refused an unsafe unit, so its libraries must not be loaded. */
-    if (link_options(host->linker)->safe)
+    if (link_options(linker)->safe)
         return;
-    grant_c_functions(host)->root = host->root;
-    c_functions_link(grant_c_functions(host), &host->program, host->linker);
+    grant_c_functions(platform)->root = root;
+    c_functions_link(grant_c_functions(platform), program, linker);
 }
 
-static bool grant_forward_c_function(LangVm *host, Module *module, uint32_t function, Forward *forward)
+static bool grant_forward_c_function(HostPlatform *platform, Module *module, uint32_t function,
+                                     Forward *forward)
 {
-    return c_functions_forward(grant_c_functions(host), module, function, forward);
+    return c_functions_forward(grant_c_functions(platform), module, function, forward);
 }
 
 static const char *grant_flush(Vm *vm)
@@ -133,40 +129,45 @@ static const char *grant_flush(Vm *vm)
     return code ? file_error(code) : NULL;
 }
 
-static void grant_free_vm(LangVm *host)
+static void grant_free_vm(HostPlatform *platform, Vm *vm)
 {
-    platform_detach(host->vm);
-    vm_free(host->vm);
-    c_functions_close(grant_c_functions(host));
+    platform_detach(vm);
+    vm_free(vm);
+    c_functions_close(grant_c_functions(platform));
+}
+
+void grant_jit(LangVm *host, bool metered)
+{
+    vm_enable_jit(host_vm(host), code_memory_get(), metered);
 }
 
 LangStatus lang_grant(LangVm *host, unsigned grants, const char *const *arguments, size_t argument_count)
 {
     if (grants & ~(unsigned)(LANG_GRANT_SYSTEM | LANG_GRANT_C_FUNCTIONS | LANG_GRANT_JIT))
         return host_fail(host, LANG_MISUSE, "%u is not a sum of grants", grants);
-    if (host->granted || host->linking || host->program.modules.count)
+    if (!host_may_grant(host))
         return host_fail(host, LANG_MISUSE, "lang_grant comes once, before the first call");
 
+    Grant *grant = NULL;
     if (grants & (LANG_GRANT_SYSTEM | LANG_GRANT_C_FUNCTIONS)) {
-        Grant *grant = ARENA_NEW(&host->arena, Grant);
-        if (!grant || !platform_attach(host->vm, arguments, argument_count))
+        grant = ARENA_NEW(host_arena(host), Grant);
+        if (!grant || !platform_attach(host_vm(host), arguments, argument_count))
             return host_out_of_memory(host);
-        grant->platform = (HostPlatform){grant_find_native, grant_link_c_functions, grant_forward_c_function,
-                                         grant_flush,       platform_take_exit,     grant_free_vm};
-        c_functions_attach(&grant->c_functions, host->vm);
-        host->platform = &grant->platform;
-        link_options(host->linker)->libraries[1] = platform_units;
-        link_options(host->linker)->safe = !(grants & LANG_GRANT_C_FUNCTIONS);
+        grant->platform = (HostPlatform){
+            platform_units, platform_natives,   grant_link_c_functions, grant_forward_c_function,
+            grant_flush,    platform_take_exit, grant_free_vm};
+        c_functions_attach(&grant->c_functions, host_vm(host));
+        host_link_options(host)->safe = !(grants & LANG_GRANT_C_FUNCTIONS);
     }
     if (grants & LANG_GRANT_JIT)
-        vm_enable_jit(host->vm, code_memory_get(), true);
+        grant_jit(host, true);
     grant_name_system(host);
-    host->granted = true;
+    host_grant(host, grant ? &grant->platform : NULL);
     return LANG_OK;
 }
 
 void grant_link_as(LangVm *host, Str system)
 {
-    link_options(host->linker)->system = system;
-    grant_c_functions(host)->check_only = true;
+    host_link_options(host)->system = system;
+    grant_c_functions(host_platform(host))->check_only = true;
 }

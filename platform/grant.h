@@ -2,7 +2,7 @@
 #ifndef PLATFORM_GRANT_H
 #define PLATFORM_GRANT_H
 
-#include "host/state.h"
+#include "host/tool.h"
 #include "platform/roots/roots.h"
 
 /* Makes an empty Roots that lasts as long as the VM. NULL when out of memory. */
@@ -13,5 +13,8 @@ LangStatus grant_add_roots(LangVm *host, Roots *roots);
 
 /* After lang_grant: links as `system` would, loading no C library. Nothing may then run. */
 void grant_link_as(LangVm *host, Str system);
+
+/* As LANG_GRANT_JIT. Unless `metered`, compiled code counts no steps, so a budget cannot stop it. */
+void grant_jit(LangVm *host, bool metered);
 
 #endif

@@ -3,12 +3,13 @@
 
 #include <stdlib.h>
 
+#include "platform/ffi/functions.h"
 #include "platform/loop/request.h"
 #include "platform/loop/stream.h"
 #include "platform/port.h"
 
 /* clang-format off */
-static const Native *const platform_tables[] = {
+const Native *const platform_natives[] = {
     output_natives,
     os_natives,
     request_natives,
@@ -18,17 +19,10 @@ static const Native *const platform_tables[] = {
     process_natives,
     net_natives,
     gzip_natives,
+    c_call_natives,
+    NULL,
 };
 /* clang-format on */
-
-NativeFunction *platform_find_native(Str name)
-{
-    for (size_t i = 0; i < COUNT_OF(platform_tables); i++)
-        for (const Native *native = platform_tables[i]; native->name; native++)
-            if (str_equal(str_from(native->name), name))
-                return native->function;
-    return NULL;
-}
 
 bool platform_attach(Vm *vm, const char *const *arguments, size_t count)
 {

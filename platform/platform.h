@@ -11,9 +11,9 @@ bool platform_attach(Vm *vm, const char *const *arguments, size_t count);
  * that this failed. Does nothing if the VM has no platform. */
 void platform_detach(Vm *vm);
 
-/* A primitive by its full name, for VmHost.find_native; NULL if there is none. They include
+/* The tables of primitives, then NULL. They include
  * `std.core.write_output` and `std.core.output_error`, and need platform_attach before they run. */
-NativeFunction *platform_find_native(Str name);
+extern const Native *const platform_natives[];
 
 /* Writes what `print` has buffered. Call it when a call ends, and before anything else writes to the
  * standard streams. Returns 0, or a negative code for file_error, such as for a full disk: the run must

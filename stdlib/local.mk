@@ -59,6 +59,9 @@ stdlib_sources += \
 	stdlib/natives.c stdlib/natives.h
 
 stdlib_sources += \
+	stdlib/assets/assets.c stdlib/assets/assets.h
+
+stdlib_sources += \
 	stdlib/core/bytes.c \
 	stdlib/core/number.c \
 	stdlib/core/string.c

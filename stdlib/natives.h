@@ -4,6 +4,10 @@
 
 #include "vm/native.h"
 
+/* The tables below, then NULL. */
+extern const Native *const stdlib_natives[];
+
+extern const Native assets_natives[];
 extern const Native core_bytes_natives[];
 extern const Native core_number_natives[];
 extern const Native core_string_natives[];

@@ -1,8 +1,8 @@
-/* The standard library as the runtime holds it: units compiled by the build, and their C primitives. */
+/* A unit that the build compiles into the runtime. */
 #ifndef LOADER_UNIT_EMBEDDED_H
 #define LOADER_UNIT_EMBEDDED_H
 
-#include "vm/native.h"
+#include "base/text.h"
 
 /* Tables of these end with a zeroed row. */
 typedef struct {
@@ -13,12 +13,8 @@ typedef struct {
     const uint32_t *index; /* see loader/unit/lazy.h; without one, the unit is read at once */
 } EmbeddedUnit;
 
-/* The portable modules, generated from the sources in stdlib/. */
-extern const EmbeddedUnit stdlib_units[];
-/* The modules that need an operating system, with all their variants, generated from those in platform/. */
-extern const EmbeddedUnit platform_units[];
-
-/* A portable module's primitive, by its full name; NULL if there is none. */
-NativeFunction *stdlib_find_native(Str name);
+/* The build generates these from the Lang sources in stdlib/ and platform/, with all their variants. Whoever
+ * makes a linker hands them to it. */
+extern const EmbeddedUnit stdlib_units[], platform_units[];
 
 #endif

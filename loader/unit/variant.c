@@ -1,12 +1,19 @@
 /* Platform variants: which bodies of a module suit a system. */
 #include "loader/unit/variant.h"
 
-static const struct {
+#define VARIANT_ROW(tag, wider) {tag, wider},
+
+typedef struct {
     char tag[8], wider[8];
-} variants[VARIANT_TAG_COUNT + 1] = {
-    {"linux", "posix"}, {"macos", "posix"}, {"freebsd", "bsd"}, {"netbsd", "bsd"}, {"openbsd", "bsd"},
-    {"bsd", "posix"},   {"posix", ""},      {"win32", ""},      {"", ""},
-};
+} VariantRow;
+
+static const VariantRow variants[] = {VARIANT_TAGS(VARIANT_ROW, VARIANT_ROW){"", ""}};
+
+Str variant_system(uint32_t position)
+{
+    static const VariantRow systems[] = {VARIANT_TAGS(VARIANT_ROW, VARIANT_SKIP)};
+    return str_from(systems[position].tag);
+}
 
 Str variant_tag(uint32_t position)
 {

@@ -227,15 +227,12 @@ static void c_call_copy_to(Vm *vm, Slot *slots)
     memcpy(c_call_address(slots[0]), data.bytes, data.size);
 }
 
-NativeFunction *c_functions_find_native(Str name)
-{
-    static const Native natives[] = {
-        {C_MODULE ".invoke", c_call_invoke},         {C_MODULE ".explain", c_call_explain},
-        {C_MODULE ".last_errno", c_call_last_errno}, {C_MODULE ".copy_string", c_call_copy_string},
-        {C_MODULE ".copy_from", c_call_copy_from},   {C_MODULE ".copy_to", c_call_copy_to},
-    };
-    for (size_t i = 0; i < COUNT_OF(natives); i++)
-        if (str_equal(name, str_from(natives[i].name)))
-            return natives[i].function;
-    return NULL;
-}
+const Native c_call_natives[] = {
+    {C_MODULE ".invoke", c_call_invoke},
+    {C_MODULE ".explain", c_call_explain},
+    {C_MODULE ".last_errno", c_call_last_errno},
+    {C_MODULE ".copy_string", c_call_copy_string},
+    {C_MODULE ".copy_from", c_call_copy_from},
+    {C_MODULE ".copy_to", c_call_copy_to},
+    {0},
+};

@@ -22,8 +22,8 @@ void c_functions_link(CFunctions *functions, Program *program, Linker *linker);
 void c_functions_attach(CFunctions *functions, Vm *vm);
 /* For VmHost.find_extern, given a FUNCTION_C; false if it was not linked. */
 bool c_functions_forward(CFunctions *functions, Module *module, uint32_t function, Forward *forward);
-/* For VmHost.find_native; NULL if the name is not a primitive of std.c. */
-NativeFunction *c_functions_find_native(Str name);
+/* The primitives of std.c. */
+extern const Native c_call_natives[];
 
 /* Unloads the libraries; after vm_free, and before the program's arena is freed. */
 void c_functions_close(CFunctions *functions);

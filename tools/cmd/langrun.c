@@ -17,8 +17,8 @@ static const char help[] = "usage: langrun [OPTION]... PROGRAM [ARGUMENT]...\n"
                            "  -L PATH            also seek modules in this folder or archive\n"
                            "  --main MODULE      start at this module of a tarball\n"
                            "  --check            link, but run nothing\n"
-                           "  --platform SYSTEM  with --check, link as that system would: linux, macos,\n"
-                           "                     freebsd, netbsd, openbsd, bsd, posix or win32\n"
+                           "  --platform SYSTEM  with --check, link as the system with this tag would:\n"
+                           "                    " VARIANT_TAG_NAMES "\n"
                            "  --trace-link       show which file served each module\n"
                            "  --safe             refuse units that call C functions or reach raw memory\n"
                            "  --max-heap SIZE    limit the heap: bytes, or a number with K, M or G\n"
@@ -116,9 +116,7 @@ static void parse_option(Words *words, const char *word, RunOptions *options, co
     } else if (take_value(words, word, "--platform", &options->platform)) {
         Str tags[VARIANT_MAX_TAGS];
         if (variant_tags(str_from(options->platform), tags) == 0)
-            usage_error(
-                "--platform takes linux, macos, freebsd, netbsd, openbsd, bsd, posix or win32, not `%s`",
-                options->platform);
+            usage_error("--platform takes one of" VARIANT_TAG_NAMES ", not `%s`", options->platform);
     } else if (!take_value(words, word, "--main", &options->main) &&
                !take_value(words, word, "--folded", &options->folded)) {
         usage_error("there is no option %s", word);
@@ -179,7 +177,5 @@ int main(int argc, char **argv)
         options.command = argv[0] + file_name_start(str_from(argv[0]));
     options.arguments = (const char *const *)argv + words.next;
     options.argument_count = (size_t)(argc - words.next);
-    int status = run_program(&options);
-    free(roots);
-    return status;
+    return run_program(&options);
 }

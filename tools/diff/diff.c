@@ -356,13 +356,12 @@ static bool diff_has_variants(const DiffVersion *version)
 
 bool diff_versions(Arena *arena, DiffVersion *old, DiffVersion *new, DiffChanges *changes, Text *error)
 {
-    static const char systems[][8] = {"linux", "macos", "freebsd", "netbsd", "openbsd", "win32"};
     bool variants = diff_has_variants(old) || diff_has_variants(new), linked = true;
     uint32_t compared = 0;
     Table known = {0};
-    for (size_t i = 0; linked && i < (variants ? COUNT_OF(systems) : 1); i++) {
+    for (uint32_t i = 0; linked && i < (variants ? VARIANT_SYSTEM_COUNT : 1); i++) {
         Diff diff = {.arena = arena,
-                     .system = str_from(variants ? systems[i] : system_tag()),
+                     .system = variants ? variant_system(i) : str_from(system_tag()),
                      .old.version = old,
                      .new.version = new};
         diff_link(&diff);

@@ -8,9 +8,6 @@
 #include "platform/system.h"
 #include "tools/pack/steps.h"
 
-/* The tags that name one system; the others stand for several. */
-static const char *const pack_systems[] = {"linux", "macos", "freebsd", "netbsd", "openbsd", "win32"};
-
 typedef struct {
     Pack *pack;
     Table seen;
@@ -175,30 +172,30 @@ static PackTrial pack_try(Pack *pack, Str system)
  * another module's variant for the rest, but must not fail there in any other way. */
 static bool pack_check_tag(Pack *pack, Str tag, const PackTrial *trials)
 {
-    size_t first = COUNT_OF(pack_systems), broken = first;
+    uint32_t first = VARIANT_SYSTEM_COUNT, broken = first;
     bool linked = false;
-    for (size_t i = COUNT_OF(pack_systems); i-- > 0;) {
-        if (variant_rank(str_from(pack_systems[i]), tag) < 0)
+    for (uint32_t i = VARIANT_SYSTEM_COUNT; i-- > 0;) {
+        if (variant_rank(variant_system(i), tag) < 0)
             continue;
         first = i;
         linked |= trials[i].linked;
         if (!trials[i].linked && !trials[i].incomplete)
             broken = i;
     }
-    if (linked && broken == COUNT_OF(pack_systems))
+    if (linked && broken == VARIANT_SYSTEM_COUNT)
         return true;
-    size_t shown = linked ? broken : first;
-    return pack_fail(pack, "cannot link %s for %s\n%s", pack->options.program, pack_systems[shown],
+    uint32_t shown = linked ? broken : first;
+    return pack_fail(pack, "cannot link %s for %s\n%s", pack->options.program, variant_system(shown).bytes,
                      trials[shown].problems.bytes);
 }
 
 bool pack_link(Pack *pack)
 {
-    PackTrial trials[COUNT_OF(pack_systems)];
-    for (size_t i = 0; i < COUNT_OF(pack_systems); i++) {
-        trials[i] = pack_try(pack, str_from(pack_systems[i]));
+    PackTrial trials[VARIANT_SYSTEM_COUNT];
+    for (uint32_t i = 0; i < VARIANT_SYSTEM_COUNT; i++) {
+        trials[i] = pack_try(pack, variant_system(i));
         if (trials[i].linked)
-            (void)VECTOR_PUSH(&pack->arena, pack->systems, str_from(pack_systems[i]));
+            (void)VECTOR_PUSH(&pack->arena, pack->systems, variant_system(i));
     }
     for (uint32_t i = 0; i < pack->units.count; i++)
         if (!pack_check_tag(pack, pack->units.items[i].platform, trials))

@@ -8,42 +8,40 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef LANG_STATIC_COMMANDS
 enum { FIRST_MEMORY_CELLS = 24 << 10 };
-#else
-enum { FIRST_MEMORY_CELLS = 1 };
-#endif
 
 /* A block is a cell that holds its number of cells, and then those. */
 typedef struct {
     _Alignas(16) size_t count;
 } BlockHeader;
 
-static BlockHeader first_memory[FIRST_MEMORY_CELLS];
-static size_t first_memory_used;
+typedef struct {
+    size_t used;
+    BlockHeader cells[FIRST_MEMORY_CELLS];
+} FirstMemory;
 
-static bool first_memory_holds(const void *block)
+static bool first_memory_holds(const FirstMemory *memory, const void *block)
 {
-    return (uintptr_t)block - (uintptr_t)first_memory < sizeof first_memory;
+    return (uintptr_t)block - (uintptr_t)memory->cells < sizeof memory->cells;
 }
 
-static void *first_memory_new(size_t size)
+static void *first_memory_take(FirstMemory *memory, size_t size)
 {
     size_t count = size / sizeof(BlockHeader) + 1;
-    if (count >= FIRST_MEMORY_CELLS - first_memory_used)
+    if (count >= FIRST_MEMORY_CELLS - memory->used)
         return malloc(size);
-    BlockHeader *header = &first_memory[first_memory_used];
+    BlockHeader *header = &memory->cells[memory->used];
     header->count = count;
-    first_memory_used += 1 + count;
+    memory->used += 1 + count;
     return header + 1;
 }
 
-void *first_memory_resize(void *context, void *block, size_t size)
+static void *first_memory_resize(void *context, void *block, size_t size)
 {
-    (void)context;
+    FirstMemory *memory = context;
     if (!block)
-        return size ? first_memory_new(size) : NULL;
-    if (!first_memory_holds(block)) {
+        return size ? first_memory_take(memory, size) : NULL;
+    if (!first_memory_holds(memory, block)) {
         if (size)
             return realloc(block, size);
         free(block);
@@ -52,12 +50,29 @@ void *first_memory_resize(void *context, void *block, size_t size)
     size_t count = ((BlockHeader *)block)[-1].count;
     if (size == 0) {
         /* Only the newest block can be taken back. */
-        if ((BlockHeader *)block + count == first_memory + first_memory_used)
-            first_memory_used -= 1 + count;
+        if ((BlockHeader *)block + count == memory->cells + memory->used)
+            memory->used -= 1 + count;
         return NULL;
     }
     if (size <= count * sizeof(BlockHeader))
         return block;
-    void *larger = first_memory_new(size);
+    void *larger = first_memory_take(memory, size);
     return larger ? memcpy(larger, block, count * sizeof(BlockHeader)) : NULL;
+}
+
+Allocator first_memory_new(void)
+{
+    FirstMemory *memory = NULL;
+#ifdef LANG_STATIC_COMMANDS
+    memory = malloc(sizeof *memory);
+#endif
+    if (!memory)
+        return (Allocator){0};
+    memory->used = 0;
+    return (Allocator){first_memory_resize, memory};
+}
+
+void first_memory_free(Allocator *allocator)
+{
+    free(allocator->context);
 }

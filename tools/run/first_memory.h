@@ -1,10 +1,12 @@
-/* An allocator for a process that may be over in half a millisecond. Not for use from other threads. */
+/* An allocator for a process that may be over in half a millisecond. */
 #ifndef TOOLS_RUN_FIRST_MEMORY_H
 #define TOOLS_RUN_FIRST_MEMORY_H
 
-#include <stddef.h>
+#include "base/memory.h"
 
-/* A LangAllocator; it ignores `context`. */
-void *first_memory_resize(void *context, void *block, size_t size);
+/* Each is for one VM, and so for one thread at a time. */
+Allocator first_memory_new(void);
+/* Once nothing that it gave is in use. */
+void first_memory_free(Allocator *allocator);
 
 #endif

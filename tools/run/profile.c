@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <uv.h>
 
-enum { PROFILE_SLICE = 4096, PROFILE_FRAMES = 200, PROFILE_ROWS = 30 };
+enum { PROFILE_SLICE = 4096, PROFILE_ROWS = 30 };
 
 typedef struct ProfileStack {
     Str text; /* outermost first, separated by `;` */
@@ -29,18 +29,9 @@ void profile_resume(Profile *profile, LangVm *host)
 void profile_sample(Profile *profile, LangVm *host, LangHandle call)
 {
     uint64_t elapsed = uv_hrtime() - profile->last_time;
-    VmFrame frames[PROFILE_FRAMES];
-    size_t omitted,
-        count = vm_trace(host->vm, host_call(host, call)->running, frames, PROFILE_FRAMES, &omitted);
     Text *text = &profile->scratch;
     text_clear(text);
-    if (omitted || count == 0)
-        text_add(text, STR("..."));
-    while (count-- > 0) {
-        if (text->size)
-            text_byte(text, ';');
-        host_frame_name(&frames[count], text);
-    }
+    host_folded_stack(host, call, text);
 
     const TableValue *known = table_find(&profile->index, text_str(text));
     if (known) {

@@ -3,7 +3,7 @@
 #ifndef TOOLS_RUN_PROFILE_H
 #define TOOLS_RUN_PROFILE_H
 
-#include "host/state.h"
+#include "host/tool.h"
 
 /* Start one zeroed. */
 typedef struct {

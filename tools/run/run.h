@@ -37,8 +37,7 @@ typedef struct {
     const char *folded; /* a file for the time by stack */
 } RunOptions;
 
-/* Runs `main`, reports any failure on standard error, and returns the exit status. The process must exit
- * next: output is flushed, but memory is left to the system. */
+/* Runs `main`, reports any failure on standard error, and ends the process with the exit status. */
 int run_program(const RunOptions *options);
 
 /* Told of each test once it has run. `failure` is its error and trace, or NULL if it passed. */

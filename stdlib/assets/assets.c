@@ -1,7 +1,8 @@
 /* The primitives under std.assets. */
-#include "loader/roots/assets.h"
+#include "stdlib/assets/assets.h"
 
 #include "loader/roots/tar.h"
+#include "stdlib/natives.h"
 
 void assets_attach(Vm *vm, Root *root)
 {
@@ -77,9 +78,8 @@ static void assets_list(Vm *vm, Slot *slots)
     arena_free(&scratch);
 }
 
-NativeFunction *assets_find_native(Str name)
-{
-    if (str_equal(name, STR("std.assets.read_asset")))
-        return assets_read;
-    return str_equal(name, STR("std.assets.list_assets")) ? assets_list : NULL;
-}
+const Native assets_natives[] = {
+    {"std.assets.read_asset", assets_read},
+    {"std.assets.list_assets", assets_list},
+    {0},
+};

@@ -1,0 +1,47 @@
+/* How the platform layer adds to a VM. The core knows it only through these, so it links without it. */
+#ifndef HOST_EXTEND_H
+#define HOST_EXTEND_H
+
+#include "host/tool.h"
+#include "loader/link/link.h"
+#include "vm/vm.h"
+
+/* Somewhere that modules come from. The functions act as those of platform/roots/roots.h; all but the first
+ * may be NULL. */
+typedef struct HostSource HostSource;
+struct HostSource {
+    RootStatus (*find)(HostSource *source, Str module, Str system, RootUnit *unit, Text *error);
+    void (*explain_absence)(HostSource *source, Str module, Str system, Text *out);
+    void (*hidden)(HostSource *source, Str module, Str system, RootPaths *origins);
+    void (*close)(HostSource *source);
+    HostSource *next;
+};
+
+/* `source` must outlive the VM. `root`, which may be NULL, supplies the assets unless an earlier one does. */
+void host_add_source(LangVm *host, HostSource *source, Root *root);
+
+/* What LANG_GRANT_SYSTEM adds. Each function is given the HostPlatform itself, or the VM. */
+typedef struct HostPlatform HostPlatform;
+struct HostPlatform {
+    const EmbeddedUnit *units;
+    const Native *const *natives; /* tables, then NULL */
+    /* `root` has the program's own C libraries, and may be NULL. */
+    void (*link_c_functions)(HostPlatform *platform, Program *program, Linker *linker, Root *root);
+    bool (*forward_c_function)(HostPlatform *platform, Module *module, uint32_t function, Forward *forward);
+    const char *(*flush)(Vm *vm); /* NULL, or why it failed */
+    bool (*take_exit)(Vm *vm, int *status);
+    void (*free_vm)(HostPlatform *platform, Vm *vm); /* in place of vm_free */
+};
+
+/* Whether lang_grant may still come: it has not, and nothing has been linked. */
+bool host_may_grant(const LangVm *host);
+/* Records that it has come. `platform` is NULL if the system was not granted, and else outlives the VM. */
+void host_grant(LangVm *host, HostPlatform *platform);
+HostPlatform *host_platform(const LangVm *host);
+
+Vm *host_vm(const LangVm *host);
+LinkOptions *host_link_options(const LangVm *host);
+/* Memory that lasts as long as the VM. */
+Arena *host_arena(LangVm *host);
+
+#endif

@@ -1,0 +1,48 @@
+/* What Lang's own commands need of a VM beyond lang.h. Unlike that, it may change with any release. */
+#ifndef HOST_TOOL_H
+#define HOST_TOOL_H
+
+#pragma GCC visibility push(default)
+#include "host/lang.h"
+#pragma GCC visibility pop
+
+#include "loader/roots/root.h"
+
+/* The text behind lang_error, which may hold any bytes. */
+Text *host_error(LangVm *host);
+/* Both set lang_error and return the status. */
+LangStatus host_fail(LangVm *host, LangStatus status, const char *format, ...) PRINTF_LIKE(3, 4);
+LangStatus host_out_of_memory(LangVm *host);
+/* The same for a failure that loader/roots/root.h describes, whose cause is in host_error. */
+LangStatus host_root_failed(LangVm *host, Arena *arena);
+
+/* Offers a unit that outlives the VM. If `unit->module` is empty, this reads the unit and fills it in. */
+LangStatus host_add_unit(LangVm *host, RootUnit *unit);
+
+/* Links a module, and runs no initialiser. One that has not been offered is missing. Unless NULL, `log`
+ * receives a line for each module that is read. */
+LangStatus host_link_only(LangVm *host, const char *module, Text *log);
+
+/* Says when functions get better code, for testing: `eager`, `hasty` or `plain`. Other names do nothing. */
+void host_set_pace(LangVm *host, Str name);
+
+/* Finds the `main` of a module that is linked, for lang_begin, and checks its type. */
+LangStatus host_find_main(LangVm *host, const char *module, LangHandle *main);
+/* The int that a finished direct call returned or exited with; 0 if it has none. */
+int host_exit_status(LangVm *host, LangHandle call);
+
+/* A `test` block. Start one zeroed. */
+typedef struct {
+    Str name;
+    uint32_t line;
+    uint32_t next; /* where the search goes on */
+} HostTest;
+
+/* Moves `test` to the next one of a module that is linked. False after the last. */
+bool host_next_test(LangVm *host, Str module, HostTest *test);
+LangStatus host_begin_test(LangVm *host, Str module, const HostTest *test, LangHandle *call);
+
+/* Appends the functions of a call that has stopped, outermost first: `app.main;app.parse`. */
+void host_folded_stack(LangVm *host, LangHandle call, Text *out);
+
+#endif
