@@ -1,5 +1,9 @@
 compiler_sources += \
-	compiler/build/compile.c compiler/build/compile.h
+	compiler/build/build.c compiler/build/build.h \
+	compiler/build/catalog.c compiler/build/catalog.h \
+	compiler/build/compile.c compiler/build/compile.h \
+	compiler/build/find.c compiler/build/find.h \
+	compiler/build/workspace.h
 
 compiler_sources += \
 	compiler/check/call.c \
@@ -43,8 +47,3 @@ compiler_sources += \
 	compiler/syntax/statement.c \
 	compiler/syntax/tokens.def \
 	compiler/syntax/type.c
-
-tools_sources += \
-	compiler/build/build.c compiler/build/build.h \
-	compiler/build/catalog.c compiler/build/catalog.h \
-	compiler/build/find.c compiler/build/find.h

@@ -6,7 +6,7 @@ endif
 
 tools_sources += tools/run/first_memory.c tools/run/first_memory.h
 tools_sources += tools/run/profile.c tools/run/profile.h tools/run/run.c tools/run/run.h
-tools_sources += tools/command.c tools/command.h
+tools_sources += tools/command.c tools/command.h tools/disk.c tools/disk.h
 
 command_libraries = libtools.la libcompiler.la $(runtime_libraries)
 

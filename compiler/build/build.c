@@ -5,12 +5,12 @@
 #include "compiler/syntax/parser.h"
 #include "loader/unit/file.h"
 #include "loader/unit/signature.h"
-#include "tools/command.h"
 
 /* Leaves `unit` empty for a variant that -c was not asked for, unless it is compiled and current. */
 static bool build_compile(Build *build, BuildModule *module, BuildVariant *variant)
 {
-    CompileOptions options = {.allocator = command_allocator,
+    const Workspace *workspace = build->options.workspace;
+    CompileOptions options = {.allocator = build->arena.allocator,
                               .scratch = &build->scratch,
                               .find = build_find_unit,
                               .context = build,
@@ -19,15 +19,15 @@ static bool build_compile(Build *build, BuildModule *module, BuildVariant *varia
                               .tests = build->options.tests && variant->named};
     SourceFile file = {variant->source_path, variant->source};
     bool forced = build->options.named_only && variant->named;
-    if (forced || file_kind(variant->unit_path.bytes) != FILE_REGULAR ||
+    if (forced || !workspace->is_file(workspace, variant->unit_path.bytes) ||
         build_read(build, variant->unit_path, &variant->unit) ||
         !compile_is_current(&options, &file, variant->unit)) {
         variant->unit = (Str){0};
         variant->changed = forced || !build->options.named_only;
     }
-    Text unit = {.allocator = command_allocator}, messages = {.allocator = command_allocator};
+    Text unit = {.allocator = build->arena.allocator}, messages = {.allocator = build->arena.allocator};
     bool good = !variant->changed || compile_module(&options, &file, 1, &unit, &messages);
-    fputs(text_str(&messages).bytes, stderr);
+    workspace->report(workspace, text_str(&messages));
     if (good && variant->changed)
         variant->unit = str_copy(&build->arena, text_str(&unit));
     if (good && variant->unit.size && !build_inspect(build, module, variant, &messages))
@@ -52,8 +52,8 @@ static uint32_t build_place_of(const Source *source, const Ast *ast, SymbolInfo 
 }
 
 /* Reports each export of `unit` that `other` lacks, and with `changes` each that it has in another form. */
-static void build_report_differences(Arena *scratch, const BuildVariant *variant, const Unit *unit,
-                                     const Unit *other, Str other_path, bool changes)
+static void build_report_differences(const Build *build, Arena *scratch, const BuildVariant *variant,
+                                     const Unit *unit, const Unit *other, Str other_path, bool changes)
 {
     Source source;
     Ast ast = {0};
@@ -70,20 +70,20 @@ static void build_report_differences(Arena *scratch, const BuildVariant *variant
                          STR_ARG(own.name), shared ? "declared otherwise in" : "not exported by",
                          other_path.bytes);
     }
-    build_report(&source);
+    build_report(build, &source);
 }
 
-static bool build_compare_variants(const BuildVariant *first, const BuildVariant *second)
+static bool build_compare_variants(const Build *build, const BuildVariant *first, const BuildVariant *second)
 {
     if (first->interface_hash == second->interface_hash)
         return true;
-    Arena scratch = {.allocator = command_allocator};
-    Text ignored = {.allocator = command_allocator};
+    Arena scratch = {.allocator = build->arena.allocator};
+    Text ignored = {.allocator = build->arena.allocator};
     Unit a, b;
     if (unit_read(&scratch, first->unit, true, &a, &ignored) &&
         unit_read(&scratch, second->unit, true, &b, &ignored)) {
-        build_report_differences(&scratch, second, &b, &a, first->source_path, true);
-        build_report_differences(&scratch, first, &a, &b, second->source_path, false);
+        build_report_differences(build, &scratch, second, &b, &a, first->source_path, true);
+        build_report_differences(build, &scratch, first, &a, &b, second->source_path, false);
     }
     text_free(&ignored);
     arena_free(&scratch);
@@ -94,9 +94,10 @@ static bool build_write(Build *build, const BuildVariant *variant)
 {
     if (!variant->changed || build->options.in_memory)
         return true;
-    int code = file_write(variant->unit_path.bytes, &variant->unit, 1, false);
-    return !code || build->options.best_effort ||
-           build_fail(build, "cannot write %s: %s", variant->unit_path.bytes, file_error(code));
+    const Workspace *workspace = build->options.workspace;
+    const char *failure = workspace->write(workspace, variant->unit_path.bytes, variant->unit);
+    return !failure || build->options.best_effort ||
+           build_fail(build, "cannot write %s: %s", variant->unit_path.bytes, failure);
 }
 
 /* Nothing is written until every variant has compiled and they agree. */
@@ -112,7 +113,7 @@ static bool build_update(Build *build, BuildModule *module)
     for (BuildVariant *variant = first; variant < end; variant++)
         good &= !variant->source_path.size || build_compile(build, module, variant);
     for (const BuildVariant *variant = first + 1; variant < end && good; variant++)
-        good = !variant->unit.size || build_compare_variants(first, variant);
+        good = !variant->unit.size || build_compare_variants(build, first, variant);
     for (const BuildVariant *variant = first; variant < end && good; variant++)
         good = build_write(build, variant);
     return good;
@@ -142,9 +143,8 @@ static bool build_visit(Build *build, BuildModule *start)
 
 bool build_run(Build *build, const char *const *paths, size_t count)
 {
-    build->arena.allocator = build->archives.arena.allocator = command_allocator;
-    build->scratch.allocator = command_allocator;
-    build->catalog.arena = &build->arena;
+    build->arena.allocator = build->scratch.allocator = *build->options.workspace->allocator;
+    build->catalog = (Catalog){.workspace = build->options.workspace, .arena = &build->arena};
     if (!build_open_includes(build))
         return false;
     bool good = true;
@@ -157,7 +157,9 @@ bool build_run(Build *build, const char *const *paths, size_t count)
 
 void build_free(Build *build)
 {
-    roots_close(&build->archives);
+    for (uint32_t i = 0; i < build->roots.count; i++)
+        if (build->roots.items[i].archive.root)
+            build->options.workspace->close_archive(build->options.workspace, build->roots.items[i].archive);
     arena_free(&build->scratch);
     arena_free(&build->arena);
 }

@@ -1,12 +1,12 @@
-/* Compiles sources on disk, after the sources that they import, as far as those are out of date. It reports
- * every failure on standard error. */
+/* Compiles sources, after the sources that they import, as far as those are out of date. It reads, writes and
+ * reports every failure through a Workspace. */
 #ifndef COMPILER_BUILD_BUILD_H
 #define COMPILER_BUILD_BUILD_H
 
 #include "compiler/build/catalog.h"
-#include "platform/roots/roots.h"
 
 typedef struct {
+    const Workspace *workspace;
     const char *command; /* starts each message */
     const char *const *includes;
     size_t include_count;
@@ -48,7 +48,6 @@ typedef struct {
     Arena arena;
     Arena scratch; /* the compiler's */
     Catalog catalog;
-    Roots archives;
     VECTOR(struct BuildRoot) roots; /* one for each -I */
     Table modules;                  /* by home and name */
     VECTOR(BuildModule *) named;

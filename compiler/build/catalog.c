@@ -2,7 +2,6 @@
 #include "compiler/build/catalog.h"
 
 #include "loader/unit/variant.h"
-#include "platform/file.h"
 
 /* The entries of a folder whose names, up to the first dot, are the same but for case. */
 typedef struct Entry {
@@ -11,7 +10,7 @@ typedef struct Entry {
 } Entry;
 
 typedef struct {
-    FileNames names;
+    RootPaths names;
     Table entries;
 } CatalogFolder;
 
@@ -53,7 +52,7 @@ static const CatalogFolder *catalog_list(Catalog *catalog, Str path)
     folder = ARENA_NEW(arena, CatalogFolder);
     path = str_copy(arena, path);
     table_set(&catalog->folders, arena, path, folder);
-    file_list(path.size ? path.bytes : ".", arena, &folder->names);
+    catalog->workspace->list(catalog->workspace, path.size ? path.bytes : ".", arena, &folder->names);
     for (uint32_t i = folder->names.count; i > 0; i--) {
         Str name = folder->names.items[i - 1];
         TableValue *first = table_add(&folder->entries, arena, catalog_fold(arena, catalog_stem(name)), NULL);

@@ -4,6 +4,7 @@
 #define COMPILER_BUILD_CATALOG_H
 
 #include "base/table.h"
+#include "compiler/build/workspace.h"
 #include "compiler/check/suggest.h"
 
 /* `feed.posix.src`, taken apart. */
@@ -22,8 +23,9 @@ typedef struct {
 
 typedef VECTOR(CatalogFile) CatalogFiles;
 
-/* Start one as `(Catalog){.arena = arena}`. The arena must never fail. */
+/* Start one zeroed but for `workspace` and `arena`. The arena must never fail. */
 typedef struct {
+    const Workspace *workspace;
     Arena *arena;
     Table folders;
 } Catalog;

@@ -4,53 +4,52 @@
 #include "compiler/syntax/parser.h"
 #include "loader/unit/file.h"
 #include "loader/unit/variant.h"
-#include "tools/command.h"
 
 bool build_fail(const Build *build, const char *format, ...)
 {
+    Text line = {.allocator = build->arena.allocator};
+    text_format(&line, "%s: ", build->options.command);
     va_list arguments;
     va_start(arguments, format);
-    fprintf(stderr, "%s: ", build->options.command);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    text_vformat(&line, format, arguments);
     va_end(arguments);
+    text_byte(&line, '\n');
+    build->options.workspace->report(build->options.workspace, text_str(&line));
+    text_free(&line);
     return false;
 }
 
-void build_report(Source *source)
+void build_report(const Build *build, Source *source)
 {
-    Text messages = {.allocator = command_allocator};
+    Text messages = {.allocator = build->arena.allocator};
     source_report(source, &messages);
-    fputs(text_str(&messages).bytes, stderr);
+    build->options.workspace->report(build->options.workspace, text_str(&messages));
     text_free(&messages);
 }
 
 const char *build_read(Build *build, Str path, Str *content)
 {
-    FileMap map = {0};
-    int code = file_map(path.bytes, &map);
-    const char *failure = code ? file_error(code) : NULL;
-    if (map.content.size > SOURCE_MAX_SIZE)
-        failure = "it is larger than the limit of 64 MiB";
-    *content = failure ? (Str){0} : str_copy(&build->arena, map.content);
-    file_unmap(&map);
-    return failure;
+    return build->options.workspace->read(build->options.workspace, path.bytes, &build->arena, content);
+}
+
+static size_t build_name_start(const Build *build, Str path)
+{
+    return build->options.workspace->name_start(path);
 }
 
 bool build_open_includes(Build *build)
 {
-    Text error = {.allocator = command_allocator};
+    const Workspace *workspace = build->options.workspace;
+    Text error = {.allocator = build->arena.allocator};
     bool good = true;
     for (size_t i = 0; i < build->options.include_count && good; i++) {
         const char *path = build->options.includes[i];
         Str whole = str_from(path);
-        BuildRoot root = {
-            str_format(&build->arena, "%s%s", path, file_name_start(whole) < whole.size ? "/" : ""), NULL};
-        if (file_kind(path) == FILE_REGULAR) {
-            good =
-                roots_add(&build->archives, path, &error) || build_fail(build, "%s", text_str(&error).bytes);
-            root.archive = good ? build->archives.list.items[build->archives.list.count - 1] : NULL;
-        }
+        BuildRoot root = {.folder = str_format(&build->arena, "%s%s", path,
+                                               build_name_start(build, whole) < whole.size ? "/" : "")};
+        if (workspace->is_file(workspace, path) &&
+            !workspace->open_archive(workspace, path, &root.archive, &error))
+            good = build_fail(build, "%s", text_str(&error).bytes);
         VECTOR_PUSH(&build->arena, build->roots, root);
     }
     text_free(&error);
@@ -65,7 +64,7 @@ static void build_add_import(Build *build, BuildModule *module, Str name)
 
 bool build_inspect(Build *build, BuildModule *module, BuildVariant *variant, Text *error)
 {
-    Arena scratch = {.allocator = command_allocator};
+    Arena scratch = {.allocator = build->arena.allocator};
     Unit unit;
     bool sound = unit_read(&scratch, variant->unit, variant->source_path.size != 0, &unit, error);
     if (sound && (!str_equal(unit.name, module->name) || !str_equal(unit.platform, variant->platform))) {
@@ -86,7 +85,7 @@ bool build_inspect(Build *build, BuildModule *module, BuildVariant *variant, Tex
 /* Reads the `module` line, and with `module` the imports too. The compiler will report any error. */
 static Str build_scan(Build *build, BuildModule *module, const BuildVariant *variant)
 {
-    Arena scratch = {.allocator = command_allocator};
+    Arena scratch = {.allocator = build->arena.allocator};
     Source source;
     Ast ast = {0};
     if (source_open(&source, &scratch, &(SourceFile){variant->source_path, variant->source}, 1))
@@ -138,7 +137,7 @@ static void build_add_source(Build *build, BuildModule *module, CatalogFile file
 
 static void build_add_unit(Build *build, BuildModule *module, BuildVariant variant)
 {
-    Text error = {.allocator = command_allocator};
+    Text error = {.allocator = build->arena.allocator};
     const char *failure = variant.unit.bytes ? NULL : build_read(build, variant.unit_path, &variant.unit);
     if (failure || !build_inspect(build, module, &variant, &error))
         module->problem = str_format(&build->arena, "cannot read %.*s: %s", STR_ARG(variant.unit_path),
@@ -197,9 +196,27 @@ static void build_seek_in_folder(Build *build, BuildModule *module, Str root, St
                 (BuildVariant){.platform = files.items[i].name.platform, .unit_path = files.items[i].path});
 }
 
+/* The same for a whole module among the program's own sources: it builds here, and not in a fresh clone. A
+ * library that comes without its sources is named with -I, where nothing is said. */
+static void build_warn_of_orphan(Build *build, const BuildModule *module)
+{
+    if (!module->variants.count || module->variants.items[0].source_path.size || module->problem.size)
+        return;
+    /* Under -c, a module that has sources is taken from its units too. */
+    CatalogFiles files = {0};
+    catalog_find(&build->catalog, module->home, module->name, &files);
+    for (uint32_t i = 0; i < files.count; i++)
+        if (files.items[i].name.source)
+            return;
+    build_fail(build,
+               "warning: %s has no source, but serves as the module `%.*s`: remove it if its source was "
+               "renamed or deleted, or else move it to a folder that -I names",
+               module->variants.items[0].unit_path.bytes, STR_ARG(module->name));
+}
+
 static void build_seek_in_archive(Build *build, BuildModule *module, Root *archive)
 {
-    Text error = {.allocator = command_allocator};
+    Text error = {.allocator = build->arena.allocator};
     for (uint32_t i = 0; i <= VARIANT_TAG_COUNT; i++) {
         RootUnit unit;
         RootStatus status =
@@ -217,7 +234,7 @@ static void build_seek_in_archive(Build *build, BuildModule *module, Root *archi
 static Str build_absence(Build *build, const BuildModule *module)
 {
     Suggestion suggestion = {.written = module->name};
-    Text text = {.allocator = command_allocator};
+    Text text = {.allocator = build->arena.allocator};
     text_format(&text, "cannot find the module in %.*s",
                 STR_ARG(module->home.size ? module->home : STR("./")));
     catalog_suggest(&build->catalog, module->home, module->name, &suggestion);
@@ -242,9 +259,10 @@ BuildModule *build_module(Build *build, Str home, Str name)
         return module;
     Str hint = {0};
     build_seek_in_folder(build, module, home, &hint);
+    build_warn_of_orphan(build, module);
     for (uint32_t i = 0; i < build->roots.count && !module->variants.count && !module->problem.size; i++) {
-        if (build->roots.items[i].archive)
-            build_seek_in_archive(build, module, build->roots.items[i].archive);
+        if (build->roots.items[i].archive.root)
+            build_seek_in_archive(build, module, build->roots.items[i].archive.root);
         else
             build_seek_in_folder(build, module, build->roots.items[i].folder, &hint);
     }
@@ -257,9 +275,9 @@ BuildModule *build_module(Build *build, Str home, Str name)
 
 static bool build_find_standard(Build *build, Str name, FoundUnit *found, Text *reason)
 {
-    const EmbeddedUnit *tables[] = {stdlib_units, platform_units};
+    const EmbeddedUnit *const *tables = build->options.workspace->libraries;
     Suggestion suggestion = {.written = name};
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+    for (size_t i = 0; i < COUNT_OF(build->options.workspace->libraries); i++) {
         for (const EmbeddedUnit *unit = tables[i]; unit->name; unit++) {
             if (str_equal(name, str_from(unit->name))) {
                 *found =
@@ -268,7 +286,7 @@ static bool build_find_standard(Build *build, Str name, FoundUnit *found, Text *
             }
         }
     }
-    for (size_t i = 0; reason && i < COUNT_OF(tables); i++)
+    for (size_t i = 0; reason && i < COUNT_OF(build->options.workspace->libraries); i++)
         for (const EmbeddedUnit *unit = tables[i]; unit->name; unit++)
             suggest_offer(&suggestion, str_from(unit->name));
     if (reason)
@@ -321,17 +339,13 @@ static bool build_home(Build *build, Str folder, Str module, Str *home)
         }
     }
     Str above = str_slice(folder, 0, folder.size < own.size ? 0 : folder.size - own.size);
-    if (!own.size || (str_ends_with(folder, own) && file_name_start(above) == above.size)) {
+    if (!own.size || (str_ends_with(folder, own) && build_name_start(build, above) == above.size)) {
         *home = str_copy(&build->arena, above);
         return true;
     }
-    Text actual = {.allocator = command_allocator}, expected = {.allocator = command_allocator};
-    bool placed =
-        !file_real_path(str_format(&build->arena, "%.*s.", STR_ARG(folder)).bytes, &actual) &&
-        !file_real_path(str_format(&build->arena, "%s%s", home->bytes, own.bytes).bytes, &expected) &&
-        str_equal(text_str(&actual), text_str(&expected));
-    text_free(&actual);
-    text_free(&expected);
+    const Workspace *workspace = build->options.workspace;
+    bool placed = workspace->is_same(workspace, str_format(&build->arena, "%.*s.", STR_ARG(folder)).bytes,
+                                     str_format(&build->arena, "%s%s", home->bytes, own.bytes).bytes);
     if (!placed)
         *home = folder;
     return placed;
@@ -339,7 +353,7 @@ static bool build_home(Build *build, Str folder, Str module, Str *home)
 
 static bool build_parse_path(Build *build, Str path, CatalogName *name)
 {
-    Str file_name = str_slice(path, file_name_start(path), path.size);
+    Str file_name = str_slice(path, build_name_start(build, path), path.size);
     bool parsed = catalog_parse_name(file_name, name);
     /* A script that is only run may go without the extension. */
     if ((parsed && name->source) || (build->options.in_memory && name->stem.size == file_name.size))
@@ -373,12 +387,12 @@ static void build_report_misplaced(Build *build, const BuildVariant *variant)
     Ast ast = {0};
     source_open(&source, &build->arena, &(SourceFile){variant->source_path, variant->source}, 1);
     parser_run(&source, PARSE_NAME_ONLY, &ast);
-    Text place = {.allocator = command_allocator};
+    Text place = {.allocator = build->arena.allocator};
     root_unit_path(ast.module, variant->platform, &place);
     source_error(&source, ast.module_offset, "the module `%.*s` must lie in %.*s.src, under some folder",
                  STR_ARG(ast.module), (int)place.size - 3, place.bytes);
     text_free(&place);
-    build_report(&source);
+    build_report(build, &source);
 }
 
 bool build_add_named(Build *build, const char *path, bool alone)
@@ -395,8 +409,8 @@ bool build_add_named(Build *build, const char *path, bool alone)
                         : name.source         ? build_unit_path(build, variant.source_path)
                                               : STR("");
 
-    Str folder =
-        str_copy(&build->arena, str_slice(variant.source_path, 0, file_name_start(variant.source_path)));
+    Str folder = str_copy(&build->arena,
+                          str_slice(variant.source_path, 0, build_name_start(build, variant.source_path)));
     Str declared = build_scan(build, NULL, &variant), home;
     /* The compiler reports a `module` line that does not suit the file's name. */
     if (!str_equal(compile_short_name(declared), name.stem) || unit_is_standard(declared))

@@ -6,14 +6,14 @@
 #include "compiler/syntax/source.h"
 
 typedef struct BuildRoot {
-    Str folder;    /* ends with a separator */
-    Root *archive; /* instead */
+    Str folder;               /* ends with a separator */
+    WorkspaceArchive archive; /* instead, if it has a root */
 } BuildRoot;
 
-/* Prints a message, and returns false. */
+/* Reports a message, and returns false. */
 bool build_fail(const Build *build, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Prints the errors that were recorded in a source, as the compiler would. */
-void build_report(Source *source);
+/* Reports the errors that were recorded in a source, as the compiler would. */
+void build_report(const Build *build, Source *source);
 /* Reads a file into the build's arena. Returns NULL, or why it could not. */
 const char *build_read(Build *build, Str path, Str *content);
 /* Gives a variant its interface hash. False, with the cause, if its unit is not a sound one of this module.

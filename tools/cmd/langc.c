@@ -2,6 +2,7 @@
 #include "compiler/build/build.h"
 #include "platform/system.h"
 #include "tools/command.h"
+#include "tools/disk.h"
 #include "tools/run/run.h"
 
 static const char help[] =
@@ -17,16 +18,6 @@ static const char help[] =
     "\n"
     "The exit status is 1 for an error in a source, and 2 for bad usage.\n";
 
-static bool langc_is_same_file(const char *a, const char *b)
-{
-    Text first = {.allocator = command_allocator}, second = {.allocator = command_allocator};
-    bool same = !file_real_path(a, &first) && !file_real_path(b, &second) &&
-                str_equal(text_str(&first), text_str(&second));
-    text_free(&first);
-    text_free(&second);
-    return same;
-}
-
 int main(int argc, char **argv)
 {
     if (!system_start(&argc, &argv) || argc == 0)
@@ -34,7 +25,7 @@ int main(int argc, char **argv)
     Arena arena = {.allocator = command_allocator};
     const char **includes = ARENA_ARRAY(&arena, const char *, argc),
                **paths = ARENA_ARRAY(&arena, const char *, argc);
-    Build build = {.options = {.command = "langc", .includes = includes}};
+    Build build = {.options = {.workspace = &disk_workspace, .command = "langc", .includes = includes}};
     BuildOptions *options = &build.options;
     size_t count = 0;
     bool only_paths = false;
@@ -57,7 +48,7 @@ int main(int argc, char **argv)
     if (options->output && count > 1)
         command_usage_error("langc", "-o takes one source, but %zu were given", count);
     if (options->output && (str_ends_with(str_from(options->output), STR(".src")) ||
-                            langc_is_same_file(options->output, paths[0])))
+                            disk_workspace.is_same(&disk_workspace, options->output, paths[0])))
         command_usage_error("langc", "-o %s would write over a source", options->output);
     bool good = build_run(&build, paths, count);
     build_free(&build);

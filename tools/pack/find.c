@@ -2,6 +2,7 @@
 #include "compiler/build/build.h"
 #include "loader/unit/file.h"
 #include "loader/unit/variant.h"
+#include "tools/disk.h"
 #include "tools/pack/steps.h"
 
 /* The variants to fill in for a module; NULL if it has some already. */
@@ -38,7 +39,8 @@ static void pack_adopt(Pack *pack, const BuildModule *module)
 static bool pack_compile(Pack *pack, const char *source, bool outside)
 {
     const PackWords *includes = &pack->options.includes;
-    Build build = {.options = {.command = PACK_COMMAND,
+    Build build = {.options = {.workspace = &disk_workspace,
+                               .command = PACK_COMMAND,
                                .includes = includes->items,
                                .include_count = includes->count,
                                .best_effort = true}};

@@ -5,8 +5,10 @@
 
 #include "compiler/build/build.h"
 #include "loader/unit/variant.h"
+#include "platform/file.h"
 #include "platform/system.h"
 #include "tools/command.h"
+#include "tools/disk.h"
 #include "tools/run/run.h"
 #include "tools/sources.h"
 
@@ -44,7 +46,8 @@ static void launch_start(Launch *launch, const char *command, int argc)
 {
     launch->arena.allocator = command_allocator;
     launch->includes = ARENA_ARRAY(&launch->arena, const char *, argc);
-    launch->build = (BuildOptions){.command = command, .includes = launch->includes, .in_memory = true};
+    launch->build = (BuildOptions){
+        .workspace = &disk_workspace, .command = command, .includes = launch->includes, .in_memory = true};
 }
 
 static void launch_take_option(Launch *launch, char ***word, const char *help)
