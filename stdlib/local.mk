@@ -12,7 +12,9 @@ stdlib_modules += \
 
 stdlib_modules += \
 	stdlib/core/core-bytes.src \
+	stdlib/core/core-deque.src \
 	stdlib/core/core-equal.src \
+	stdlib/core/core-iter.src \
 	stdlib/core/core-list.src \
 	stdlib/core/core-map.src \
 	stdlib/core/core-number.src \

@@ -200,7 +200,8 @@ static const Ty *check_sequence(Checker *checker, Node *node)
     if (subject->kind == NODE_LIST)
         expected = ty_wrap(compiler, TYPE_LIST, check_annotation(checker, node->pattern));
     const Ty *type = check_value(checker, subject, expected);
-    if (type->kind == TYPE_LIST || ty_is_core(compiler, type, STR("Set")))
+    if (type->kind == TYPE_LIST || ty_is_core(compiler, type, STR("Set")) ||
+        ty_is_core(compiler, type, STR("Deque")))
         return type->arguments[0];
     if (type->kind == TYPE_BYTES)
         return number;

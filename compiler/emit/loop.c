@@ -87,22 +87,24 @@ static void generate_table_loop(Generator *generator, const Node *node, uint32_t
 {
     Emitter *out = generator->out;
     const Ty *const *arguments = node->right->type->arguments;
-    bool map = node->right->type->count == 2;
+    static const char protocols[][3][20] = {{"Op.map_version", "Op.map_next", "Op.map_entry"},
+                                            {"Op.set_version", "Op.set_next", "Op.set_item"},
+                                            {"Op.deque_version", "Op.deque_next", "Op.deque_item"}};
+    bool set = ty_is_core(generator->compiler, node->right->type, STR("Set"));
+    const char(*steps)[20] = protocols[node->right->type->count == 2 ? 0 : set ? 1 : 2];
     emit_push(out, table);
-    uint32_t version = generate_core_call(generator, map ? STR("Op.map_version") : STR("Op.set_version"),
-                                          arguments, ANY_REGISTER);
+    uint32_t version = generate_core_call(generator, str_from(steps[0]), arguments, ANY_REGISTER);
     uint32_t at = generate_int(generator, -1);
     Label done = emit_open(out, OP_BLOCK), loop = emit_open(out, OP_LOOP);
     emit_push(out, table);
     emit_push(out, at);
     emit_push(out, version);
-    generate_core_call(generator, map ? STR("Op.map_next") : STR("Op.set_next"), arguments, at);
+    generate_core_call(generator, str_from(steps[1]), arguments, at);
     generate_leave_unless(generator, generate_int(generator, 0), OP_LE, at, done);
     emit_push(out, table);
     emit_push(out, at);
     generate_bind(generator, node->pattern,
-                  generate_core_call(generator, map ? STR("Op.map_entry") : STR("Op.set_item"), arguments,
-                                     ANY_REGISTER));
+                  generate_core_call(generator, str_from(steps[2]), arguments, ANY_REGISTER));
     generate_loop_body(generator, node, done);
     generate_repeat(generator, loop);
 }

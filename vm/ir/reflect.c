@@ -42,9 +42,77 @@ static void reflect_return(const Reflection *r, Span result)
     ir_finish(r->builder, IR_RETURN);
 }
 
-static bool reflect_is_core(const Reflection *r, Str name)
+/* How many of the first `most` parameters, from the start, are of the first type parameter. */
+static uint32_t reflect_subject_count(const Function *function, uint32_t most)
 {
-    return r->subject->module == vm_core(r->vm) && str_equal(type_declaration(r->subject)->name, name);
+    const UnitType *types = function->module->unit.types.items;
+    uint32_t count = 0;
+    for (; count < most; count++) {
+        const UnitType *type = &types[function->row->parameters[count].type];
+        if (type->kind != TYPE_PARAMETER || type->index != 0)
+            break;
+    }
+    return count;
+}
+
+static bool reflect_is_core(const Reflection *r, const Type *type, Str name)
+{
+    return type->module == vm_core(r->vm) && str_equal(type_declaration(type)->name, name);
+}
+
+static bool reflect_declares(const Reflection *r, const char *ending)
+{
+    Symbol symbol;
+    return unit_find(&r->function->module->unit, reflect_name(r, ending), &symbol);
+}
+
+/* What the subject has for the one method of std.core's interface `name`, or NULL if it does not list that.
+ */
+static Function *reflect_conversion(const Reflection *r, Str name)
+{
+    const Type *type = r->subject;
+    const UnitDeclaration *declaration = type->kind == TYPE_NAMED ? type_declaration(type) : NULL;
+    for (uint32_t i = 0; declaration && declaration->case_count && i < declaration->implementation_count;
+         i++) {
+        const Type *interface =
+            vm_type(r->vm, type->module, declaration->implementations[i].type, type->arguments);
+        uint32_t selector;
+        if (interface && reflect_is_core(r, interface, name) && function_implement(r->vm, type, i) &&
+            function_selector(r->vm, interface, type_declaration(interface)->methods[0], &selector))
+            return layout_shape(r->vm, type, 0)->methods[selector];
+    }
+    return NULL;
+}
+
+/* If the subjects list `interface`, passes what its method gives for each of them to the function with this
+ * ending. Returns whether it did. */
+static bool reflect_by_conversion(const Reflection *r, Str interface, const char *ending)
+{
+    Function *method = reflect_declares(r, ending) ? reflect_conversion(r, interface) : NULL;
+    if (!method)
+        return false;
+    /* Each subject is one reference. */
+    uint32_t subjects = reflect_subject_count(r->function, r->function->row->parameter_count);
+    Span results = {r->builder->body.values.count, subjects * method->result->width};
+    for (uint32_t i = 0; i < subjects; i++) {
+        ir_input(r->builder, r->in.first + i);
+        access_call(r->builder, method, ir_span(r->builder, method->result));
+    }
+    ir_inputs(r->builder, results);
+    ir_inputs(r->builder, ir_part(r->in, subjects, r->in.count - subjects));
+    reflect_call(r, ending, method->type->arguments[function_parameter_count(method)], r->out);
+    reflect_return(r, r->out);
+    return true;
+}
+
+/* The kind of a record of std.core that is taken as a collection; or NULL. */
+static const char *reflect_collection(const Reflection *r)
+{
+    static const char collections[][2][6] = {{"Map", "map"}, {"Set", "set"}, {"Deque", "deque"}};
+    for (size_t i = 0; i < COUNT_OF(collections); i++)
+        if (reflect_is_core(r, r->subject, str_from(collections[i][0])))
+            return collections[i][1];
+    return NULL;
 }
 
 static void reflect_by_kind(const Reflection *r)
@@ -53,21 +121,22 @@ static void reflect_by_kind(const Reflection *r)
                                      "list", "option", "tuple", "function"};
     static const char declarations[][10] = {"record", "enum", "interface"};
     const Type *type = r->subject;
-    bool map = reflect_is_core(r, STR("Map")), set = reflect_is_core(r, STR("Set"));
-    const char *kind =
-        type->kind != TYPE_NAMED ? kinds[type->kind] : declarations[type_declaration(type)->kind];
-    Str name = reflect_name(r, map ? "map" : set ? "set" : kind);
-    bool whole = type->kind > TYPE_OPTION && !map && !set;
-    Symbol symbol;
-    if (!unit_find(&r->function->module->unit, name, &symbol)) {
-        name = reflect_name(r, "other");
+    if (type->kind == TYPE_NAMED &&
+        (reflect_by_conversion(r, STR("Show"), "show") || reflect_by_conversion(r, STR("Key"), "key")))
+        return;
+    const char *kind = reflect_collection(r);
+    bool whole = type->kind > TYPE_OPTION && !kind;
+    if (!kind)
+        kind = type->kind != TYPE_NAMED ? kinds[type->kind] : declarations[type_declaration(type)->kind];
+    if (!reflect_declares(r, kind)) {
+        kind = "other";
         whole = true;
     }
     ir_inputs(r->builder, r->in);
-    access_call(
-        r->builder,
-        reflect_find(r->vm, r->function, name, whole ? &type : type->arguments, whole ? 1 : type->count),
-        r->out);
+    access_call(r->builder,
+                reflect_find(r->vm, r->function, reflect_name(r, kind), whole ? &type : type->arguments,
+                             whole ? 1 : type->count),
+                r->out);
     reflect_return(r, r->out);
 }
 
@@ -112,22 +181,11 @@ static void reflect_each_case(const Reflection *r, Value tag,
     }
 }
 
-static uint32_t reflect_subject_count(const Function *function)
-{
-    const UnitType *types = function->module->unit.types.items;
-    uint32_t count = 0;
-    for (; count + 1 < function->row->parameter_count; count++) {
-        const UnitType *type = &types[function->row->parameters[count].type];
-        if (type->kind != TYPE_PARAMETER || type->index != 0)
-            break;
-    }
-    return count;
-}
-
 static void reflect_visit(const Reflection *r, Fields fields)
 {
     Builder *builder = r->builder;
-    uint32_t subjects = reflect_subject_count(r->function), width = vm_layout(r->vm, r->subject)->width;
+    uint32_t subjects = reflect_subject_count(r->function, r->function->row->parameter_count - 1);
+    uint32_t width = vm_layout(r->vm, r->subject)->width;
     Span others = ir_part(r->in, subjects * width, r->in.count - subjects * width - r->out.count);
     Span state = ir_part(r->in, r->in.count - r->out.count, r->out.count);
     for (uint32_t i = 0; i < fields.count; i++) {
