@@ -8,6 +8,12 @@ test-programs: $(check_PROGRAMS)
 check-local:
 	$(PYTHON) $(srcdir)/tests/run --build . $(TESTFLAGS)
 
+# The test programs and their runner, for any system's langrun. Made afresh each time, as it holds hundreds of files.
+kit: $(bin_PROGRAMS)
+	$(AM_V_GEN)$(PYTHON) $(srcdir)/tests/kit/make . kit.tar.gz
+.PHONY: kit
+CLEANFILES += kit.tar.gz
+
 if MPFR
 check_PROGRAMS += tests/numbers/elementary tests/numbers/float_text
 endif
