@@ -24,12 +24,15 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lang
 TIMEOUT_SECONDS = 120
 # True under `tests/run --all`, where a test may take longer.
 ALL = bool(os.environ.get("LANG_TEST_ALL"))
+# Under `tests/run --memcheck`, what starts the native commands. It finds reads of uninitialised memory, which
+# MemorySanitizer could only if libuv, zlib and libffi were built with it too.
+MEMCHECK = ["valgrind", "--quiet", "--error-exitcode=99", "--vgdb=no"] if os.environ.get("LANG_TEST_MEMCHECK") else []
 
 NATIVE = "native"
 WINDOWS = "windows-x86_64"
 # How this machine starts the programs of each target that it can run.
 RUNNERS: dict[str, list[str]] = {
-    NATIVE: [],
+    NATIVE: MEMCHECK,
     "linux-x86_64-musl": [],
     "linux-i686": [],
     "linux-aarch64": ["qemu-aarch64"],

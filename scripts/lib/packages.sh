@@ -31,6 +31,7 @@ full_test_packages="
     python3-venv
     python3-wheel
     qemu-user
+    valgrind
     wine
     wine64
     wine64-preloader

@@ -5,7 +5,7 @@
 . scripts/lib/toolchain.sh
 
 # The slowest first, so that no processor is left idle at the end.
-all_stages="dist sanitize fuzz $cross_targets lint stress threads native"
+all_stages="dist sanitize fuzz $cross_targets lint stress threads memcheck native"
 logs=$root/build/logs
 
 # build_checked NAME CONFIGURE-ARGUMENT...
@@ -31,7 +31,7 @@ build_cross() {
 
 build_stage() {
     case $1 in
-    native) ;;
+    native | memcheck) ;;
     sanitize)
         build_checked sanitize --enable-checks CC=clang LANGBOOT="$root/build/native/langboot" \
             CFLAGS="-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -96,6 +96,14 @@ test_stage() {
         suite -b build/sanitize
         paced_suite eager -b build/sanitize
         ;;
+    memcheck)
+        # Each start takes a second, so these are a few tests of each command and of each part of the runtime.
+        suite --memcheck tools/test_doc.py tools/test_fmt.py:Style tools/test_fmt.py:Files test_langobjinfo.py:Showing \
+            test_frozen.py:Corpus test_pack.py:New language/errors/ language/patterns/ library/platform/
+        jit=eager
+        suite --memcheck test_frozen.py:Corpus.test_it_runs language/functions/
+        jit=
+        ;;
     stress)
         suite -b build/stress language/ library/ vm/
         paced_suite eager -b build/stress
@@ -114,7 +122,7 @@ install_for_stages() {
     wanted=
     for stage; do
         case $stage in
-        native | sanitize | stress | threads | fuzz | dist) ;;
+        native | sanitize | stress | threads | memcheck | fuzz | dist) ;;
         lint) wanted="$wanted $lint_packages" ;;
         *)
             describe_target "$stage" || usage 2 >&2
