@@ -2,7 +2,8 @@
 
     ```lang      saved, if its first line is `// NAME.src`; else compiled, and run if it has a `main`
     ```output    what the sample before it prints
-    ```console   each `$ COMMAND` must print the lines below it, in which `...` stands for any text
+    ```console   each `$ COMMAND` must print the lines below it, in which `...` stands for any text. It must end
+                 with 0, or with N if its line ends in `# status N`.
 """
 
 import os
@@ -55,7 +56,8 @@ class Samples(harness.Case):
             pieces = re.split(r"(?m)^\.\.\.\n|\.\.\.", expected)
             if not re.fullmatch(".*".join(map(re.escape, pieces)), done.stdout.decode(), re.DOTALL):
                 self.assertEqual(done.stdout.decode(), expected, command)
-            self.assertTrue(expected or done.returncode == 0, f"{command}: status {done.returncode}")
+            status = re.search(r"# status (\d+)$", command)
+            self.assertEqual(done.returncode, int(status[1]) if status else 0, command)
 
 
 for page in PAGES:

@@ -61,7 +61,10 @@ class Run(Example):
     skip = ("win32",)
 
     def test_its_own_tests_pass(self):
-        self.call("lang", "test", self.sources)
+        sources = (harness.ROOT / "examples/feeds").glob("*.src")
+        count = sum(source.read_text().count('\ntest "') for source in sources)
+        self.assertGreater(count, 0)
+        self.assertIn(f"\n{count} passed, 0 failed\n", self.call("lang", "test", self.sources).stdout)
 
     def test_a_damaged_cache_is_made_again(self):
         self.feed("a.xml", '<implementation id="x" version="1"/>')

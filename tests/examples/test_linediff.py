@@ -15,7 +15,10 @@ class LineDiff(harness.Case):
             self.write(f"tool/{source.name}", source.read_bytes())
 
     def test_its_own_tests_pass(self):
-        self.call("lang", "test", "tool")
+        sources = (harness.ROOT / "examples/linediff").glob("*.src")
+        count = sum(source.read_text().count('\ntest "') for source in sources)
+        self.assertGreater(count, 0)
+        self.assertIn(f"\n{count} passed, 0 failed\n", self.call("lang", "test", "tool").stdout)
 
     def test_its_patch_turns_one_folder_into_the_other(self):
         harness.need("patch")

@@ -21,3 +21,17 @@ def exported_symbols(build: Path) -> list[str]:
     words = ["-D", str(shared)] if shared.exists() else ["-g", str(build / ".libs/liblang.a")]
     listing = subprocess.run(["nm", "--defined-only", *words], capture_output=True, text=True, check=True).stdout
     return sorted(re.findall(r" [A-Z] (\w+)" if shared.exists() else r" [A-Z] (lang_\w+)", listing))
+
+
+def header_facts(header: Path) -> list[str]:
+    """What a program compiled with lang.h relies on: each signature, type, constant and macro, in one spelling."""
+    text = re.sub(r"(?s)/\*.*?\*/", "", header.read_text(encoding="utf-8"))
+    facts = re.findall(r"(?m)^#define LANG_\w+ .+", text)
+    text = re.sub(r'(?m)^(#.*|extern "C" \{|\})$', "", text)
+    for declaration in filter(str.strip, text.split(";")):
+        if enum := re.search(r"(?s)enum \{(.*)\}(.*)", declaration):
+            facts += [f"enum {enum[2]} {constant}" for constant in enum[1].split(",")]
+        else:
+            # The names of parameters are no part of a signature.
+            facts.append(re.sub(r"(?<=[ *])\w+(?=[,)])", "", declaration))
+    return [re.sub(r" (?=[,)])", "", " ".join(fact.split())) for fact in facts]

@@ -1,4 +1,4 @@
-"""What has been released keeps working: compiled units, the standard library's interface and liblang's symbols."""
+"""What has been released keeps working: sources, compiled units, the standard library's interface and liblang's."""
 
 import re
 import sys
@@ -19,6 +19,12 @@ class Corpus(harness.Case):
         expected = (HERE / "expected.txt").read_text(encoding="utf-8")
         for program in "units/main.bc", "corpus.tar.gz":
             self.call("langrun", HERE / program, stdout=expected)
+
+    def test_its_sources_still_compile_and_mean_the_same(self):
+        for source in HERE.glob("src/**/*.*"):
+            self.write(source.relative_to(HERE / "src"), source.read_bytes())
+        self.call("langc", "main.src", "externs.src")
+        self.call("langrun", "main.bc", stdout=(HERE / "expected.txt").read_text(encoding="utf-8"))
 
     def test_it_verifies(self):
         self.call("langobjinfo", "--verify", HERE / "units", HERE / "corpus.tar.gz", HERE / "std.tar.gz")
@@ -68,3 +74,11 @@ class Interfaces(harness.Case):
         self.assertEqual(set((HERE / "liblang.symbols").read_text(encoding="utf-8").split()) - exported, set())
         header = (harness.ROOT / "host/lang.h").read_text(encoding="utf-8")
         self.assertEqual(exported, set(re.findall(r"\b(lang_\w+)\(", header)))
+
+    def test_lang_h_keeps_its_signatures_and_values(self):
+        released = set((HERE / "lang.h.txt").read_text(encoding="utf-8").splitlines())
+        header = harness.ROOT / "host/lang.h"
+        self.assertEqual(released - set(snapshots.header_facts(header)), set())
+        for old, new in [("LANG_THREW = 1", "LANG_THREW = 8"), ("int64_t steps", "int steps"), ("INT64_MAX", "-1")]:
+            changed = self.write("lang.h", header.read_text(encoding="utf-8").replace(old, new))
+            self.assertEqual(len(released - set(snapshots.header_facts(changed))), 1, new)
