@@ -71,7 +71,7 @@ static const Type *host_extern_type(LangVm *host, Module *module, const UnitFunc
     const Type *parts[LIMIT_PARAMETERS + 1];
     for (uint32_t i = 0; i < function->parameter_count; i++)
         parts[i] = type_of_unit(&host->program, module, function->parameters[i].type);
-    parts[function->parameter_count] = type_of_unit(&host->program, module, function->result);
+    parts[function->parameter_count] = type_of_result(&host->program, module, function->result);
     return type_make(&host->program, TYPE_FUNCTION, parts, function->parameter_count + 1);
 }
 

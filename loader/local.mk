@@ -1,6 +1,7 @@
 format_sources += \
 	loader/link/bind.c \
 	loader/link/conform.c \
+	loader/link/interfaces.c loader/link/interfaces.h \
 	loader/link/link.c loader/link/link.h \
 	loader/link/program.h \
 	loader/link/refusal.c \
@@ -25,6 +26,7 @@ format_sources += \
 	loader/unit/verify.c loader/unit/verify.h \
 	loader/unit/verify_state.h \
 	loader/unit/verify_types.c \
+	loader/unit/version.c \
 	loader/unit/write.c
 
 loader_sources += \

@@ -1,6 +1,7 @@
 /* Making the functions that run: instances of stored ones, adapters, and tables of methods. */
 #include "vm/function.h"
 
+#include "loader/link/interfaces.h"
 #include "vm/state.h"
 
 static Function *function_new(Vm *vm, Module *module, const UnitFunction *row, const Type *type)
@@ -62,8 +63,10 @@ static const Type *function_signature(Vm *vm, Module *module, const UnitFunction
 {
     uint32_t count = row->parameter_count - row->capture_count;
     const Type *types[LIMIT_PARAMETERS + 1];
-    for (uint32_t i = 0; i <= count; i++)
-        types[i] = vm_type(vm, module, i < count ? row->parameters[i].type : row->result, type_arguments);
+    for (uint32_t i = 0; i < count; i++)
+        types[i] = vm_type(vm, module, row->parameters[i].type, type_arguments);
+    types[count] =
+        type_substitute(vm->program, type_of_result(vm->program, module, row->result), type_arguments);
     return type_make(vm->program, TYPE_FUNCTION, types, count + 1);
 }
 
@@ -183,11 +186,14 @@ bool function_selector(Vm *vm, const Type *interface, uint32_t method, uint32_t 
 }
 
 /* The type's own method if it overrides the interface's, with its parameters in the interface's order. */
-static Function *function_for_method(Vm *vm, const Type *type, const UnitImplementation *implementation,
-                                     const Type *interface, uint32_t method)
+static Function *function_for_method(Vm *vm, const Type *type, uint32_t position, const Type *interface,
+                                     uint32_t method)
 {
+    const UnitDeclaration *declaration = type_declaration(type);
+    const UnitImplementation *implementation =
+        position < declaration->implementation_count ? &declaration->implementations[position] : NULL;
     const UnitFunction *wanted = unit_function(&interface->module->unit, method);
-    for (uint32_t i = 0; i < implementation->override_count; i++) {
+    for (uint32_t i = 0; implementation && i < implementation->override_count; i++) {
         UnitOverride override = implementation->overrides[i];
         const Binding *binding = vm_binding(vm, type->module, override.import);
         if (!binding)
@@ -219,11 +225,24 @@ static bool function_set_method(Vm *vm, Shape *shape, uint32_t selector, Functio
     return true;
 }
 
-bool function_implement(Vm *vm, const Type *type, uint32_t index)
+/* The position of an interface among those of `type`; NO_INDEX after vm_fail. */
+static uint32_t function_find_interface(Vm *vm, const Type *type, const Type *interface)
+{
+    uint32_t position = interface && type->kind == TYPE_NAMED
+                            ? interfaces_find(vm->program, type, interface, NULL)
+                            : NO_INDEX;
+    if (position != NO_INDEX)
+        return position;
+    if (!interface || vm->program->arena.failed)
+        vm_fail_type(vm);
+    else
+        vm_fail(vm, "a type argument lacks the bound %.*s", STR_ARG(type_declaration(interface)->name));
+    return NO_INDEX;
+}
+
+static bool function_set_methods(Vm *vm, const Type *type, const Type *interface)
 {
     const UnitDeclaration *declaration = type_declaration(type);
-    const UnitImplementation *implementation = &declaration->implementations[index];
-    const Type *interface = vm_type(vm, type->module, implementation->type, type->arguments);
     Layout *layout = layout_of(vm, interface);
     if (!layout)
         return false;
@@ -231,10 +250,13 @@ bool function_implement(Vm *vm, const Type *type, uint32_t index)
         if (((const Shape *)layout->targets.items[i])->type.pointer == type)
             return true;
 
+    uint32_t position = function_find_interface(vm, type, interface);
+    if (position == NO_INDEX)
+        return false;
     const UnitDeclaration *wanted = type_declaration(interface);
     for (uint32_t i = 0; i < wanted->method_count; i++) {
         uint32_t selector;
-        Function *method = function_for_method(vm, type, implementation, interface, wanted->methods[i]);
+        Function *method = function_for_method(vm, type, position, interface, wanted->methods[i]);
         if (!method || !function_selector(vm, interface, wanted->methods[i], &selector))
             return false;
         for (uint32_t tag = 0; tag < declaration->case_count; tag++) {
@@ -253,4 +275,46 @@ bool function_implement(Vm *vm, const Type *type, uint32_t index)
         }
     }
     return true;
+}
+
+bool function_convert(Vm *vm, const Type *type, const Type *interface)
+{
+    if (type == interface)
+        return true;
+    if (function_find_interface(vm, type, interface) == NO_INDEX)
+        return false;
+    if (type_declaration(type)->kind == DECLARATION_INTERFACE)
+        return true;
+    const Interfaces *parents = interfaces_of(vm->program, interface->module, interface->index, NULL);
+    if (!parents) {
+        vm_fail_type(vm);
+        return false;
+    }
+    for (uint32_t i = 0; i < parents->count; i++)
+        if (!function_set_methods(vm, type,
+                                  type_substitute(vm->program, parents->items[i].type, interface->arguments)))
+            return false;
+    return function_set_methods(vm, type, interface);
+}
+
+bool function_implement(Vm *vm, const Type *type, uint32_t position)
+{
+    const Interfaces *list = interfaces_of(vm->program, type->module, type->index, NULL);
+    return function_convert(
+        vm, type, list ? type_substitute(vm->program, list->items[position].type, type->arguments) : NULL);
+}
+
+Function *function_method(Vm *vm, const Type *type, const Type *interface, uint32_t method)
+{
+    uint32_t position = function_find_interface(vm, type, interface);
+    return position == NO_INDEX ? NULL : function_for_method(vm, type, position, interface, method);
+}
+
+void function_cast(Vm *vm, Slot *slots)
+{
+    const Type *interface = slots[0].pointer, *type = layout_shape_of(slots[1].object)->type.pointer;
+    bool listed = interfaces_find(vm->program, type, interface, NULL) != NO_INDEX;
+    if (vm->program->arena.failed)
+        vm_fail_memory(vm);
+    slots[0].object = listed && function_convert(vm, type, interface) ? slots[1].object : NULL;
 }

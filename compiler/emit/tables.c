@@ -176,7 +176,8 @@ uint32_t tables_use(Compiler *compiler, const Reference *reference, const Ty *co
     text_append(&compiler->key, head, sizeof head);
     text_append(&compiler->key, arguments, count * sizeof(Ty *));
     if (!tables_find(compiler, &compiler->uses, compiler->unit.uses.count, &row)) {
-        UnitUse use = {head[0], head[1], tables_types(compiler, arguments, count), tables_line(compiler)};
+        UnitUse use = {
+            head[0], head[1], tables_types(compiler, arguments, count), tables_line(compiler), {0}};
         VECTOR_PUSH(compiler->arena, compiler->unit.uses, use);
     }
     return row;

@@ -1,6 +1,7 @@
 /* The rules of linking: what may serve each kind of import. Everything goes by name, and types are compared
  * as the linked program has them, never by hash. docs/linking.md lists what follows from these rules. */
 #include "loader/link/state.h"
+#include "loader/unit/file.h"
 #include "loader/unit/signature.h"
 
 /* Below this many cases, a search beats building a table. */
@@ -55,6 +56,17 @@ void bind_same_type(Check *check, Str what, uint32_t expected, const Type *found
     const Type *wanted = bind_type(check, check->module, expected, NULL);
     if (wanted && found && wanted != found)
         refusal_types_differ(check, what, wanted, found);
+}
+
+const Interfaces *bind_interfaces(Check *check, Module *module, uint32_t declaration)
+{
+    Linker *linker = check->linker;
+    const Interfaces *list = bind_has_time(check)
+                                 ? interfaces_of(linker->program, module, declaration, &linker->attempt.steps)
+                                 : NULL;
+    if (!list)
+        bind_give_up(check);
+    return list;
 }
 
 /* Compares a type of the import with one of the unit where the search ended. */
@@ -210,7 +222,8 @@ static void bind_members(Check *check, Binding *binding, const Member *declared,
 {
     Linker *linker = check->linker;
     const UnitImport *import = check->import;
-    bool fields = import->kind == IMPORT_CONSTRUCT || import->kind == IMPORT_MATCH;
+    bool fields =
+        import->kind == IMPORT_CONSTRUCT || import->kind == IMPORT_MATCH || import->kind == IMPORT_COPY;
     binding->positions = ARENA_ARRAY(bind_arena(check), uint32_t, import->member_count);
     if (!binding->positions || !link_begin_marks(linker, count)) {
         bind_give_up(check);
@@ -226,7 +239,7 @@ static void bind_members(Check *check, Binding *binding, const Member *declared,
         else if (bind_is_visible(check, !(declared[position].flags & MEMBER_PRIVATE), member.name))
             bind_compare(check, member.name, member.type, declared[position].type, binding->through);
     }
-    if (import->kind == IMPORT_MATCH)
+    if (import->kind == IMPORT_MATCH || import->kind == IMPORT_COPY)
         return;
     link_charge(linker, count);
     for (uint32_t i = 0; i < count; i++)
@@ -252,28 +265,31 @@ static void bind_declaration(Check *check)
     bind_generics(check, declaration->generics.count);
 }
 
-/* A record or enum that lacks a method takes the default from the one interface that has it. */
+/* A record or enum that lacks a method takes the default from the one interface that has it. An interface
+ * takes the method whether or not it has a default. */
 static bool bind_find_default(Check *check, const UnitDeclaration *declaration, Binding *binding)
 {
     Module *home = check->found;
     uint32_t owner = check->symbol.index;
     Str name = check->import->name;
-    for (uint32_t i = 0; i < declaration->implementation_count; i++) {
-        const Type *interface = bind_type(check, home, declaration->implementations[i].type, NULL);
-        if (!interface)
-            return false;
+    const Interfaces *listed = bind_interfaces(check, home, owner);
+    if (!listed)
+        return false;
+    for (uint32_t i = 0; i < listed->count && bind_has_time(check); i++) {
+        const Type *interface = listed->items[i].type;
         uint32_t index = bind_find_method(check->linker, interface->module, interface->index, name);
         const UnitFunction *method =
             index == NO_INDEX ? NULL : unit_function(&interface->module->unit, index);
-        if (!method || method->kind == FUNCTION_ABSTRACT ||
+        if (!method || (method->kind == FUNCTION_ABSTRACT && declaration->kind != DECLARATION_INTERFACE) ||
             (!method->exported && interface->module != check->module))
             continue;
         check->found = interface->module;
         check->symbol = (Symbol){SYMBOL_FUNCTION, index};
         if (binding->through) {
-            refusal_reason(check, "rename one", "%.*s and %.*s both have a default for `%.*s`",
-                           STR_ARG(type_declaration(binding->through)->name),
-                           STR_ARG(type_declaration(interface)->name), STR_ARG(name));
+            refusal_reason(
+                check, "rename one", "%.*s and %.*s both have %s `%.*s`",
+                STR_ARG(type_declaration(binding->through)->name), STR_ARG(type_declaration(interface)->name),
+                declaration->kind == DECLARATION_INTERFACE ? "a method" : "a default for", STR_ARG(name));
             return false;
         }
         binding->through = interface;
@@ -309,6 +325,14 @@ static bool bind_find_function(Check *check, Binding *binding)
     return bind_is_visible(check, unit_function(&check->found->unit, index)->exported, import->name);
 }
 
+/* A function that never returns may serve one that returned nothing, so a library can say so later. */
+static bool bind_result_narrows(const Check *check, const UnitFunction *function)
+{
+    const UnitType *expected = &check->module->unit.types.items[check->import->type];
+    return check->found->unit.types.items[function->result].kind == TYPE_NEVER &&
+           check->import->kind != IMPORT_IMPLEMENT && expected->kind == TYPE_TUPLE && !expected->count;
+}
+
 static void bind_function(Check *check, Binding *binding)
 {
     if (!bind_find_function(check, binding))
@@ -319,7 +343,8 @@ static void bind_function(Check *check, Binding *binding)
     if (check->failed)
         return;
     bind_members(check, binding, function->parameters, function->parameter_count);
-    bind_compare(check, STR(""), check->import->type, function->result, binding->through);
+    if (!bind_result_narrows(check, function))
+        bind_compare(check, STR(""), check->import->type, function->result, binding->through);
 }
 
 static void bind_variable(Check *check, bool variable, uint32_t type)
@@ -390,14 +415,25 @@ static void bind_closed(Check *check, const UnitDeclaration *declaration)
 static void bind_conversion(Check *check, const UnitDeclaration *declaration, Binding *binding)
 {
     const Type *wanted = bind_type(check, check->module, check->import->type, NULL);
-    for (uint32_t i = 0; !check->failed && i < declaration->implementation_count; i++) {
+    const Interfaces *listed = bind_interfaces(check, check->found, check->symbol.index);
+    for (uint32_t i = 0; !check->failed && i < listed->count && bind_has_time(check); i++) {
         binding->member = i;
-        if (bind_type(check, check->found, declaration->implementations[i].type, NULL) == wanted)
+        if (listed->items[i].type == wanted)
             return;
     }
     if (!check->failed)
-        refusal_reason(check, "list it again", "%.*s no longer implements this %.*s",
-                       STR_ARG(declaration->name), STR_ARG(type_declaration(wanted)->name));
+        refusal_reason(check, "list it again", "%.*s no longer %s this %.*s", STR_ARG(declaration->name),
+                       declaration->kind == DECLARATION_INTERFACE ? "lists" : "implements",
+                       STR_ARG(type_declaration(wanted)->name));
+}
+
+static void bind_copy(Check *check, const UnitDeclaration *record, Binding *binding)
+{
+    link_charge(check->linker, record->cases[0].field_count);
+    if (check->found != check->module && !unit_allows_copy(&check->found->unit, record))
+        refusal_reason(check, NULL, "only its own module may copy it");
+    else
+        bind_members(check, binding, record->cases[0].fields, record->cases[0].field_count);
 }
 
 static void bind_part_of_type(Check *check, Binding *binding)
@@ -414,6 +450,8 @@ static void bind_part_of_type(Check *check, Binding *binding)
         bind_closed(check, declaration);
     else if (kind == IMPORT_CONVERT)
         bind_conversion(check, declaration, binding);
+    else if (kind == IMPORT_COPY)
+        bind_copy(check, declaration, binding);
 }
 
 bool bind_import(Linker *linker, Module *module, uint32_t import)

@@ -87,23 +87,81 @@ static void conform_bounds(Check *check, const uint32_t *arguments, const Generi
     }
 }
 
+/* What code may take for granted of its own type parameters. */
+typedef struct {
+    UnitBounds bounds;
+    bool unknown; /* whose they are is not known, so anything generic passes */
+} Premises;
+
+static bool conform_lists(Check *check, const Type *type, const Type *interface)
+{
+    Linker *linker = check->linker;
+    if (type == interface || type->kind != TYPE_NAMED)
+        return type == interface;
+    return !bind_interfaces(check, type->module, type->index) ||
+           interfaces_find(linker->program, type, interface, &linker->attempt.steps) != NO_INDEX;
+}
+
+static bool conform_meets(Check *check, const Type *argument, const Type *interface, Premises premises)
+{
+    if (premises.unknown && (argument->generic || interface->generic))
+        return true;
+    if (argument->kind != TYPE_PARAMETER)
+        return conform_lists(check, argument, interface);
+    for (uint32_t i = 0; i < premises.bounds.count && link_charge(check->linker, 1); i++) {
+        UnitBound known = premises.bounds.items[i];
+        if (known.position != argument->index)
+            continue;
+        const Type *type = bind_type(check, check->module, known.type, NULL);
+        if (!type || conform_lists(check, type, interface))
+            return true;
+    }
+    return false;
+}
+
+/* Holds type arguments to the interfaces among the bounds of `generics`, which are declared in `home`. */
+static void conform_interface_bounds(Check *check, const uint32_t *rows, Module *home,
+                                     const Generics *generics, Premises premises)
+{
+    const Type *arguments[LIMIT_TYPE_PARAMETERS];
+    for (uint32_t i = 0; generics->bounds.count && i < generics->count; i++)
+        if (!(arguments[i] = bind_type(check, check->module, rows[i], NULL)))
+            return;
+    for (uint32_t i = 0; i < generics->bounds.count; i++) {
+        UnitBound bound = generics->bounds.items[i];
+        const Type *written = bind_type(check, home, bound.type, NULL);
+        if (!written || !link_charge(check->linker, 16 * (uint64_t)written->size))
+            return;
+        const Type *interface = type_substitute(check->linker->program, written, arguments);
+        if (interface && conform_meets(check, arguments[bound.position], interface, premises))
+            continue;
+        check->argument = arguments[bound.position];
+        refusal_reason(check, "drop the bound", "`%.*s` has the bound %.*s, which its argument lacks",
+                       STR_ARG(generics->names[bound.position]), STR_ARG(type_declaration(written)->name));
+    }
+}
+
 static void conform_use(Linker *linker, Module *module, const UnitUse *use)
 {
     const UnitImport *import = unit_import(&module->unit, use->import);
     const Binding *binding = &module->bindings[use->import];
     bool function = import->kind == IMPORT_CALL || import->kind == IMPORT_HOLD;
-    /* Only these can lead to code that orders values. */
-    if (!binding->module || !(function || import->kind == IMPORT_CONSTRUCT || import->kind == IMPORT_CONVERT))
+    bool makes =
+        import->kind == IMPORT_CONSTRUCT || import->kind == IMPORT_COPY || import->kind == IMPORT_CONVERT;
+    /* Only these can lead to code that relies on a bound. */
+    if (!binding->module || !(function || makes))
         return;
     /* A default's bounds are its interface's, which conform_implementation holds the owner to. */
-    const Generics *bounds = function && !binding->through
-                                 ? &unit_function(&binding->module->unit, binding->index)->generics
-                                 : &conform_declaration(&module->bindings[import->owner])->generics;
-    if (!bounds->ordered)
+    bool own = function && !binding->through;
+    const Binding *home = own ? binding : &module->bindings[import->owner];
+    const Generics *bounds = own ? &unit_function(&home->module->unit, home->index)->generics
+                                 : &conform_declaration(home)->generics;
+    if (!bounds->ordered && !bounds->bounds.count)
         return;
     Check check = conform_begin(linker, module, use->import, function ? SYMBOL_FUNCTION : SYMBOL_DECLARATION);
     check.line = use->line;
     conform_bounds(&check, use->arguments, bounds, use->ordered);
+    conform_interface_bounds(&check, use->arguments, home->module, bounds, (Premises){use->bounds, false});
     refusal_end(&check);
 }
 
@@ -113,8 +171,9 @@ static void conform_named_type(Linker *linker, Module *module, const UnitType *t
     if (type->kind != TYPE_NAMED || !type->count || !module->bindings[type->index].module)
         return;
     Check check = conform_begin(linker, module, type->index, SYMBOL_DECLARATION);
-    conform_bounds(&check, type->arguments, &conform_declaration(&module->bindings[type->index])->generics,
-                   UINT32_MAX);
+    const Generics *generics = &conform_declaration(&module->bindings[type->index])->generics;
+    conform_bounds(&check, type->arguments, generics, UINT32_MAX);
+    conform_interface_bounds(&check, type->arguments, check.found, generics, (Premises){.unknown = true});
     refusal_end(&check);
 }
 
@@ -175,11 +234,41 @@ static void conform_implementation(Linker *linker, Module *module, const UnitDec
     if (interface) {
         conform_bounds(&check, row->arguments, &type_declaration(interface)->generics,
                        declaration->generics.ordered);
-        conform_methods(&check, interface, implementation);
+        conform_interface_bounds(&check, row->arguments, interface->module,
+                                 &type_declaration(interface)->generics,
+                                 (Premises){declaration->generics.bounds, false});
+        if (declaration->kind != DECLARATION_INTERFACE)
+            conform_methods(&check, interface, implementation);
     }
     refusal_end(&check);
     for (uint32_t i = 0; interface && i < implementation->override_count && link_charge(linker, 16); i++)
         conform_override(linker, module, interface, implementation->overrides[i]);
+}
+
+/* What a type's interfaces have come to list since it was compiled must need no method of it. */
+static void conform_implied(Linker *linker, Module *module, uint32_t index)
+{
+    const UnitDeclaration *declaration = &module->unit.declarations.items[index];
+    const Interfaces *list = interfaces_of(linker->program, module, index, &linker->attempt.steps);
+    if (!list && !linker->attempt.problems.count)
+        link_problem(linker, module, declaration->line,
+                     "declares %.*s, whose interfaces and those that they list pass the limit of %d, or a "
+                     "limit on types",
+                     STR_ARG(declaration->name), LIMIT_INTERFACES);
+    if (!list || declaration->kind == DECLARATION_INTERFACE)
+        return;
+    for (uint32_t i = declaration->implementation_count; i < list->count; i++) {
+        ListedInterface implied = list->items[i];
+        uint32_t origin = declaration->implementations[implied.origin].type;
+        Check check =
+            conform_begin(linker, module, module->unit.types.items[origin].index, SYMBOL_DECLARATION);
+        check.line = declaration->line;
+        check.verb = "implements";
+        Symbol lister = check.symbol;
+        conform_methods(&check, implied.type, &(UnitImplementation){0});
+        check.symbol = lister;
+        refusal_end(&check);
+    }
 }
 
 void conform_module(Linker *linker, Module *module)
@@ -193,5 +282,7 @@ void conform_module(Linker *linker, Module *module)
         const UnitDeclaration *declaration = &unit->declarations.items[i];
         for (uint32_t k = 0; k < declaration->implementation_count && link_charge(linker, 16); k++)
             conform_implementation(linker, module, declaration, &declaration->implementations[k]);
+        if (link_charge(linker, 1))
+            conform_implied(linker, module, i);
     }
 }

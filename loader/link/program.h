@@ -17,23 +17,24 @@ typedef struct {
     Module *module; /* that declares it; NULL until it is bound */
     /* CALL, HOLD, IMPLEMENT: a function. GET_GLOBAL, SET_GLOBAL: a global. Otherwise the declaration. */
     uint32_t index;
-    /* GET_FIELD, SET_FIELD: the field. CONSTRUCT, MATCH: the case. CONVERT: the implementation. */
+    /* GET_FIELD, SET_FIELD: the field. CONSTRUCT, MATCH: the case. CONVERT: its place in interfaces_of. */
     uint32_t member;
     /* For each of the import's members, its position among the parameters or fields. */
     uint32_t *positions;
-    /* CALL on a record or enum that takes the method from an interface's default: that interface, in
-     * terms of the record's type parameters. Otherwise NULL. */
+    /* CALL on a type that takes the method from an interface that it lists: that interface, in terms of the
+     * type's parameters. Otherwise NULL. */
     const Type *through;
 } Binding;
 
 struct Module {
     Unit unit;
-    Str origin;         /* the file that it came from, for messages */
-    uint32_t number;    /* its position in Program.modules */
-    bool embedded;      /* part of the runtime: verified by the build, and bound on first use */
-    Module **modules;   /* by Unit.modules */
-    Binding *bindings;  /* by Unit.imports; read it through program_binding */
-    const Type **types; /* by Unit.types; a cache, which type_of_unit makes and fills */
+    Str origin;                    /* the file that it came from, for messages */
+    uint32_t number;               /* its position in Program.modules */
+    bool embedded;                 /* part of the runtime: verified by the build, and bound on first use */
+    Module **modules;              /* by Unit.modules */
+    Binding *bindings;             /* by Unit.imports; read it through program_binding */
+    const Type **types;            /* by Unit.types; a cache, which type_of_unit makes and fills */
+    struct Interfaces *interfaces; /* by Unit.declarations; likewise, for interfaces_of */
 };
 
 typedef struct Program {

@@ -126,7 +126,7 @@ static void refusal_expected(const Check *check, Text *out)
     static const char verbs[IMPORT_KIND_COUNT][24] = {
         "uses",      "calls",     "holds",      "reads",   "assigns",
         "reads",     "assigns",   "builds",     "matches", "matches every case of",
-        "tests for", "relies on", "implements",
+        "tests for", "relies on", "implements", "copies",
     };
     const Unit *unit = &check->module->unit;
     refusal_place(check->module, check->line, out);

@@ -3,6 +3,7 @@
 #ifndef LOADER_LINK_STATE_H
 #define LOADER_LINK_STATE_H
 
+#include "loader/link/interfaces.h"
 #include "loader/link/link.h"
 #include "loader/link/type.h"
 
@@ -105,6 +106,8 @@ uint32_t bind_find_method(Linker *linker, const Module *module, uint32_t declara
 /* type_of_unit, then type_substitute with the arguments of `instance` unless that is NULL. If the result
  * is NULL, the check has failed. */
 const Type *bind_type(Check *check, Module *module, uint32_t type, const Type *instance);
+/* interfaces_of. If the result is NULL, the check has failed. */
+const Interfaces *bind_interfaces(Check *check, Module *module, uint32_t declaration);
 /* Requires a type of the check's module to be `found`, unless that is NULL. `what` names the member that has
  * it, or is empty for a result. */
 void bind_same_type(Check *check, Str what, uint32_t expected, const Type *found);

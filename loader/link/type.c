@@ -1,6 +1,8 @@
 /* The types of a linked program. Recursion here is bounded by LIMIT_TYPE_DEPTH. */
 #include "loader/link/type.h"
 
+#include "loader/unit/signature.h"
+
 /* A type under construction. Small ones stay on the C stack, as most turn out to exist already. */
 typedef struct {
     Type *type;
@@ -120,6 +122,12 @@ const Type *type_of_unit(Program *program, Module *module, uint32_t type)
     return module->types[type] = type_finish(program, &draft);
 }
 
+const Type *type_of_result(Program *program, Module *module, uint32_t type)
+{
+    return module->unit.types.items[type].kind == TYPE_NEVER ? type_make(program, TYPE_TUPLE, NULL, 0)
+                                                             : type_of_unit(program, module, type);
+}
+
 const Type *type_substitute(Program *program, const Type *type, const Type *const *arguments)
 {
     if (!type || !type->generic)
@@ -169,14 +177,6 @@ static void type_describe_all(const Type *type, uint32_t count, const char *brac
     text_append(out, brackets + 1, 1);
 }
 
-void type_describe_parameter(uint32_t position, Text *out)
-{
-    if (position < 4)
-        text_byte(out, (uint8_t)('T' + position));
-    else
-        text_format(out, "T%u", (unsigned)position);
-}
-
 void type_describe(const Type *type, Text *out)
 {
     static const char simple[][8] = {"bool", "int", "float", "string", "Bytes"};
@@ -204,7 +204,10 @@ void type_describe(const Type *type, Text *out)
             type_describe_all(type, type->count, "<>", out);
         break;
     case TYPE_PARAMETER:
-        type_describe_parameter(type->index, out);
+        signature_unnamed_parameter(type->index, out);
+        break;
+    case TYPE_NEVER:
+        text_add(out, STR("never"));
         break;
     default:
         text_add(out, str_from(simple[type->kind]));

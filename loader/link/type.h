@@ -23,6 +23,8 @@ const Type *type_named(Program *program, Module *module, uint32_t declaration, c
 const Type *type_parameter(Program *program, uint32_t position);
 /* A row of the module's table. The IMPORT_TYPEs inside must be bound, unless the module is embedded. */
 const Type *type_of_unit(Program *program, Module *module, uint32_t type);
+/* The same for the result of a function as it runs, or as its host sees it: `never` is `()` there. */
+const Type *type_of_result(Program *program, Module *module, uint32_t type);
 /* Replaces each type parameter by the argument at its position. */
 const Type *type_substitute(Program *program, const Type *type, const Type *const *arguments);
 
@@ -35,7 +37,5 @@ static inline const UnitDeclaration *type_declaration(const Type *type)
 bool type_is_ordered(const Type *type, uint32_t ordered);
 /* Writes it as source would, without module names. */
 void type_describe(const Type *type, Text *out);
-/* For a type parameter that is known only by position: `T`, `U`, `V`, `W`, then `T4` and so on. */
-void type_describe_parameter(uint32_t position, Text *out);
 
 #endif

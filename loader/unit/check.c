@@ -17,9 +17,15 @@ static bool check_is_printable(Str text)
 }
 
 /* Whether it exists, and names only the type parameters that are in scope. */
-static bool check_is_type(const Unit *unit, uint32_t type, uint32_t parameters)
+static bool check_is_result(const Unit *unit, uint32_t type, uint32_t parameters)
 {
     return type < unit->types.count && unit->types.items[type].needs <= parameters;
+}
+
+/* The same, for a place that holds a value. */
+static bool check_is_type(const Unit *unit, uint32_t type, uint32_t parameters)
+{
+    return check_is_result(unit, type, parameters) && unit->types.items[type].kind != TYPE_NEVER;
 }
 
 static bool check_is_interface(const Unit *unit, uint32_t index)
@@ -27,6 +33,16 @@ static bool check_is_interface(const Unit *unit, uint32_t index)
     const UnitType *type = &unit->types.items[index];
     return type->kind == TYPE_NAMED &&
            unit->imports.items[type->index].declaration_kind == DECLARATION_INTERFACE;
+}
+
+static bool check_are_bounds(const Unit *unit, UnitBounds bounds, uint32_t parameters)
+{
+    for (uint32_t i = 0; i < bounds.count; i++)
+        if (bounds.items[i].position >= parameters ||
+            !check_is_type(unit, bounds.items[i].type, parameters) ||
+            !check_is_interface(unit, bounds.items[i].type))
+            return false;
+    return true;
 }
 
 /* Whether it is the declaration with its own type parameters, as `self` is. */
@@ -47,7 +63,8 @@ static bool check_is_self_type(const Unit *unit, uint32_t index, const UnitDecla
 /* The runtime calls some functions with their parent's type arguments, so they can ask no more of them. */
 static bool check_inherits(const Generics *child, const Generics *parent)
 {
-    return child->count == parent->count && !(child->ordered & ~parent->ordered);
+    return child->count == parent->count && !(child->ordered & ~parent->ordered) &&
+           unit_bounds_within(child->bounds, parent->bounds);
 }
 
 static bool check_is_method(const Unit *unit, const UnitFunction *function, uint32_t owner)
@@ -101,6 +118,9 @@ static Fault check_type(const Unit *unit, uint32_t index)
 {
     const UnitType *type = &unit->types.items[index];
     uint32_t expected = type->kind == TYPE_LIST || type->kind == TYPE_OPTION;
+    for (uint32_t i = 0; i + (type->kind == TYPE_FUNCTION) < type->count; i++)
+        if (unit->types.items[type->arguments[i]].kind == TYPE_NEVER)
+            return "has `never` elsewhere than as a function's result";
     if (type->kind == TYPE_NAMED) {
         if (type->index >= unit->imports.count || unit->imports.items[type->index].kind != IMPORT_TYPE)
             return "names no imported type";
@@ -135,9 +155,10 @@ static const struct {
     [IMPORT_CONSTRUCT] = {RECORD | ENUM, .members = true},
     [IMPORT_MATCH] = {ENUM, .members = true},
     [IMPORT_CLOSED] = {ENUM, .members = true},
-    [IMPORT_TEST] = {RECORD | ENUM, .type = false},
-    [IMPORT_CONVERT] = {RECORD | ENUM, .type = true},
+    [IMPORT_TEST] = {RECORD | ENUM | INTERFACE, .type = false},
+    [IMPORT_CONVERT] = {RECORD | ENUM | INTERFACE, .type = true},
     [IMPORT_IMPLEMENT] = {INTERFACE, .members = true, .type = true},
+    [IMPORT_COPY] = {RECORD, .members = true},
 };
 
 static Fault check_import(const Unit *unit, uint32_t index)
@@ -157,8 +178,9 @@ static Fault check_import(const Unit *unit, uint32_t index)
         return "has the wrong number of type parameters";
     if (import->member_count && !import_shapes[import->kind].members)
         return "has members, which its kind does not";
+    bool function = import_shapes[import->kind].members && import_shapes[import->kind].type;
     if ((import_shapes[import->kind].type || import->type != NO_INDEX) &&
-        !check_is_type(unit, import->type, count))
+        !(function ? check_is_result : check_is_type)(unit, import->type, count))
         return "has a bad type";
     if (import->kind == IMPORT_CONVERT && !check_is_interface(unit, import->type))
         return "converts to something other than an interface";
@@ -169,9 +191,9 @@ static Fault check_use(const Unit *unit, uint32_t index)
 {
     const UnitUse *use = &unit->uses.items[index];
     for (uint32_t i = 0; i < unit->imports.items[use->import].generics.count; i++)
-        if (use->arguments[i] >= unit->types.count)
+        if (!check_is_type(unit, use->arguments[i], LIMIT_TYPE_PARAMETERS))
             return "has a bad type argument";
-    return NULL;
+    return check_are_bounds(unit, use->bounds, LIMIT_TYPE_PARAMETERS) ? NULL : "has a bad bound";
 }
 
 static Fault check_owned_function(const Unit *unit, const UnitFunction *function)
@@ -214,7 +236,9 @@ static Fault check_function(const Unit *unit, uint32_t index)
     Fault fault = check_members(unit, function->parameters, function->parameter_count, &function->generics);
     if (fault)
         return fault;
-    if (!check_is_type(unit, function->result, function->generics.count))
+    if (!check_are_bounds(unit, function->generics.bounds, function->generics.count))
+        return "has a bad bound";
+    if (!check_is_result(unit, function->result, function->generics.count))
         return "has a bad result type";
     if (function->kind >= FUNCTION_CLOSURE)
         return check_hidden_function(unit, index);
@@ -242,6 +266,8 @@ static Fault check_implementation(const Unit *unit, uint32_t owner, const UnitIm
     if (!check_is_type(unit, implementation->type, unit->declarations.items[owner].generics.count) ||
         !check_is_interface(unit, implementation->type))
         return "lists something other than an interface";
+    if (implementation->override_count && unit->declarations.items[owner].kind == DECLARATION_INTERFACE)
+        return "is an interface, but overrides a method";
     for (uint32_t i = 0; i < implementation->override_count; i++) {
         UnitOverride override = implementation->overrides[i];
         const UnitImport *import =
@@ -273,10 +299,12 @@ static Fault check_declaration(const Unit *unit, uint32_t index)
         (declaration->case_count != 1 || declaration->cases[0].name.size))
         return "is a record, but has not exactly one unnamed case";
     if (declaration->kind == DECLARATION_INTERFACE &&
-        (declaration->case_count || declaration->implementation_count || declaration->compare != NO_INDEX))
+        (declaration->case_count || declaration->compare != NO_INDEX))
         return "is an interface, but has more than methods";
     if (declaration->open && declaration->kind != DECLARATION_ENUM)
         return "is open, but is no enum";
+    if (!check_are_bounds(unit, declaration->generics.bounds, declaration->generics.count))
+        return "has a bad bound";
     Fault fault = check_symbol(unit, SYMBOL_DECLARATION, index);
     if (!fault)
         fault = check_members(unit, NULL, 0, &declaration->generics);
@@ -344,6 +372,15 @@ static bool check_type_limits(Arena *arena, const Unit *unit, Text *error)
     return extents != NULL;
 }
 
+static bool check_version(const Unit *unit, Text *error)
+{
+    uint32_t needed = unit_lowest_version(unit);
+    if (needed > unit->version)
+        text_format(error, "malformed unit: it has format version %u, but holds what came with version %u",
+                    (unsigned)unit->version, (unsigned)needed);
+    return needed <= unit->version;
+}
+
 /* Each table is checked after those whose rows it looks into. */
 bool unit_check(Arena *arena, const Unit *unit, Text *error)
 {
@@ -364,5 +401,6 @@ bool unit_check(Arena *arena, const Unit *unit, Text *error)
            check_table(unit, "function", unit->functions.count, check_function, error) &&
            check_table(unit, "declaration", unit->declarations.count, check_declaration, error) &&
            check_table(unit, "global", unit->globals.count, check_global, error) &&
-           check_table(unit, "re-export", unit->aliases.count, check_alias, error);
+           check_table(unit, "re-export", unit->aliases.count, check_alias, error) &&
+           check_version(unit, error);
 }

@@ -3,8 +3,9 @@
 
 static const struct {
     char name[12], operands[5];
+    uint8_t since;
 } instructions[OP_COUNT] = {
-#define INSTRUCTION(NAME, name, operands, meaning) {name, operands},
+#define INSTRUCTION(NAME, name, operands, since, meaning) {name, operands, since},
 #include "loader/unit/instructions.def"
 #undef INSTRUCTION
 };
@@ -17,6 +18,11 @@ const char *code_name(Opcode op)
 const char *code_operands(Opcode op)
 {
     return instructions[op].operands;
+}
+
+uint32_t code_since(Opcode op)
+{
+    return instructions[op].since;
 }
 
 static uint32_t code_fail(Reader *reader)

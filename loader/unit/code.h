@@ -12,7 +12,7 @@
 #include "loader/unit/unit.h"
 
 typedef enum {
-#define INSTRUCTION(NAME, name, operands, meaning) OP_##NAME,
+#define INSTRUCTION(NAME, name, operands, since, meaning) OP_##NAME,
 #include "loader/unit/instructions.def"
 #undef INSTRUCTION
     OP_COUNT
@@ -20,6 +20,8 @@ typedef enum {
 
 const char *code_name(Opcode op);
 const char *code_operands(Opcode op);
+/* The first version of the format that has it. */
+uint32_t code_since(Opcode op);
 
 /* Reads numbers from bytes. Past the end, or on a bad number, it sets `failed` and yields zeros. */
 typedef struct {

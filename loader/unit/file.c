@@ -91,6 +91,22 @@ bool unit_is_internal(Str name)
     return str_starts_with(name, STR("std.internal."));
 }
 
+bool unit_allows_copy(const Unit *unit, const UnitDeclaration *record)
+{
+    if (!unit_is_standard(unit->name))
+        return true;
+    const UnitCase *row = &record->cases[0];
+    uint32_t hidden = 0;
+    for (uint32_t i = 0; i < row->field_count; i++) {
+        if (!(row->fields[i].flags & MEMBER_PRIVATE))
+            continue;
+        if (row->fields[i].fallback == NO_INDEX)
+            return false;
+        hidden++;
+    }
+    return hidden == 0 || hidden < row->field_count;
+}
+
 static bool unit_is_raw_module(const Unit *unit, uint32_t module)
 {
     return str_equal(unit->modules.items[module].name, STR("std.c"));

@@ -4,7 +4,8 @@
 
 #include "loader/unit/unit.h"
 
-enum { UNIT_FORMAT_VERSION = 1 };
+/* The newest that this runtime reads. It reads every older one too. */
+enum { UNIT_FORMAT_VERSION = 2 };
 
 /* Whether the bytes start as a unit does, so that unit_read has the best word on what is wrong with them. */
 bool unit_has_magic(Str bytes);
@@ -17,8 +18,8 @@ bool unit_read(Arena *arena, Str bytes, bool trusted, Unit *unit, Text *error);
 /* The module that a unit names, inside `bytes`, without checking the rest; empty if they are no unit's. */
 Str unit_peek_name(Str bytes);
 
-/* Appends a unit's bytes to `out`. It works out every hash, and reads no field that is marked as derived.
- * False when out of memory. */
+/* Appends a unit's bytes to `out`. It works out every hash and the lowest version that holds the unit, and
+ * reads no field that is marked as derived. False when out of memory. */
 bool unit_write(Arena *scratch, Unit *unit, Text *out);
 
 /* Whether it can name a unit: parts joined by dots, none of them empty or special in a path. */
@@ -38,6 +39,10 @@ static inline bool unit_has_main(const Unit *unit)
     Symbol symbol;
     return unit_find(unit, STR("main"), &symbol) && symbol.kind == SYMBOL_FUNCTION;
 }
+
+/* Whether other modules may copy a record of this unit. The standard library hides handles and unchecked
+ * sizes in private fields, so its records must be ones that others can build, with a public field. */
+bool unit_allows_copy(const Unit *unit, const UnitDeclaration *record);
 
 /* Whether it declares a C function, or reaches raw memory: it calls, holds or re-exports anything of
  * `std.c`, but for the methods of `c.Missing`. */

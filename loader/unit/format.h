@@ -36,6 +36,12 @@ enum {
 /* A row's flags. The second means `extern?` in a function, `open` in a type and `var` in a global. */
 enum { UNIT_EXPORTED = 1, UNIT_MODIFIED = 2, UNIT_FLAGS = 3 };
 
+/* The version since which generics and uses end with their bounds. */
+enum { UNIT_BOUNDS_SINCE = 2 };
+
+/* The lowest version that can hold the tables, given that their indexes are sound. */
+uint32_t unit_lowest_version(const Unit *unit);
+
 /* Reads a trusted unit, but of each lazy table only the count; `rows` gets where the rows are. It derives
  * nothing. False when out of memory. */
 bool unit_read_but_rows(Arena *arena, Str bytes, Unit *unit, Reader rows[LAZY_TABLE_COUNT]);

@@ -13,9 +13,10 @@
 enum {
     INDEX_INIT,    /* Unit.init */
     INDEX_SLOTS,   /* in the table of symbols: a power of two */
-    INDEX_MEMBERS, /* this and the next two count what the rows point to */
+    INDEX_MEMBERS, /* this and the next three count what the rows point to */
     INDEX_NAMES,
     INDEX_ARGUMENTS,
+    INDEX_BOUNDS,
     INDEX_HEADER_SIZE
 };
 
@@ -91,14 +92,14 @@ static bool lazy_find(const Unit *unit, Str name, Symbol *symbol)
     return false;
 }
 
-/* An arena rounds each size up to 8, and a row has at most three parts. */
+/* An arena rounds each size up to 8, and a row has at most four parts. */
 static size_t lazy_store_size(const Unit *unit, const uint32_t *index)
 {
     size_t size = index[INDEX_MEMBERS] * sizeof(Member) + index[INDEX_NAMES] * sizeof(Str) +
-                  index[INDEX_ARGUMENTS] * sizeof(uint32_t);
+                  index[INDEX_ARGUMENTS] * sizeof(uint32_t) + index[INDEX_BOUNDS] * sizeof(UnitBound);
     for (LazyTable table = 0; table < LAZY_TABLE_COUNT; table++)
         size += (lazy_first(unit, table + 1) - lazy_first(unit, table)) *
-                (lazy_row_size(table) + 3 * sizeof(uint64_t));
+                (lazy_row_size(table) + 4 * sizeof(uint64_t));
     return size + 2 * sizeof(uint64_t);
 }
 
@@ -180,11 +181,14 @@ bool unit_lazy_index(Arena *arena, Str bytes, UnitIndex *index)
         header[INDEX_SLOTS] *= 2;
     for (uint32_t i = 0; i < unit.imports.count; i++)
         header[INDEX_MEMBERS] += unit.imports.items[i].member_count;
-    for (uint32_t i = 0; i < unit.uses.count; i++)
+    for (uint32_t i = 0; i < unit.uses.count; i++) {
         header[INDEX_ARGUMENTS] += unit.imports.items[unit.uses.items[i].import].generics.count;
+        header[INDEX_BOUNDS] += unit.uses.items[i].bounds.count;
+    }
     for (uint32_t i = 0; i < unit.functions.count; i++) {
         header[INDEX_MEMBERS] += unit.functions.items[i].parameter_count;
         header[INDEX_NAMES] += unit.functions.items[i].generics.count;
+        header[INDEX_BOUNDS] += unit.functions.items[i].generics.bounds.count;
     }
     for (size_t i = 0; i < COUNT_OF(header); i++)
         (void)VECTOR_PUSH(arena, *index, header[i]);

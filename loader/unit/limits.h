@@ -10,6 +10,8 @@ enum {
     LIMIT_TYPE_DEPTH = 64,      /* as written, and after generics are instantiated */
     LIMIT_TYPE_SIZE = 1024,     /* the types inside one type, counted with repeats; likewise */
     LIMIT_TYPE_PARAMETERS = 32, /* of a function, with those of its type */
+    LIMIT_BOUNDS = 64,          /* interfaces in the bounds of those type parameters */
+    LIMIT_INTERFACES = 64,      /* of a type, with those that they list; there is none if they list none */
     LIMIT_PARAMETERS = 255,     /* of a function, with what a closure captures */
     LIMIT_FIELDS = 1024,        /* of a record or case */
     LIMIT_CASES = 16384,        /* of an enum */

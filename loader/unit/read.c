@@ -93,6 +93,18 @@ static Str read_symbol(Decoder *d, bool *exported, bool *modified, uint32_t *lin
     return name;
 }
 
+static void read_bounds(Decoder *d, UnitBounds *bounds)
+{
+    if (d->unit->version < UNIT_BOUNDS_SINCE)
+        return;
+    bounds->count = read_count(d, LIMIT_BOUNDS, "bounds on one list of type parameters");
+    bounds->items = read_array(d, &bounds->count, sizeof *bounds->items);
+    for (uint32_t i = 0; i < bounds->count; i++) {
+        bounds->items[i].position = read_below(d, LIMIT_TYPE_PARAMETERS);
+        bounds->items[i].type = read_number(d);
+    }
+}
+
 static void read_generics(Decoder *d, Generics *generics, bool declared)
 {
     generics->count = read_count(d, LIMIT_TYPE_PARAMETERS, "type parameters");
@@ -106,6 +118,7 @@ static void read_generics(Decoder *d, Generics *generics, bool declared)
     generics->names = read_array(d, &generics->count, sizeof *generics->names);
     for (uint32_t i = 0; i < generics->count; i++)
         generics->names[i] = read_text(d);
+    read_bounds(d, &generics->bounds);
 }
 
 static Member *read_members(Decoder *d, uint32_t *count, bool declared)
@@ -174,6 +187,7 @@ static void read_use(Decoder *d, UnitUse *use)
     use->arguments = read_numbers(d, unit_import(d->unit, use->import)->generics.count);
     use->ordered = read_number(d);
     use->line = read_number(d);
+    read_bounds(d, &use->bounds);
 }
 
 static void read_case(Decoder *d, UnitCase *item)
@@ -326,9 +340,15 @@ static bool read_past_rows(Decoder *d, const char *tag, Unit *unit, Reader *rows
     return false;
 }
 
+static uint32_t read_fixed32_at(Str bytes, size_t offset)
+{
+    const uint8_t *at = (const uint8_t *)bytes.bytes + offset;
+    return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+}
+
 static bool read_sections(Arena *arena, Str bytes, Unit *unit, Reader *rows, Text *error)
 {
-    *unit = (Unit){.version = UNIT_FORMAT_VERSION};
+    *unit = (Unit){.version = read_fixed32_at(bytes, UNIT_VERSION_AT)};
     Decoder file = {.reader =
                         code_reader(str_slice(bytes, UNIT_HEADER_SIZE, bytes.size - UNIT_CHECKSUM_SIZE))};
     for (int last = 0; read_left(&file);) {
@@ -355,12 +375,6 @@ static bool read_sections(Arena *arena, Str bytes, Unit *unit, Reader *rows, Tex
         last = place;
     }
     return true;
-}
-
-static uint32_t read_fixed32_at(Str bytes, size_t offset)
-{
-    const uint8_t *at = (const uint8_t *)bytes.bytes + offset;
-    return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
 }
 
 static bool read_looks_like_text(Str bytes)
@@ -402,9 +416,9 @@ static bool read_header(Str bytes, Text *error)
         return false;
     uint32_t version = read_fixed32_at(bytes, UNIT_VERSION_AT);
     if (version > UNIT_FORMAT_VERSION)
-        return read_refuse(error,
-                           "it has format version %u, and this runtime reads version %d; use a newer one",
-                           (unsigned)version, UNIT_FORMAT_VERSION);
+        return read_refuse(
+            error, "it has format version %u, and this runtime reads up to version %d; use a newer one",
+            (unsigned)version, UNIT_FORMAT_VERSION);
     if (bytes.size < UNIT_HEADER_SIZE + UNIT_CHECKSUM_SIZE)
         return read_refuse(error, "it is cut short, inside its header");
     if (bytes.size > LIMIT_UNIT_SIZE)

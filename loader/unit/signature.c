@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "loader/link/type.h"
 #include "loader/unit/code.h"
 
 /* Rows are shared, so a small unit can hold a vast signature. People are shown only its start. */
@@ -34,6 +33,14 @@ static void print_word(const Printer *p, const char *word)
     print_name(p, str_from(word));
 }
 
+void signature_unnamed_parameter(uint32_t position, Text *out)
+{
+    if (position < 4)
+        text_byte(out, (uint8_t)('T' + position));
+    else
+        text_format(out, "T%u", (unsigned)position);
+}
+
 static void print_parameter(const Printer *p, uint32_t position)
 {
     const Generics *generics = p->generics;
@@ -42,7 +49,7 @@ static void print_parameter(const Printer *p, uint32_t position)
     else if (generics && generics->names && position < generics->count && generics->names[position].size)
         print_name(p, generics->names[position]);
     else
-        type_describe_parameter(position, p->out);
+        signature_unnamed_parameter(position, p->out);
 }
 
 static void print_type(const Printer *p, uint32_t index);
@@ -99,6 +106,9 @@ static void print_type(const Printer *p, uint32_t index)
     case TYPE_PARAMETER:
         print_parameter(p, type->index);
         break;
+    case TYPE_NEVER:
+        print_word(p, "never");
+        break;
     default:
         print_word(p, simple[type->kind]);
     }
@@ -109,7 +119,17 @@ static void print_generics(const Printer *p)
     for (uint32_t i = 0; i < p->generics->count; i++) {
         print_word(p, i ? ", " : "<");
         print_parameter(p, i);
-        print_word(p, p->generics->ordered >> i & 1 ? ": Ord" : "");
+        const char *separator = ": ";
+        for (uint32_t k = 0; k < p->generics->bounds.count; k++) {
+            if (p->generics->bounds.items[k].position == i) {
+                print_types(p, separator, &p->generics->bounds.items[k].type, 1, "");
+                separator = " + ";
+            }
+        }
+        if (p->generics->ordered >> i & 1) {
+            print_word(p, separator);
+            print_word(p, "Ord");
+        }
     }
     print_word(p, p->generics->count ? ">" : "");
 }
@@ -250,6 +270,7 @@ void signature_import(const Unit *unit, uint32_t index, SignatureStyle style, Te
         print_result(&p, import->type);
         break;
     case IMPORT_CONSTRUCT:
+    case IMPORT_COPY:
     case IMPORT_MATCH:
         if (import->member_count || !import->name.size)
             print_members(&p, import->members, import->member_count, false);
@@ -296,7 +317,7 @@ const char *signature_import_kind(ImportKind kind)
 {
     static const char names[IMPORT_KIND_COUNT][12] = {
         "type",      "call",  "hold",   "get_global", "set_global", "get_field", "set_field",
-        "construct", "match", "closed", "test",       "convert",    "implement",
+        "construct", "match", "closed", "test",       "convert",    "implement", "copy",
     };
     return names[kind];
 }

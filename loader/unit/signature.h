@@ -18,6 +18,9 @@ void signature_symbol(const Unit *unit, Symbol symbol, SignatureStyle style, Tex
 /* What the import expects, starting with its owner's name or else its own. */
 void signature_import(const Unit *unit, uint32_t index, SignatureStyle style, Text *out);
 
+/* For a type parameter that is known only by position: `T`, `U`, `V`, `W`, then `T4` and so on. */
+void signature_unnamed_parameter(uint32_t position, Text *out);
+
 /* `fn`, `record`, `open enum`, `var` and so on. */
 const char *signature_keyword(const Unit *unit, Symbol symbol);
 /* `record`, `enum` or `interface`. */

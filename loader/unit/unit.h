@@ -26,6 +26,7 @@ typedef enum {
     TYPE_FUNCTION,  /* its parameters, then its result */
     TYPE_NAMED,     /* a record, enum or interface, with its type arguments */
     TYPE_PARAMETER, /* of the declaration or import in which the type is used */
+    TYPE_NEVER,     /* has no value; only the result of a function */
     TYPE_KIND_COUNT
 } TypeKind;
 
@@ -38,11 +39,33 @@ typedef struct {
     uint32_t *arguments;
 } UnitType;
 
+/* A type parameter's argument must be this interface, or list it. */
+typedef struct {
+    uint32_t position;
+    uint32_t type;
+} UnitBound;
+
+typedef struct {
+    UnitBound *items;
+    uint32_t count;
+} UnitBounds;
+
+/* Whether `some` are among `all`, in the same order. Equal types are one row, so it compares indexes. */
+static inline bool unit_bounds_within(UnitBounds some, UnitBounds all)
+{
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < all.count && found < some.count; i++)
+        found += all.items[i].position == some.items[found].position &&
+                 all.items[i].type == some.items[found].type;
+    return found == some.count;
+}
+
 /* A method's type parameters are its type's, then its own. Closures and defaults have their parent's. */
 typedef struct {
     uint32_t count;
-    uint32_t ordered; /* bit i: parameter i has the bound Ord */
-    Str *names;       /* for messages only; NULL in imports */
+    uint32_t ordered;  /* bit i: parameter i has the bound Ord */
+    Str *names;        /* for messages only; NULL in imports */
+    UnitBounds bounds; /* none in imports, so a library may drop a bound and its interface */
 } Generics;
 
 enum { MEMBER_VAR = 1, MEMBER_PRIVATE = 2 };
@@ -100,7 +123,8 @@ typedef struct {
     uint32_t function; /* the type's own method that stands for it */
 } UnitOverride;
 
-/* One interface that a type lists. A method that has no override takes the interface's default. */
+/* One interface that a type lists. A method that has no override takes the interface's default. An interface
+ * that lists another overrides nothing. */
 typedef struct {
     uint32_t type; /* the interface; its arguments may name the type's parameters */
     UnitOverride *overrides;
@@ -163,9 +187,10 @@ typedef enum {
     IMPORT_CONSTRUCT,  /* owner: builds it, or its case `name`, from `members` */
     IMPORT_MATCH,      /* owner, an enum: tests for the case `name` and reads its `members` */
     IMPORT_CLOSED,     /* owner, an enum: relies on its having no case but `members` (names; type `()`) */
-    IMPORT_TEST,       /* owner: tests whether an interface value is one */
+    IMPORT_TEST,       /* owner: tests whether an interface value is one, or implements it */
     IMPORT_CONVERT,    /* owner: converts it to the interface `type` */
     IMPORT_IMPLEMENT,  /* owner, an interface: implements its method `name`; signature as for a call */
+    IMPORT_COPY,       /* owner, a record: builds it from `members` and the other fields of a second one */
     IMPORT_KIND_COUNT
 } ImportKind;
 
@@ -191,6 +216,7 @@ typedef struct {
     uint32_t ordered;    /* Generics.ordered of the functions that use it, for arguments that name theirs */
     uint32_t *arguments; /* as many as the import has type parameters */
     uint32_t line;
+    UnitBounds bounds; /* as `ordered`, for interfaces */
 } UnitUse;
 
 typedef enum { SYMBOL_FUNCTION, SYMBOL_DECLARATION, SYMBOL_GLOBAL, SYMBOL_ALIAS } SymbolKind;
@@ -212,10 +238,10 @@ typedef struct {
 
 /* A unit that was read points into its bytes, which must outlive it. */
 struct Unit {
-    Str name;     /* `net.feed` */
-    Str platform; /* `posix`, or empty */
-    Str source;   /* `net/feed.posix.src` */
-    uint32_t version;
+    Str name;         /* `net.feed` */
+    Str platform;     /* `posix`, or empty */
+    Str source;       /* `net/feed.posix.src` */
+    uint32_t version; /* of the format that it was stored in; only loader/unit/ may act on it */
     uint64_t interface_hash;
     Str stamp; /* what the compiler needs to tell whether the unit is out of date; opaque to all else */
 

@@ -24,7 +24,9 @@ static void verify_use(Verifier *v, uint32_t number)
     v->import = &v->unit->imports.items[v->use->import];
     const Generics *generics = &v->function->generics;
     /* The linker checks the use against bounds on the strength of this. */
-    require(v, !(v->use->ordered & ~generics->ordered), "the use counts on a bound that the function lacks");
+    require(v,
+            !(v->use->ordered & ~generics->ordered) && unit_bounds_within(v->use->bounds, generics->bounds),
+            "the use counts on a bound that the function lacks");
     for (uint32_t i = 0; i < v->import->generics.count; i++)
         require(v, type_row(v, v->use->arguments[i])->needs <= generics->count,
                 "the use names a type parameter that the function lacks");
@@ -243,6 +245,8 @@ static uint32_t verify_code(Verifier *v, Reader *reader, uint32_t *list)
     for (uint32_t position = 0; reader->at < reader->end; position++) {
         if (!require(v, code_read(reader, &v->instruction, list), "an instruction cannot be decoded"))
             return NO_INDEX;
+        require(v, code_since(v->instruction.op) <= v->unit->version,
+                "it came with a later version of the format than the unit has");
         verify_operands(v);
         if (v->fault)
             return position;

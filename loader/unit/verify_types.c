@@ -170,13 +170,49 @@ static void verify_value(Verifier *v, uint32_t type)
     require(v, type_matches(v, type, v->import->type), "the value has another type than the import gives");
 }
 
-static void verify_members(Verifier *v, uint32_t length)
+/* Those of the listed registers from `first` on. */
+static bool verify_members_from(Verifier *v, uint32_t first, uint32_t length)
 {
-    if (!require(v, length == v->import->member_count, "the import has another number of members"))
-        return;
-    for (uint32_t i = 0; i < length; i++)
+    if (!require(v, length == v->import->member_count && first <= length,
+                 "the import has another number of members"))
+        return false;
+    for (uint32_t i = first; i < length; i++)
         require(v, type_matches(v, listed(v, i), v->import->members[i].type),
                 "a register has another type than the import's member");
+    return true;
+}
+
+static void verify_members(Verifier *v, uint32_t length)
+{
+    verify_members_from(v, 0, length);
+}
+
+/* Whether a bound of the function holds `type` to an interface. That is a row of the unit's, or if there is a
+ * use, a type of its import. */
+static bool type_has_bound(Verifier *v, uint32_t type, uint32_t interface, bool of_import)
+{
+    UnitBounds bounds = v->function->generics.bounds;
+    for (uint32_t i = 0; i < bounds.count && type_is(v, type, TYPE_PARAMETER); i++) {
+        UnitBound bound = bounds.items[i];
+        if (bound.position == type_row(v, type)->index &&
+            (of_import ? type_matches(v, bound.type, interface) : bound.type == interface))
+            return true;
+    }
+    return false;
+}
+
+static void verify_call_bound(Verifier *v)
+{
+    if (!verify_import(v, IMPORT_CALL) || !verify_members_from(v, 1, v->instruction.operands[2]))
+        return;
+    uint32_t owner = v->import->owner;
+    bool method = owner != NO_INDEX &&
+                  v->unit->imports.items[owner].declaration_kind == DECLARATION_INTERFACE &&
+                  str_equal(v->import->members[0].name, STR("self"));
+    require(v, method, "it needs a method of an interface");
+    require(v, type_has_bound(v, listed(v, 0), v->import->members[0].type, true),
+            "`self` is not of a type parameter with that bound");
+    verify_value(v, operand(v, 0));
 }
 
 static void verify_held(Verifier *v, uint32_t type)
@@ -197,6 +233,13 @@ static void verify_through_use(Verifier *v)
         if (verify_import(v, IMPORT_CONSTRUCT)) {
             verify_owner(v, operand(v, 0));
             verify_members(v, numbers[2]);
+        }
+        break;
+    case OP_COPY:
+        if (verify_import(v, IMPORT_COPY)) {
+            verify_owner(v, operand(v, 0));
+            verify_owner(v, operand(v, 2));
+            verify_members(v, numbers[3]);
         }
         break;
     case OP_FIELD:
@@ -261,7 +304,9 @@ static void verify_closure(Verifier *v)
     const UnitFunction *closure = &v->unit->functions.items[v->instruction.operands[1]];
     const Generics *own = &v->function->generics;
     require(v, closure->kind == FUNCTION_CLOSURE, "the function is no closure");
-    require(v, closure->generics.count == own->count && !(closure->generics.ordered & ~own->ordered),
+    require(v,
+            closure->generics.count == own->count && !(closure->generics.ordered & ~own->ordered) &&
+                unit_bounds_within(closure->generics.bounds, own->bounds),
             "the closure has other type parameters than this function");
 
     uint32_t count = closure->parameter_count - closure->capture_count;
@@ -314,7 +359,7 @@ void verify_types(Verifier *v)
         verify_building(v);
         break;
     case OP_NEW: case OP_FIELD: case OP_SET_FIELD: case OP_CASE: case OP_CONVERT: case OP_CAST:
-    case OP_GLOBAL: case OP_SET_GLOBAL: case OP_CALL: case OP_HOLD:
+    case OP_GLOBAL: case OP_SET_GLOBAL: case OP_CALL: case OP_HOLD: case OP_COPY:
         verify_through_use(v);
         break;
     case OP_BLOCK: case OP_LOOP: case OP_TRY: case OP_END: case OP_BRANCH: case OP_RETHROW:
@@ -347,6 +392,13 @@ void verify_types(Verifier *v)
         require(v, v->function->kind == FUNCTION_INIT, "it is outside the initialiser");
         require(v, operand(v, 1) == v->unit->globals.items[numbers[0]].type,
                 "the value has another type than the global");
+        break;
+    case OP_WIDEN:
+        require(v, type_has_bound(v, operand(v, 1), operand(v, 0), false),
+                "the value is not of a type parameter with that bound");
+        break;
+    case OP_CALL_BOUND:
+        verify_call_bound(v);
         break;
     case OP_CALL_VALUE:
         verify_call_value(v);

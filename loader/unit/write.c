@@ -43,6 +43,17 @@ static void write_symbol(Writer *w, Str name, bool exported, bool modified, uint
         code_write_fixed64(&w->section, hash);
 }
 
+static void write_bounds(Writer *w, UnitBounds bounds)
+{
+    if (w->unit->version < UNIT_BOUNDS_SINCE)
+        return;
+    write_number(w, bounds.count);
+    for (uint32_t i = 0; i < bounds.count; i++) {
+        write_number(w, bounds.items[i].position);
+        write_number(w, bounds.items[i].type);
+    }
+}
+
 static void write_generics(Writer *w, const Generics *generics, bool declared)
 {
     write_number(w, generics->count);
@@ -50,6 +61,8 @@ static void write_generics(Writer *w, const Generics *generics, bool declared)
         write_number(w, generics->ordered);
     for (uint32_t i = 0; declared && i < generics->count; i++)
         write_text(w, generics->names ? generics->names[i] : STR(""));
+    if (declared && generics->count)
+        write_bounds(w, generics->bounds);
 }
 
 static void write_members(Writer *w, const Member *members, uint32_t count, bool declared)
@@ -103,6 +116,7 @@ static void write_use(Writer *w, const UnitUse *use)
     write_numbers(w, use->arguments, w->unit->imports.items[use->import].generics.count);
     write_number(w, use->ordered);
     write_number(w, use->line);
+    write_bounds(w, use->bounds);
 }
 
 static void write_implementation(Writer *w, const UnitImplementation *implementation)
@@ -212,6 +226,7 @@ bool unit_write(Arena *scratch, Unit *unit, Text *out)
 {
     if (!unit_derive(scratch, unit) || !signature_hash_unit(scratch, unit))
         return false;
+    unit->version = unit_lowest_version(unit);
     size_t start = out->size;
     const char header[UNIT_HEADER_SIZE] = UNIT_MAGIC;
     text_append(out, header, sizeof header);
@@ -225,7 +240,7 @@ bool unit_write(Arena *scratch, Unit *unit, Text *out)
 
     char *bytes = out->bytes + start;
     size_t size = out->size - start;
-    write_fixed32_at(bytes + UNIT_VERSION_AT, UNIT_FORMAT_VERSION);
+    write_fixed32_at(bytes + UNIT_VERSION_AT, unit->version);
     write_fixed32_at(bytes + UNIT_SIZE_AT, size + UNIT_CHECKSUM_SIZE);
     code_write_fixed64(out, hash_bytes(bytes, size, 0));
     return !out->failed;

@@ -110,7 +110,7 @@ bool c_signature_prepare(CSignature *signature, Arena *arena, Program *program, 
         return false;
 
     if (!c_signature_take_type(&text, result) || result->reference || result->kind == C_BYTES ||
-        !c_signature_matches(signature, result, type_of_unit(program, module, function->result)) ||
+        !c_signature_matches(signature, result, type_of_result(program, module, function->result)) ||
         !c_signature_take(&text, STR("(")))
         return false;
     for (uint32_t i = 0; i < signature->count; i++) {

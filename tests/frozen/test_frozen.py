@@ -31,11 +31,12 @@ class Corpus(harness.Case):
 
 
 class Coverage(harness.Case):
-    def test_the_corpus_has_every_instruction_and_kind_of_import(self):
+    def test_the_corpus_has_every_instruction_and_kind_of_import_of_version_1(self):
         listing = self.call("langobjinfo", "--disasm", HERE / "corpus.tar.gz").stdout
-        self.assertEqual(set(re.findall(r"(?m)^ +\d+  line \d+ +(\w+)", listing)), set(assembler.OPCODES))
+        self.assertEqual(set(re.findall(r"(?m)^ +\d+  line \d+ +(\w+)", listing)),
+                         {name for name, _, since, _ in assembler.INSTRUCTIONS if since == "1"})
         self.assertEqual(set(re.findall(r"(?m)^  \w{16}  (\w+) ", listing)) & set(assembler.IMPORT_KINDS),
-                         set(assembler.IMPORT_KINDS))
+                         set(assembler.IMPORT_KINDS) - {"copy"})
 
     def test_the_corpus_has_every_section(self):
         found = {tag.decode() for unit in HERE.glob("units/**/*.bc") for tag, _ in assembler.unseal(unit.read_bytes())}
@@ -46,8 +47,8 @@ class Coverage(harness.Case):
             self.assertIn(f"\n| `{tag}` |", manual)
 
     def test_the_manual_lists_the_instructions(self):
-        rows = "".join(f"| {opcode} | `{name}` | {' '.join(operands)} | {meaning} |\n"
-                       for opcode, (name, operands, meaning) in enumerate(assembler.INSTRUCTIONS))
+        rows = "".join(f"| {opcode} | `{name}` | {' '.join(operands)} | {since} | {meaning} |\n"
+                       for opcode, (name, operands, since, meaning) in enumerate(assembler.INSTRUCTIONS))
         manual = (harness.ROOT / "docs/format.md").read_text(encoding="utf-8")
         self.assertEqual(re.search(r"(?s)\| opcode .*?--- \|\n(.*?\n)\n", manual)[1], rows)
 

@@ -246,9 +246,34 @@ static void mutate_type(Mutator *m, UnitType *type)
     if (type->count)
         type->arguments[pick(m, type->count)] = pick(m, earlier);
     else if (type->kind <= TYPE_BYTES)
-        type->kind = (uint8_t)pick(m, TYPE_BYTES + 1);
+        type->kind = (uint8_t)(pick(m, 8) ? pick(m, TYPE_BYTES + 1) : TYPE_NEVER);
     else
         *type = m->unit.types.items[pick(m, earlier)];
+}
+
+/* Any named type, which is often an interface; or failing that, any type. */
+static uint32_t named_type(Mutator *m)
+{
+    uint32_t type = pick(m, m->unit.types.count);
+    for (int tries = 0; tries < 16 && m->unit.types.items[type].kind != TYPE_NAMED; tries++)
+        type = pick(m, m->unit.types.count);
+    return type;
+}
+
+/* Drops, changes or adds one. The last may take a unit from version 1 to 2. */
+static void mutate_bounds(Mutator *m, UnitBounds *bounds, uint32_t parameters)
+{
+    if (!parameters || !m->unit.types.count)
+        return;
+    UnitBound *items = ARENA_ARRAY(&m->arena, UnitBound, bounds->count + 1);
+    for (uint32_t i = 0; i < bounds->count; i++)
+        items[i] = bounds->items[i];
+    bounds->items = items;
+    uint32_t at = pick(m, bounds->count + 1);
+    bounds->count += at == bounds->count;
+    items[at] = (UnitBound){pick(m, parameters), named_type(m)};
+    if (!pick(m, 3))
+        items[at] = items[--bounds->count];
 }
 
 static void mutate_import(Mutator *m, UnitImport *import)
@@ -274,7 +299,7 @@ static void mutate_declaration(Mutator *m, UnitDeclaration *declaration)
         declaration->implementation_count
             ? &declaration->implementations[pick(m, declaration->implementation_count)]
             : NULL;
-    uint32_t choice = pick(m, 6);
+    uint32_t choice = pick(m, 8);
     if (choice == 0 && declaration->kind == DECLARATION_ENUM && item)
         *item = declaration->cases[--declaration->case_count];
     else if (choice == 1 && listed)
@@ -283,6 +308,10 @@ static void mutate_declaration(Mutator *m, UnitDeclaration *declaration)
         listed->overrides[pick(m, listed->override_count)].function = pick(m, m->unit.functions.count);
     else if (choice == 3)
         declaration->compare = pick(m, m->unit.functions.count + 1) - 1;
+    else if (choice == 4)
+        mutate_bounds(m, &declaration->generics.bounds, declaration->generics.count);
+    else if (choice == 5 && listed)
+        *listed = (UnitImplementation){.type = named_type(m)};
     else if (item)
         mutate_members(m, item->fields, &item->field_count);
 }
@@ -290,8 +319,8 @@ static void mutate_declaration(Mutator *m, UnitDeclaration *declaration)
 static void mutate_unit(Mutator *m)
 {
     UnitFunction *function = ANY(m, functions);
-    const UnitUse *use = ANY(m, uses);
-    uint32_t choice = pick(m, 14), arguments = use ? m->unit.imports.items[use->import].generics.count : 0;
+    UnitUse *use = ANY(m, uses);
+    uint32_t choice = pick(m, 16), arguments = use ? m->unit.imports.items[use->import].generics.count : 0;
     if (choice == 0 && m->unit.types.count)
         mutate_type(m, ANY(m, types));
     else if (choice == 1 && m->unit.imports.count)
@@ -302,6 +331,10 @@ static void mutate_unit(Mutator *m)
         use->arguments[pick(m, arguments)] = pick(m, m->unit.types.count);
     else if (choice == 4 && function)
         mutate_members(m, function->parameters, &function->parameter_count);
+    else if (choice == 5 && function)
+        mutate_bounds(m, &function->generics.bounds, function->generics.count);
+    else if (choice == 6 && use)
+        mutate_bounds(m, &use->bounds, arguments);
     else if (function)
         mutate_code(m, (uint32_t)(function - m->unit.functions.items));
 }

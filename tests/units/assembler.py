@@ -11,15 +11,15 @@ from types import SimpleNamespace as Row
 import harness
 
 MAGIC = b"\x89LBC\r\n\x1a\n"
-TYPE_KINDS = "bool int float string Bytes list option tuple fn named parameter".split()
+TYPE_KINDS = "bool int float string Bytes list option tuple fn named parameter never".split()
 IMPORT_KINDS = ("type call hold get_global set_global get_field set_field construct match closed test convert "
-                "implement").split()
+                "implement copy").split()
 DECLARATION_KINDS = ["record", "enum", "interface"]
 FUNCTION_KINDS = "plain abstract host c closure default init test".split()
-# (name, operands, meaning), by opcode.
-INSTRUCTIONS = re.findall(r'^INSTRUCTION\(\w+, +"(\w+)", +"(\w*)", +"(.*)"\)$',
+# (name, operands, since, meaning), by opcode.
+INSTRUCTIONS = re.findall(r'^INSTRUCTION\(\w+, +"(\w+)", +"(\w*)", +(\d+), "(.*)"\)$',
                           (harness.ROOT / "loader/unit/instructions.def").read_text(encoding="utf-8"), re.MULTILINE)
-OPCODES = {name: opcode for opcode, (name, _, _) in enumerate(INSTRUCTIONS)}
+OPCODES = {name: opcode for opcode, (name, *_) in enumerate(INSTRUCTIONS)}
 
 
 def xxh3(data, cache=[]):
@@ -96,9 +96,16 @@ def instruction(name, *operands):
     return data
 
 
-def generics(row, declared):
-    names = b"".join(text(getattr(row, "generic_name", "T")) for _ in range(row.generics if declared else 0))
-    return number(row.generics) + (number(row.ordered) if row.generics else b"") + names
+def bounds(row, version):
+    """A row's `bounds` are (position, type) pairs."""
+    return counted([numbers(pair) for pair in getattr(row, "bounds", [])]) if version >= 2 else b""
+
+
+def generics(row, declared, version):
+    if not row.generics:
+        return number(0)
+    names = text(getattr(row, "generic_name", "T")) * row.generics
+    return numbers([row.generics, row.ordered]) + (names + bounds(row, version)) * declared
 
 
 def members(rows, declared):
@@ -116,6 +123,7 @@ class Unit:
     def __init__(self, name="app"):
         self.name, self.platform, self.source = name, "", f"{name}.src"
         self.modules = [name, "std.core"]
+        self.version = 1
         self.types, self.imports, self.uses, self.declarations = [], [], [], []
         self.functions, self.globals, self.aliases, self.strings = [], [], [], []
 
@@ -133,8 +141,8 @@ class Unit:
         defaults = dict(declared="record", owner=None, module=0, generics=0, ordered=0, members=[], type=None)
         return self.add(self.imports, defaults, kind=kind, name=name, **fields)
 
-    def use(self, imported, *arguments, ordered=0):
-        return self.add(self.uses, {}, imported=imported, arguments=list(arguments), ordered=ordered)
+    def use(self, imported, *arguments, ordered=0, bounds=()):
+        return self.add(self.uses, {}, imported=imported, arguments=list(arguments), ordered=ordered, bounds=bounds)
 
     def declaration(self, name, kind, **fields):
         defaults = dict(flags=0, generics=0, ordered=0, cases=[], implementations=[], compare=None)
@@ -163,13 +171,13 @@ class Unit:
     def canonical(self, row):
         path = [row] if row.owner is None else [self.imports[row.owner], row]
         name = ".".join(filter(None, [self.modules[path[0].module]] + [part.name for part in path]))
-        bounds = [f"${i}" + ": Ord" * (row.ordered >> i & 1) for i in range(row.generics)]
+        parameters = [f"${i}" + ": Ord" * (row.ordered >> i & 1) for i in range(row.generics)]
         form = {"type": row.declared, "call": "fn"}.get(row.kind, row.kind) + " " + name
-        form += f"<{', '.join(bounds)}>" if bounds else ""
+        form += f"<{', '.join(parameters)}>" if parameters else ""
         listed = "(" + ", ".join(f"{item.name}: {self.spell(item.type)}" for item in row.members) + ")"
         if row.kind in ("call", "hold", "implement"):
             return form + listed + self.spell_result(row.type)
-        if row.kind in ("construct", "match"):
+        if row.kind in ("construct", "match", "copy"):
             return form + listed * bool(row.members or not row.name)
         return form if row.type is None else f"{form}: {self.spell(row.type)}"
 
@@ -185,10 +193,11 @@ class Unit:
         return (number(IMPORT_KINDS.index(row.kind))
                 + (number(DECLARATION_KINDS.index(row.declared)) if row.kind == "type" else b"")
                 + optional(row.owner) + (number(row.module) if row.owner is None else b"") + text(row.name)
-                + generics(row, False) + members(row.members, False) + optional(row.type) + number(1) + digest)
+                + generics(row, False, self.version) + members(row.members, False) + optional(row.type) + number(1)
+                + digest)
 
     def write_declaration(self, row):
-        return (symbol(row) + number(DECLARATION_KINDS.index(row.kind)) + generics(row, True)
+        return (symbol(row) + number(DECLARATION_KINDS.index(row.kind)) + generics(row, True, self.version)
                 + counted([text(name) + members(fields, True) for name, fields in row.cases])
                 + counted([number(type) + counted([numbers(pair) for pair in overrides])
                            for type, overrides in row.implementations])
@@ -196,8 +205,8 @@ class Unit:
 
     def write_function(self, row):
         body = {"abstract": b"", "host": b"", "c": text(row.library) + text("void()")}
-        return (symbol(row) + number(FUNCTION_KINDS.index(row.kind)) + optional(row.owner) + generics(row, True)
-                + members(row.parameters, True) + number(row.result)
+        return (symbol(row) + number(FUNCTION_KINDS.index(row.kind)) + optional(row.owner)
+                + generics(row, True, self.version) + members(row.parameters, True) + number(row.result)
                 + (number(row.captures) if row.kind == "closure" else b"")
                 + body.get(row.kind, text(row.code) + text(b"")))
 
@@ -206,7 +215,8 @@ class Unit:
             b"MODS": [text(name) + number(1) + number(1) for name in self.modules],
             b"TYPE": [self.write_type(row) for row in self.types],
             b"IMPT": [self.write_import(row) for row in self.imports],
-            b"USES": [numbers([row.imported, *row.arguments, row.ordered, 1]) for row in self.uses],
+            b"USES": [numbers([row.imported, *row.arguments, row.ordered, 1]) + bounds(row, self.version)
+                      for row in self.uses],
             b"DECL": [self.write_declaration(row) for row in self.declarations],
             b"FUNC": [self.write_function(row) for row in self.functions],
             b"GLOB": [symbol(row) + number(row.type) for row in self.globals],
@@ -217,7 +227,7 @@ class Unit:
         return [(b"UNIT", head)] + [(tag, counted(rows)) for tag, rows in tables.items() if rows]
 
     def bytes(self):
-        return seal(self.sections())
+        return seal(self.sections(), self.version)
 
 
 def program(name="app", imports=()):

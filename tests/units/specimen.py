@@ -16,12 +16,15 @@ def messages(*sources, pattern):
 class Specimen(Unit):
     """`t`, `i`, `d`, `f` and `u` give its types, imports, declarations, functions and uses by name."""
 
-    def __init__(self):
+    def __init__(self, version=2):
         super().__init__()
+        self.version, self.subject_bounds = version, []
         self.strings.append("text")
         self.add_types()
         self.add_declarations()
         self.add_uses()
+        if version >= 2:
+            self.add_second_version()
 
     def add_types(self):
         t = self.t = Row(**{kind: self.type(kind) for kind in ("bool", "int", "float", "string", "Bytes")})
@@ -88,6 +91,26 @@ class Specimen(Unit):
         u.zeros_T, u.zeros_U = self.use(i.zeros, t.T), self.use(i.zeros, t.U)
         u.zeros_ordered = self.use(i.zeros, t.T, ordered=1)
 
+    def add_second_version(self):
+        """The subject's `T` has the bound Shape, and it has the parameter `bounded` of that type."""
+        t, i, u, f = self.t, self.i, self.u, self.f
+        t.never, t.bounded = self.type("never"), t.T
+        i.Solid = self.imported("type", "Solid", declared="interface")
+        t.Solid = self.type("named", index=i.Solid)
+        self.d.Solid = self.declaration("Solid", "interface", implementations=[(t.Shape, [])])
+        self.subject_bounds = [(0, t.Shape)]
+        f.stop = self.function("stop", t.never)
+        f.measure = self.function("measure", t.int, generics=1, bounds=[(0, t.Shape)])
+        f.solid = self.function("solid", t.int, kind="closure", generics=1, bounds=[(0, t.Solid)],
+                                parameters=[member("x", t.int)])
+        i.copy = self.imported("copy", owner=i.Point, members=[member("x", t.int)])
+        i.measure = self.imported("call", "measure", generics=1, type=t.int)
+        u.copy, u.is_solid = self.use(i.copy), self.use(self.imported("test", owner=i.Solid))
+        u.area = self.use(self.imported("call", "area", owner=i.Shape, members=[member("self", t.Shape)], type=t.int))
+        u.measure_T = self.use(i.measure, t.T, bounds=[(0, t.Shape)])
+        u.measure_solid = self.use(i.measure, t.T, bounds=[(0, t.Solid)])
+        u.measure_point = self.use(i.measure, t.Point)
+
     def add_subject(self, code):
         """Adds `subject<T>`, or the initialiser if the code starts with `init:`.
 
@@ -95,7 +118,9 @@ class Specimen(Unit):
         separated by `;`, a list is written `[a,b]`, and other names are those of uses and functions.
         """
         initialiser = code.startswith("init:")
-        types = {name: row for name, row in vars(self.t).items() if name not in ("T", "U", "Ts")}
+        types = {name: row for name, row in vars(self.t).items() if name not in ("T", "U", "Ts", "never")}
+        if initialiser:
+            types.pop("bounded", None)
         registers = {name: position for position, name in enumerate([*types, "fresh"])}
         locals = [*types.values()] * initialiser + [self.t.int]
         data = number(len(locals)) + numbers(locals)
@@ -109,4 +134,5 @@ class Specimen(Unit):
         if initialiser:
             return self.function("subject", self.t.unit, kind="init", code=data)
         parameters = [member(name, row) for name, row in types.items()]
-        return self.function("subject", self.t.unit, generics=1, parameters=parameters, code=data)
+        return self.function("subject", self.t.unit, generics=1, bounds=self.subject_bounds, parameters=parameters,
+                             code=data)

@@ -28,7 +28,7 @@ class Damage(harness.Case):
 
     def test_a_later_format_is_not_called_damaged(self):
         for rest in self.unit[12:], b"", b"anything at all" * 100:
-            result = self.refused(self.unit[:8] + b"\2\0\0\0" + rest, "version 2", "version 1")
+            result = self.refused(self.unit[:8] + b"\3\0\0\0" + rest, "version 3", "version 2")
             self.assertNotIn("damaged", result.stderr)
 
     def test_every_cut_and_every_changed_byte(self):

@@ -33,7 +33,7 @@ CASES = {
                                        change("functions", "inc", name="first")],
     "has a type parameter with a bad name": [change("declarations", "Box", generic_name="\r")],
     "has a member with a bad name": [parameters("inc", ("\0", "int", ""))],
-    "has a member with a bad type": [parameters("inc", ("x", "T", "")),
+    "has a member with a bad type": [parameters("inc", ("x", "T", "")), parameters("inc", ("x", "never", "")),
                                      change("imports", "inc", members=[member("x", 999)])],
     "has a member with a bad default": [
         parameters("inc", ("x", "float", "zero")), parameters("inc", ("x", "int", "area")),
@@ -48,12 +48,16 @@ CASES = {
                                              change("imports", "get_x", owner=lambda u: u.i.new)],
     "has the wrong kind of owner": [change("imports", "get_x", owner=lambda u: u.i.Token),
                                     change("imports", "new", owner=None),
+                                    change("imports", "copy", owner=lambda u: u.i.Token),
                                     change("imports", "hold_inc", owner=lambda u: u.i.Shape)],
     "has the wrong number of type parameters": [change("imports", "area", generics=1)],
     "has members, which its kind does not": [change("imports", "get_x", members=[member("x", 1)])],
-    "has a bad type": [change("imports", "inc", type=None), change("globals", 0, type=lambda u: u.t.T)],
+    "has a bad type": [change("imports", "inc", type=None), change("globals", 0, type=lambda u: u.t.T),
+                       change("globals", 0, type=lambda u: u.t.never),
+                       change("imports", "get_x", type=lambda u: u.t.never)],
     "converts to something other than an interface": [change("imports", "to_shape", type=lambda u: u.t.Token)],
-    "has a bad type argument": [change("uses", "first", arguments=[999])],
+    "has a bad type argument": [change("uses", "first", arguments=[999]),
+                                change("uses", "first", arguments=lambda u: [u.t.never])],
     "is not named after its owner": [change("functions", "area", name="Points.area")],
     "lacks its owner's type parameters": [lambda u: u.function("Box.make", u.t.int, owner=u.d.Box)],
     "is abstract outside an interface": [change("functions", name, kind="abstract") for name in ("inc", "area")],
@@ -80,6 +84,15 @@ CASES = {
     "is an interface, but has more than methods": [change("declarations", "Shape", cases=[("A", [])])],
     "is open, but is no enum": [change("declarations", "Box", flags=2)],
     "has a case with a bad name": [change("declarations", "Token", cases=[("\a", [])])],
+    "has a bad bound": [
+        change("functions", "measure", bounds=lambda u: [(1, u.t.Shape)]),
+        change("functions", "measure", bounds=lambda u: [(0, u.t.Point)]),
+        change("declarations", "Box", bounds=[(0, 999)]), change("uses", "measure_T", bounds=[(0, 999)]),
+    ],
+    "is an interface, but overrides a method": [
+        change("declarations", "Solid", implementations=lambda u: [(u.t.Shape, [(u.i.area, u.f.area)])])],
+    "has `never` elsewhere than as a function's result": [
+        lambda u: u.type("list", u.t.never), lambda u: u.type("fn", u.t.never, u.t.int)],
     "names no other module": [lambda u: u.aliases.append(("again", 0))],
     "it has a bad module, platform or source name": [lambda u: setattr(u, "platform", "plan9"),
                                                      lambda u: setattr(u, "source", "\x1b")],
@@ -107,6 +120,20 @@ class Tables(harness.Case):
         checks = messages("check.c", pattern=r'(?:return|[?:])\s+"([a-z]+ [^"]+)"')
         self.assertGreater(len(checks), 30)
         self.assertEqual(checks - set(CASES), set())
+
+    def test_version_1_holds_nothing_that_came_later(self):
+        later = [lambda u: u.type("never"), lambda u: u.imported("copy", owner=u.i.Point),
+                 lambda u: u.imported("test", owner=u.i.Shape),
+                 lambda u: u.imported("convert", owner=u.i.Shape, type=u.t.Error),
+                 change("declarations", "Shape", implementations=lambda u: [(u.t.Error, [])])]
+        for add in later:
+            unit = Specimen(version=1)
+            add(unit)
+            self.write("old.bc", unit.bytes())
+            self.call("langobjinfo", "old.bc", status=1, stderr="holds what came with version 2")
+            unit.version = 2
+            self.write("new.bc", unit.bytes())
+            self.call("langobjinfo", "new.bc")
 
     def test_a_false_hash_is_found_by_verify(self):
         unit = program()
@@ -156,6 +183,38 @@ class Linking(harness.Case):
     def test_the_private_parts_of_std_are_out_of_reach(self):
         self.refused(lambda u: u.imported("call", "throw_overflow", module=1, type=u.t.unit), "private")
         self.refused(lambda u: u.modules.append("std.internal.fiber"), "private to the standard library")
+
+    def test_a_type_argument_meets_its_bound(self):
+        for name in "Token", "int", "Error", "T":
+            self.refused(lambda u: u.use(u.i.measure, getattr(u.t, name)), "has the bound Shape")
+        self.refused(lambda u: u.use(u.i.measure, u.t.U, bounds=[(0, u.t.Shape)]), "has the bound Shape")
+        self.refused(change("declarations", "Box", bounds=lambda u: [(0, u.t.Shape)]), "has the bound Shape")
+
+    def test_an_interface_converts_only_to_what_it_lists(self):
+        self.refused(lambda u: u.imported("convert", owner=u.i.Shape, type=u.t.Solid), "no longer lists")
+
+    def test_a_type_has_the_methods_of_all_that_its_interfaces_list(self):
+        self.refused(change("declarations", "Token", implementations=lambda u: [(u.t.Solid, [])]),
+                     "`Shape.area` is not implemented")
+
+    def test_interfaces_that_list_each_other_do_no_harm(self):
+        self.link(lambda u: (self.no_host(u), change("declarations", "Shape", implementations=[(u.t.Solid, [])])(u)))
+
+    def test_interfaces_cannot_multiply_without_end(self):
+        def grow(u):
+            named = u.imported("type", "Grow", declared="interface", generics=1)
+            listed = [(u.type("named", u.type(kind, u.t.T), index=named), []) for kind in ("list", "option")]
+            u.declaration("Grow", "interface", generics=1, implementations=listed)
+        self.refused(grow, "pass the limit of 64")
+
+    def test_never_stands_in_only_for_no_result(self):
+        self.link(lambda u: (self.no_host(u), u.imported("hold", "stop", type=u.t.unit)))
+        self.refused(lambda u: u.imported("call", "stop", type=u.t.int), "was int and is now never")
+        self.refused(lambda u: u.imported("call", "main", type=u.t.never), "was never and is now ()")
+
+    def test_the_insides_of_a_map_cannot_be_shared(self):
+        self.refused(lambda u: u.imported("copy", generics=2, owner=u.imported("type", "Map", module=1, generics=2)),
+                     "only its own module may copy it")
 
     def test_no_unit_is_named_as_std(self):
         self.write("app.bc", program("std.os").bytes())

@@ -102,6 +102,11 @@ CASES = {
     "the value has another type than the function's result": ["return {unit|int}", "return unit; return {unit|int}"],
     "blocks are nested past the limit": ["block;" * 2048 + "{|block; end};" + "end;" * 2048],
     "no `try` awaits a `catch`": ["{try|block}; catch Error; end", "try; catch Error; {|catch Error}; end"],
+    "it needs a method of an interface": ["call_bound int {area|inc} [bounded]"],
+    "`self` is not of a type parameter with that bound": ["call_bound int area [{bounded|Point}]",
+                                                          "call_bound int area [{bounded|Shape}]"],
+    "the value is not of a type parameter with that bound": ["widen {Shape|Solid} bounded",
+                                                             "widen Shape {bounded|Point}"],
     "no block is open": ["{block|}; end"],
     "the `try` has no `catch`": ["try; {catch Error|}; end"],
     "the label is not of a `catch`": ["try; catch Error; block; rethrow {1|0}; end; end",
@@ -112,6 +117,21 @@ CASES = {
                                     "try; return unit; catch Error; {return unit|}; end."],
 }
 
+for fault, template in [
+    (OWNER, "copy {Point|Box} copy Point [int]"),
+    (OWNER, "copy Point copy {Point|Box} [int]"),
+    (MEMBER, "copy Point copy Point [{int|float}]"),
+    (WRONG_USE, "copy Point {copy|new} Point [int]"),
+    (WRONG_USE, "call_bound int {area|hold_inc} [bounded]"),
+    (VALUE, "call_bound {int|float} area [bounded]"),
+    (OWNER, "block; cast 0 {Solid|Shape} is_solid Error; end"),
+    ("the import has another number of members", "call_bound int area [{bounded|}]"),
+    ("the use counts on a bound that the function lacks", "call int {measure_T|measure_solid} []"),
+    ("the closure has other type parameters than this function", "closure fn {bare|solid} []"),
+]:
+    CASES[fault].append(template)
+
+TOO_NEW = "it came with a later version of the format than the unit has"
 STOP = instruction("unreachable")
 MOST = 1 << 18
 EMPTY_BLOCK = instruction("block") + instruction("branch", 0) + instruction("end")
@@ -165,7 +185,14 @@ class Verifier(harness.Case):
 
     def test_no_check_lacks_a_unit(self):
         checks = messages("verify.c", "verify_types.c", pattern=r'(?s)\brequire\(\s*v,.*?"([^"]+)"\)')
-        self.assertEqual(checks, {*CASES, *RAW_CASES})
+        self.assertEqual(checks, {*CASES, *RAW_CASES, TOO_NEW})
+
+    def test_version_1_lacks_the_later_instructions(self):
+        for code in "copy Point new Point [int]", "widen Shape Point", "call_bound int inc [int]":
+            unit = Specimen(version=1)
+            unit.add_subject(code + "; return unit")
+            self.write("app.bc", unit.bytes())
+            self.call("langobjinfo", "--verify", "app.bc", status=1, stderr=TOO_NEW)
 
     def test_malformed_code_can_be_disassembled(self):
         self.write("app.bc", assemble("global int {|99}; string string {|9}", 2))

@@ -66,7 +66,7 @@ static Layout *layout_single(Vm *vm, SlotClass class)
 static bool layout_is_reference(const Type *type)
 {
     return type->kind != TYPE_BOOL && type->kind != TYPE_INT && type->kind != TYPE_FLOAT &&
-           type->kind != TYPE_OPTION && type->kind != TYPE_TUPLE;
+           type->kind != TYPE_OPTION && type->kind != TYPE_TUPLE && type->kind != TYPE_NEVER;
 }
 
 Layout *layout_of(Vm *vm, const Type *type)
@@ -83,7 +83,7 @@ Layout *layout_of(Vm *vm, const Type *type)
     Layout *layout;
     if (nullable || layout_is_reference(type))
         layout = layout_single(vm, CLASS_REFERENCE);
-    else if (type->kind == TYPE_OPTION || type->kind == TYPE_TUPLE)
+    else if (type->kind == TYPE_OPTION || type->kind == TYPE_TUPLE || type->kind == TYPE_NEVER)
         layout = layout_after(vm, type->kind == TYPE_OPTION, type->arguments, type->count);
     else
         layout = layout_single(vm, type->kind == TYPE_FLOAT ? CLASS_FLOAT : CLASS_INT);

@@ -40,6 +40,24 @@ static void lower_new(Lowering *l)
         access_construct(l->builder, l->types[0], tag, l->spans[0].first, fields);
 }
 
+/* The fields that the import does not list are read from the other record, whichever they are by now. */
+static void lower_copy(Lowering *l)
+{
+    const Shape *shape = layout_shape(l->vm, l->types[0], 0);
+    uint32_t count = type_declaration(l->types[0])->cases[0].field_count;
+    Span *fields = shape ? lower_members(l, count) : NULL;
+    if (!fields)
+        return;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!fields[i].first) {
+            fields[i] = access_span(l->builder, shape->field_types[i]);
+            access_field(l->builder, shape, i, fields[i], l->spans[2].first);
+        }
+    }
+    if (ir_ok(l->builder))
+        access_construct(l->builder, l->types[0], 0, l->spans[0].first, fields);
+}
+
 static void lower_case(Lowering *l)
 {
     Builder *builder = l->builder;
@@ -53,6 +71,18 @@ static void lower_case(Lowering *l)
               lower_target(l));
     for (uint32_t i = 0; i < l->instruction.operands[3]; i++)
         access_field(builder, shape, binding->positions[i], lower_listed(l, i), subject);
+}
+
+/* Which types will come is not known yet, so each gets its methods when it first passes the test. */
+static void lower_cast_to_interface(Lowering *l)
+{
+    Builder *builder = l->builder;
+    Span found = {ir_value(builder, CLASS_REFERENCE), 1};
+    ir_input(builder, ir_pointer(builder, CLASS_POINTER, l->types[1]));
+    ir_inputs(builder, l->spans[3]);
+    access_native(builder, function_cast, NODE_QUIET, found);
+    ir_branch(builder, IF_SAME, found.first, ir_pointer(builder, CLASS_REFERENCE, NULL), lower_target(l));
+    ir_move(builder, l->spans[1], found);
 }
 
 static void lower_cast(Lowering *l)
@@ -104,16 +134,32 @@ static void lower_global(Lowering *l, Operation op, Module *module, uint32_t ind
         lower_global_slot(l, IR_STORE, global, 0, ir_int(builder, 1), 0);
 }
 
-/* A record or enum takes this method from an interface's default, and becomes its `self`. */
-static const Type *lower_through(Lowering *l, const Type *owner)
+/* A method of an interface. It is dispatched only if `self` is an interface value: not for a record or enum
+ * that takes a default, or that is the argument of a type parameter with that bound. */
+static void lower_method(Lowering *l, Span *arguments, uint32_t count)
 {
-    const Type *interface = type_substitute(l->vm->program, l->use.binding->through, owner->arguments);
-    const UnitDeclaration *declaration = type_declaration(owner);
-    for (uint32_t i = 0; interface && i < declaration->implementation_count; i++)
-        if (vm_type(l->vm, owner->module, declaration->implementations[i].type, owner->arguments) ==
-            interface)
-            return function_implement(l->vm, owner, i) ? interface : NULL;
-    return vm_fail_type(l->vm);
+    const Binding *binding = l->use.binding;
+    const Type *owner = lower_owner(l);
+    if (!owner)
+        return;
+    const Type *self = l->registers[l->instruction.list[0]].type;
+    const Type *receiver = l->instruction.op == OP_CALL_BOUND ? self : owner;
+    const Type *interface =
+        binding->through ? type_substitute(l->vm->program, binding->through, owner->arguments) : owner;
+    if (!function_convert(l->vm, receiver, interface))
+        return;
+    uint32_t selector;
+    if (type_declaration(receiver)->kind != DECLARATION_INTERFACE) {
+        Function *method = function_method(l->vm, receiver, interface, binding->index);
+        if (method)
+            access_call_with_defaults(l->builder, method, l->spans[0], arguments);
+    } else if (function_selector(l->vm, interface, binding->index, &selector)) {
+        for (uint32_t i = 0; i < count; i++)
+            ir_inputs(l->builder, arguments[i]);
+        IrNode *node = ir_add(l->builder, IR_CALL_METHOD, l->spans[0]);
+        node->target = vm_layout(l->vm, interface);
+        node->offset = selector;
+    }
 }
 
 static void lower_call(Lowering *l)
@@ -125,24 +171,15 @@ static void lower_call(Lowering *l)
     bool dispatched = row->owner != NO_INDEX &&
                       unit->declarations.items[row->owner].kind == DECLARATION_INTERFACE &&
                       row->parameter_count && str_equal(row->parameters[0].name, STR("self"));
-    const Type *owner = dispatched ? lower_owner(l) : NULL;
-    if (owner && binding->through)
-        owner = lower_through(l, owner);
     if (!ir_ok(l->builder))
         return;
-    uint32_t selector;
-    if (!owner || binding->through) {
-        Function *function =
-            vm_function(l->vm, binding->module, binding->index, owner ? owner->arguments : l->use.arguments);
-        if (function)
-            access_call_with_defaults(l->builder, function, l->spans[0], arguments);
-    } else if (function_selector(l->vm, owner, binding->index, &selector)) {
-        for (uint32_t i = 0; i < row->parameter_count; i++)
-            ir_inputs(l->builder, arguments[i]);
-        IrNode *node = ir_add(l->builder, IR_CALL_METHOD, l->spans[0]);
-        node->target = vm_layout(l->vm, owner);
-        node->offset = selector;
+    if (dispatched) {
+        lower_method(l, arguments, row->parameter_count);
+        return;
     }
+    Function *function = vm_function(l->vm, binding->module, binding->index, l->use.arguments);
+    if (function)
+        access_call_with_defaults(l->builder, function, l->spans[0], arguments);
 }
 
 static void lower_hold(Lowering *l)
@@ -168,7 +205,17 @@ void lower_linked(Lowering *l)
         lower_case(l);
         break;
     case OP_CAST:
-        lower_cast(l);
+        if (type_declaration(types[1])->kind == DECLARATION_INTERFACE)
+            lower_cast_to_interface(l);
+        else
+            lower_cast(l);
+        break;
+    case OP_COPY:
+        lower_copy(l);
+        break;
+    case OP_WIDEN:
+        function_convert(l->vm, types[1], types[0]);
+        ir_move(builder, spans[0], spans[1]);
         break;
     case OP_HOLD:
         lower_hold(l);
@@ -182,7 +229,7 @@ void lower_linked(Lowering *l)
             access_set_field(builder, shape, l->use.binding->member, spans[1].first, spans[2]);
         break;
     case OP_CONVERT:
-        function_implement(l->vm, types[2], l->use.binding->member);
+        function_convert(l->vm, types[2], types[0]);
         ir_move(builder, spans[0], spans[2]);
         break;
     case OP_GLOBAL:
