@@ -18,6 +18,8 @@ static const struct {
 static Library *declare_c_module(const Node *node)
 {
     const Entity *module = node->kind == NODE_NAMED_TYPE && node->left ? node->left->name->entity : NULL;
+    if (module)
+        node->left->name->mentioned = true;
     return module && module->kind == ENTITY_MODULE && str_equal(module->library->name, STR("std.c"))
                ? module->library
                : NULL;
@@ -44,6 +46,7 @@ static Entity *declare_c_ref(Compiler *compiler, const Node *node)
         return NULL;
     Library *module = declare_c_module(node);
     Entity *entity = module ? library_find(compiler, module, node->name->text) : node->name->entity;
+    node->name->mentioned |= entity && !node->left;
     return (module || !node->left) && declare_c_is(entity, STR("Ref")) ? entity : NULL;
 }
 

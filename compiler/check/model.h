@@ -107,6 +107,7 @@ struct Entity {
     uint32_t slot_count;
     const Ty *type; /* a function's result; the type that a record or case builds; a global's or field's */
     Nominal *shape;
+    struct Usage *usage; /* of a private declaration, while warn/unused.c looks for its uses */
 };
 
 /* A function, record or case with its type arguments. */
@@ -128,7 +129,9 @@ struct Local {
     bool unstable;     /* an operand assigns it, so a read must copy it before the next operand runs */
     uint32_t position; /* among the locals in scope */
     uint32_t operand_depth;
-    uint32_t reg; /* while its code is generated */
+    uint32_t mentions, stores; /* how often the source names it; how often only to assign it */
+    uint32_t reg;              /* while its code is generated */
+    uint32_t catcher;          /* likewise: 1 + the label of the try whose error it holds */
 };
 
 /* What becomes one function of the unit. */
@@ -147,6 +150,12 @@ struct Routine {
     VECTOR(Local *) captures;
     Str c_signature;
 };
+
+/* A place that names a private declaration of this module. */
+typedef struct {
+    Entity *entity;
+    uint32_t offset;
+} Mention;
 
 typedef enum {
     BUILTIN_BOOL, /* these seven are in the order of TypeKind */
@@ -189,6 +198,9 @@ typedef struct {
     Routine *initialiser;
     Table aliases;
 
+    /* scope.c */
+    VECTOR(Mention) mentions;
+
     /* tables.c */
     Unit unit;
     Table imports, uses, strings;
@@ -196,6 +208,7 @@ typedef struct {
 } Compiler;
 
 #define REPORT(compiler, offset, ...) source_error(&(compiler)->source, offset, __VA_ARGS__)
+#define WARN(compiler, offset, ...) source_warn(&(compiler)->source, offset, __VA_ARGS__)
 
 static inline bool entity_is_type(const Entity *entity)
 {

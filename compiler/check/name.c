@@ -1,5 +1,6 @@
 /* Resolves names and members in expressions, and keeps track of locals and what closures capture. */
 #include "compiler/check/check.h"
+#include "loader/unit/file.h"
 
 Local *check_declare(Checker *checker, Name *name, const Ty *type)
 {
@@ -31,6 +32,7 @@ static void check_use_local(Checker *checker, Node *node, Local *local)
         local->captured = true;
     }
     local->captor = checker->frame.body;
+    local->mentions++;
     if (node->items)
         REPORT(checker->compiler, node->offset, "`%.*s` takes no type arguments", STR_ARG(local->name->text));
     node->kind = NODE_LOCAL;
@@ -181,6 +183,13 @@ static void check_report_no_member(Checker *checker, const Node *node, const Ty 
            STR_ARG(name), advice);
 }
 
+/* A user cannot make a helper of the standard library public, so it is not spoken of. */
+static bool check_is_absent(const Checker *checker, const Entity *member)
+{
+    return !member || (member->kind == ENTITY_FUNCTION && !member->exported && member->library->unit &&
+                       unit_is_standard(member->library->name) && !checker->compiler->options->standard);
+}
+
 static bool check_is_private(Checker *checker, const Node *node, const Entity *member)
 {
     bool hidden =
@@ -207,9 +216,11 @@ static Entity *check_member_of_value(Checker *checker, Node *node)
         return compiler->builtins[type->kind];
     }
     Entity *member = check_find_member(checker, type, name, node->offset);
-    if (!member)
+    if (check_is_absent(checker, member)) {
         check_report_no_member(checker, node, type);
-    if (!member || check_is_private(checker, node, member))
+        return check_fail(checker, node);
+    }
+    if (check_is_private(checker, node, member))
         return check_fail(checker, node);
     if (member->method)
         return member;
@@ -231,14 +242,15 @@ static Entity *check_member_of_type(Checker *checker, Node *node, Entity *owner)
     Compiler *compiler = checker->compiler;
     Str name = node->name->text;
     Entity *member = scope_member(compiler, owner, name, node->offset);
-    if (!member) {
+    if (check_is_absent(checker, member)) {
         Suggestion suggestion = {.written = name};
         check_suggest_members(compiler, owner, &suggestion);
         REPORT(compiler, node->offset, "`%.*s` has no %s `%.*s`%s", STR_ARG(owner->name),
                owner->kind == ENTITY_ENUM ? "case or function" : "function", STR_ARG(name),
                suggest_text(&suggestion, compiler->arena));
+        return check_fail(checker, node);
     }
-    if (!member || check_is_private(checker, node, member))
+    if (check_is_private(checker, node, member))
         return check_fail(checker, node);
     if (member->method || member->kind == ENTITY_FIELD) {
         REPORT(compiler, node->offset, "`%.*s` is a %s, so it needs a value of `%.*s` before the dot%s",

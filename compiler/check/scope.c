@@ -21,12 +21,20 @@ static Entity *scope_find_always(Compiler *compiler, Str name)
     return str_equal(name, STR("Cell")) ? NULL : library_find(compiler, compiler->core, name);
 }
 
+static Entity *scope_mention(Compiler *compiler, Entity *entity)
+{
+    if (entity && entity->item && !entity->exported && entity->kind != ENTITY_FIELD)
+        VECTOR_PUSH(compiler->arena, compiler->mentions, (Mention){entity, compiler->place});
+    return entity;
+}
+
 /* Every declaration is added before the first search, so what is found may be kept in the name. */
 Entity *scope_find(Compiler *compiler, Name *name)
 {
     if (!name->entity)
         name->entity = scope_find_always(compiler, name->text);
-    return name->entity;
+    name->mentioned = true;
+    return scope_mention(compiler, name->entity);
 }
 
 void scope_add(Compiler *compiler, Name *name, Entity *entity, uint32_t offset)
@@ -220,7 +228,7 @@ Entity *scope_member(Compiler *compiler, Entity *type, Str name, uint32_t offset
     compiler->place = offset;
     Entity *member = library_member(compiler, type, name);
     if (member)
-        return member;
+        return scope_mention(compiler, member);
     const Ty *giver = NULL;
     for (uint32_t i = 0; i < type->shape->interfaces.count; i++) {
         const Ty *interface = type->shape->interfaces.items[i];

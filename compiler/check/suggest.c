@@ -29,6 +29,50 @@ static size_t suggest_distance(Str a, Str b)
     return rows[a.size % 3][b.size];
 }
 
+static bool suggest_has_at(Str name, size_t at, Str part)
+{
+    for (size_t i = 0; i < part.size; i++)
+        if (at + i >= name.size || (name.bytes[at + i] | 0x20) != (part.bytes[i] | 0x20))
+            return false;
+    return true;
+}
+
+/* Whether `a` has `ours` where `b` has `theirs`, after the same start. A bare prefix must start a word. */
+static bool suggest_swaps(Str a, Str b, Str ours, Str theirs)
+{
+    for (size_t at = 0; at < a.size && at < b.size && suggest_has_at(b, 0, str_slice(a, 0, at)); at++) {
+        bool starts_word = !at || b.bytes[at - 1] == '_' || b.bytes[at - 1] == '.' ||
+                           (b.bytes[at] >= 'A' && b.bytes[at] <= 'Z');
+        if (suggest_has_at(a, at, ours) && suggest_has_at(b, at, theirs) && (ours.size || starts_word) &&
+            a.size - ours.size == b.size - theirs.size &&
+            suggest_has_at(b, at + theirs.size, str_slice(a, at + ours.size, a.size)))
+            return true;
+    }
+    return false;
+}
+
+/* Opposites are often spelt almost alike, and code that took such advice would compile. */
+static bool suggest_is_opposite(Str a, Str b)
+{
+    static const char pairs[][2][6] = {
+        {"", "de"},      {"", "un"},       {"", "in"},       {"", "im"},        {"", "ir"},
+        {"", "il"},      {"", "no"},       {"", "dis"},      {"", "non"},       {"", "not"},
+        {"", "no_"},     {"en", "de"},     {"in", "de"},     {"in", "ex"},      {"im", "ex"},
+        {"in", "out"},   {"en", "dis"},    {"as", "des"},    {"min", "max"},    {"get", "set"},
+        {"get", "put"},  {"some", "none"}, {"any", "all"},   {"and", "or"},     {"on", "off"},
+        {"add", "sub"},  {"lt", "gt"},     {"le", "ge"},     {"eq", "ne"},      {"eq", "neq"},
+        {"shl", "shr"},  {"ltr", "rtr"},   {"lstr", "rstr"}, {"lpad", "rpad"},  {"zip", "unzip"},
+        {"sin", "asin"}, {"cos", "acos"},  {"tan", "atan"},  {"sync", "async"}, {"att", "det"},
+        {"low", "high"}, {"low", "upp"},   {"pre", "suf"},   {"pre", "post"},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        Str one = str_from(pairs[i][0]), other = str_from(pairs[i][1]);
+        if (suggest_swaps(a, b, one, other) || suggest_swaps(b, a, one, other))
+            return true;
+    }
+    return false;
+}
+
 void suggest_offer(Suggestion *suggestion, Str candidate)
 {
     Str written = suggestion->written;
@@ -40,7 +84,8 @@ void suggest_offer(Suggestion *suggestion, Str candidate)
         written.size > candidate.size + 3 || candidate.size > written.size + allowed)
         return;
     size_t distance = suggest_distance(written, candidate);
-    if ((distance <= allowed || prefix) && (!suggestion->best.size || distance < suggestion->distance)) {
+    if ((distance <= allowed || prefix) && (!suggestion->best.size || distance < suggestion->distance) &&
+        !suggest_is_opposite(written, candidate)) {
         suggestion->best = candidate;
         suggestion->distance = distance;
     }

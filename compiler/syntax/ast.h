@@ -13,6 +13,7 @@ typedef struct {
     Str text;
     struct Local *local;
     struct Entity *entity;
+    bool mentioned; /* the source has used it for that entity */
 } Name;
 
 /* Each kind lists its fields. Those in brackets may be NULL. */
@@ -169,7 +170,7 @@ typedef struct {
     Str module; /* from its `module` line, or empty */
     uint32_t module_offset;
     Item *items;
-    VECTOR(Token) tokens; /* with PARSE_KEEP_TOKENS: all of them, comments included */
+    VECTOR(Token) tokens; /* with PARSE_KEEP_TOKENS: all of them, comments included, then TOKEN_END */
     Table names;
 } Ast;
 

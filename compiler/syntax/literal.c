@@ -17,6 +17,29 @@ static unsigned literal_digit(char c)
     return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (unsigned)((c | 0x20) - 'a' + 10) : 16;
 }
 
+/* C reads `0755` as octal, and Lang does not. */
+static void literal_check_zero(Source *source, Token token)
+{
+    Str text = literal_text(source, token);
+    size_t start = 0;
+    for (size_t at = 1; at < text.size && text.bytes[start] == '0'; at++) {
+        if (literal_digit(text.bytes[at]) <= 9)
+            start = at;
+        else if (text.bytes[at] != '_')
+            break;
+    }
+    if (!start)
+        return;
+    Str rest = str_slice(text, start, text.size);
+    if (strspn(text.bytes, "01234567_") >= text.size && rest.size > 1)
+        source_warn(source, token.offset,
+                    "a leading zero does not make a number octal: write `0o%.*s`, or `%.*s` for decimal",
+                    STR_ARG(rest), STR_ARG(rest));
+    else
+        source_warn(source, token.offset, "this decimal number has a leading zero: write `%.*s`",
+                    STR_ARG(rest));
+}
+
 int64_t literal_int(Source *source, Token token, bool negated)
 {
     Str text = literal_text(source, token);
@@ -37,6 +60,7 @@ int64_t literal_int(Source *source, Token token, bool negated)
         source_error(source, token.offset, "this is not a valid number");
     else if (overflow || (base == 10 && value > (uint64_t)INT64_MAX + negated))
         source_error(source, token.offset, "this number is too large for an int, which has 64 bits");
+    literal_check_zero(source, token);
     return (int64_t)(negated ? 0 - value : value);
 }
 
@@ -51,6 +75,7 @@ double literal_float(Source *source, Token token)
     double value = 0;
     if (!number_parse_float((Str){digits, size}, &value))
         source_error(source, token.offset, "this is not a valid number, or is too large for a float");
+    literal_check_zero(source, token);
     return value;
 }
 

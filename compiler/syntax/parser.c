@@ -291,5 +291,6 @@ bool parser_run(Source *source, ParseMode mode, Ast *ast)
         .source = source, .ast = ast, .mode = mode, .lexer.text = source->text.bytes, .newlines = true};
     parse_fetch(&parser);
     parse_module(&parser);
+    parse_keep(&parser);
     return source->errors.count == 0;
 }

@@ -1,4 +1,4 @@
-/* Turns files as they were saved into one clean text, and words the errors found in it. */
+/* Turns files as they were saved into one clean text, and words the errors and warnings found in it. */
 #include "compiler/syntax/source.h"
 
 #include <stdlib.h>
@@ -8,15 +8,60 @@
 /* Of a long line, only this many bytes on each side of the place are shown. */
 enum { SHOWN_CONTEXT = 100 };
 
-static const char *source_check_encoding(Str text)
+static bool source_is_utf16(Str text)
 {
-    if (text.size > SOURCE_MAX_SIZE)
-        return "the source is larger than the limit of 64 MiB";
-    if (str_starts_with(text, STR("\xFF\xFE")) || str_starts_with(text, STR("\xFE\xFF")) ||
-        (text.size >= 4 && (text.bytes[0] == 0) != (text.bytes[1] == 0) &&
-         (text.bytes[0] == 0) == (text.bytes[2] == 0) && (text.bytes[1] == 0) == (text.bytes[3] == 0)))
-        return "the file is UTF-16: save it as UTF-8";
-    return NULL;
+    return str_starts_with(text, STR("\xFF\xFE")) || str_starts_with(text, STR("\xFE\xFF")) ||
+           (text.size >= 4 && (text.bytes[0] == 0) != (text.bytes[1] == 0) &&
+            (text.bytes[0] == 0) == (text.bytes[2] == 0) && (text.bytes[1] == 0) == (text.bytes[3] == 0));
+}
+
+/* A text file may have a stray NUL or be Latin-1, and then its line is worth showing. So it takes several
+ * control characters near the start, and bytes that no source may hold, to make a file binary. */
+static bool source_looks_binary(Str content)
+{
+    size_t size = content.size < 512 ? content.size : 512, controls = 0;
+    bool illegal = false;
+    for (size_t at = 0, length; at < size; at += length ? length : 1) {
+        uint32_t code = (uint8_t)content.bytes[at];
+        length = code < 0x80 ? 1 : utf8_decode(str_slice(content, at, content.size), &code);
+        illegal |= !length || !code;
+        controls += length && code < ' ' && (code < '\t' || code > '\r');
+    }
+    return illegal && controls >= 3 && controls > size / 32 && !source_is_utf16(content);
+}
+
+const char *source_binary_kind(Str content)
+{
+    /* None of these can start a source. */
+    static const struct {
+        uint16_t offset, size;
+        char bytes[8], kind[24];
+    } signatures[] = {
+        {0, 4, "\x89LBC", "a compiled unit"},        {0, 2, "\x1F\x8B", "a gzip archive"},
+        {257, 6, "ustar\0", "a tar archive"},        {257, 8, "ustar  ", "a tar archive"},
+        {0, 4, "PK\3\4", "a zip archive"},           {0, 4, "\177ELF", "an executable"},
+        {0, 4, "\xCF\xFA\xED\xFE", "an executable"}, {0, 3, "MZ\x90", "an executable"},
+    };
+    for (size_t i = 0; i < COUNT_OF(signatures); i++)
+        if (content.size >= (size_t)signatures[i].offset + signatures[i].size &&
+            memcmp(content.bytes + signatures[i].offset, signatures[i].bytes, signatures[i].size) == 0)
+            return signatures[i].kind;
+    return source_looks_binary(content) ? "binary data" : NULL;
+}
+
+/* Records an error at `offset`, and returns false, if a file cannot be read as lines of UTF-8 at all. */
+static bool source_check_file(Source *source, Str text, uint32_t offset)
+{
+    const char *kind = source_binary_kind(text);
+    if (kind)
+        source_error(source, offset, "the file is %s, not source text: name a `.src` file", kind);
+    else if (text.size > SOURCE_MAX_SIZE)
+        source_error(source, offset, "the source is larger than the limit of 64 MiB");
+    else if (source_is_utf16(text))
+        source_error(source, offset, "the file is UTF-16: save it as UTF-8");
+    else
+        return true;
+    return false;
 }
 
 /* Appends a file to `out`, which has room for it and a newline. A bad byte becomes `?`, so that the line can
@@ -69,10 +114,8 @@ bool source_open(Source *source, Arena *arena, const SourceFile *files, uint32_t
     uint32_t size = 0;
     for (uint32_t i = 0; i < file_count; i++) {
         VECTOR_PUSH(arena, source->parts, (SourcePart){files[i].path, size});
-        const char *problem = source_check_encoding(files[i].text);
-        if (problem)
-            source_error(source, size, "%s", problem);
-        size = source_add(source, problem ? STR("") : files[i].text, out, size);
+        bool readable = source_check_file(source, files[i].text, size);
+        size = source_add(source, readable ? files[i].text : STR(""), out, size);
     }
     source->text = (Str){out, size};
     return source->errors.count == 0;
@@ -97,18 +140,32 @@ uint32_t source_line(Source *source, uint32_t offset)
     return source->last_line = low;
 }
 
-void source_verror(Source *source, uint32_t offset, const char *format, va_list arguments)
+PRINTF_LIKE(4, 0)
+static void source_record(Source *source, SourceErrors *list, uint32_t offset, const char *format,
+                          va_list arguments)
 {
-    if (source->errors.count == SOURCE_MAX_ERRORS)
+    if (list->count == SOURCE_MAX_ERRORS)
         return;
-    for (uint32_t i = 0; i < source->errors.count; i++)
-        if (source->errors.items[i].offset == offset)
+    for (uint32_t i = 0; i < list->count; i++)
+        if (list->items[i].offset == offset)
             return;
     Text text = {.allocator = source->arena->allocator};
     text_vformat(&text, format, arguments);
-    VECTOR_PUSH(source->arena, source->errors,
-                (SourceError){offset, str_copy(source->arena, text_str(&text))});
+    VECTOR_PUSH(source->arena, *list, (SourceError){offset, str_copy(source->arena, text_str(&text))});
     text_free(&text);
+}
+
+void source_verror(Source *source, uint32_t offset, const char *format, va_list arguments)
+{
+    source_record(source, &source->errors, offset, format, arguments);
+}
+
+void source_warn(Source *source, uint32_t offset, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    source_record(source, &source->warnings, offset, format, arguments);
+    va_end(arguments);
 }
 
 void source_error(Source *source, uint32_t offset, const char *format, ...)
@@ -130,6 +187,17 @@ static bool source_continues_character(char byte)
     return (byte & 0xC0) == 0x80;
 }
 
+void source_quote(Str text, Text *out)
+{
+    for (size_t at = 0, length; at < text.size; at += length ? length : 1) {
+        uint32_t code = 0;
+        length = utf8_decode(str_slice(text, at, text.size), &code);
+        bool control = (code < ' ' && code != '\t' && code != '\n') || (code >= 0x7F && code <= 0x9F);
+        bool reorders = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+        text_add(out, !length || control || reorders ? STR("?") : str_slice(text, at, at + length));
+    }
+}
+
 static void source_show_line(const char *text, uint32_t start, uint32_t offset, Text *out)
 {
     uint32_t from = offset - start > SHOWN_CONTEXT ? offset - SHOWN_CONTEXT : start, to = offset;
@@ -138,9 +206,7 @@ static void source_show_line(const char *text, uint32_t start, uint32_t offset, 
     while (text[to] != '\n' && (to - offset < SHOWN_CONTEXT || source_continues_character(text[to])))
         to++;
     text_add(out, from > start ? STR("...") : STR(""));
-    /* Control characters would act on the terminal. */
-    for (uint32_t at = from; at < to; at++)
-        text_byte(out, (uint8_t)text[at] < ' ' && text[at] != '\t' ? '?' : (uint8_t)text[at]);
+    source_quote((Str){text + from, to - from}, out);
     text_format(out, "%s\n%s", text[to] != '\n' ? "..." : "", from > start ? "   " : "");
     for (uint32_t at = from; at < offset; at++)
         if (!source_continues_character(text[at]))
@@ -148,12 +214,12 @@ static void source_show_line(const char *text, uint32_t start, uint32_t offset, 
     text_add(out, STR("^\n"));
 }
 
-void source_report(Source *source, Text *out)
+static void source_report_list(Source *source, SourceErrors list, const char *label, Text *out)
 {
-    if (source->errors.count)
-        qsort(source->errors.items, source->errors.count, sizeof(SourceError), source_compare_errors);
-    for (uint32_t i = 0; i < source->errors.count; i++) {
-        SourceError error = source->errors.items[i];
+    if (list.count)
+        qsort(list.items, list.count, sizeof(SourceError), source_compare_errors);
+    for (uint32_t i = 0; i < list.count; i++) {
+        SourceError error = list.items[i];
         uint32_t offset = error.offset < source->text.size ? error.offset : (uint32_t)source->text.size - 1;
         const SourcePart *part = &source->parts.items[source->parts.count - 1];
         while (part->start > offset)
@@ -161,12 +227,25 @@ void source_report(Source *source, Text *out)
         uint32_t line = source_line(source, offset), start = source->lines.items[line - 1], column = 1;
         for (uint32_t at = start; at < offset; at++)
             column += !source_continues_character(source->text.bytes[at]);
-        text_format(out, "%.*s:%u:%u: error: %.*s\n", STR_ARG(part->path),
-                    (unsigned)(line + 1 - source_line(source, part->start)), (unsigned)column,
-                    STR_ARG(error.text));
+        source_quote(part->path, out);
+        text_format(out, ":%u:%u: %s: ", (unsigned)(line + 1 - source_line(source, part->start)),
+                    (unsigned)column, label);
+        source_quote(error.text, out);
+        text_byte(out, '\n');
         source_show_line(source->text.bytes, start, offset, out);
     }
-    if (source->errors.count == SOURCE_MAX_ERRORS)
-        text_format(out, "%.*s: stopped after %d errors\n", STR_ARG(source->parts.items[0].path),
-                    SOURCE_MAX_ERRORS);
+    if (list.count == SOURCE_MAX_ERRORS) {
+        source_quote(source->parts.items[0].path, out);
+        text_format(out, ": stopped after %d %ss\n", SOURCE_MAX_ERRORS, label);
+    }
+}
+
+void source_report(Source *source, Text *out)
+{
+    source_report_list(source, source->errors, "error", out);
+}
+
+void source_report_warnings(Source *source, bool strict, Text *out)
+{
+    source_report_list(source, source->warnings, strict ? "error" : "warning", out);
 }

@@ -165,6 +165,17 @@ class Doc(harness.Case):
         result = self.call("lang", "doc", "--check", status=1, stderr=["a.src:1:1:", "a.src:1:8:", "a.src:4:5:"])
         self.assertEqual(result.stderr.count("error:"), 3)
 
+    def test_a_source_without_comments(self):
+        # The vector of tokens is full at some of these sizes, so a sanitizer sees a read past its end.
+        for count in range(1, 20):
+            self.write(f"m{count}.src", "pub let a: int = 1" + ";" * count)
+        self.write("empty.src", "")
+        self.assertEqual(self.call("lang", "doc").stdout.count("## `a`"), 19)
+
+    def test_control_characters_do_not_reach_the_terminal(self):
+        self.write("a.src", "/// \x1b[2J.\npub fn f() {}")
+        self.assertIn("\n?[2J.\n", self.call("lang", "doc").stdout)
+
     def test_bad_input_writes_nothing(self):
         self.write("a.src", "pub fn f() {}")
         self.write("b.src", "pub fn (")

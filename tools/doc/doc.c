@@ -139,6 +139,14 @@ static bool doc_save(Doc *doc, const char *folder, Str name, const Text *page)
     return !code;
 }
 
+static void doc_print(const char *separator, const Text *page)
+{
+    Text shown = {.allocator = page->allocator};
+    source_quote(text_str(page), &shown);
+    printf("%s%s", separator, text_str(&shown).bytes);
+    text_free(&shown);
+}
+
 static bool doc_write(Doc *doc, const char *folder)
 {
     Text page = {.allocator = doc->arena.allocator}, index = {.allocator = doc->arena.allocator};
@@ -154,7 +162,7 @@ static bool doc_write(Doc *doc, const char *folder)
         if (folder)
             good = doc_save(doc, folder, name, &page);
         else
-            printf("%s%s", i ? "\n" : "", page.bytes);
+            doc_print(i ? "\n" : "", &page);
 
         text_clear(&page);
         doc_page_summary(&module->source, &module->ast, &page);

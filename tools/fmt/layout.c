@@ -109,9 +109,9 @@ static Piece *layout_gather(Source *source, const Ast *ast)
     file->group = GROUP_BLOCK;
     Piece *piece = file, *parent = file;
     const char *text = source->text.bytes, *read = text;
-    const Token *at = ast->tokens.items, *end = at ? at + ast->tokens.count : NULL;
+    const Token *at = ast->tokens.items;
     Gap least = GAP_LINE;
-    while (at != end && at->kind != TOKEN_END) {
+    while (at->kind != TOKEN_END) {
         const Token *token = at;
         Piece taken = layout_take(text, &at);
         Gap gap = layout_gap(read, taken.text.bytes);
@@ -124,7 +124,7 @@ static Piece *layout_gather(Source *source, const Ast *ast)
         if (taken.kind == TOKEN_COMMA && layout_closes_group(next))
             dropped = parent->group != GROUP_LIST || layout_takes_last_comma(parent);
         if (dropped) {
-            if (taken.kind == TOKEN_SEMICOLON && !least && at != end && at->kind != TOKEN_RIGHT_BRACE)
+            if (taken.kind == TOKEN_SEMICOLON && !least && at->kind != TOKEN_RIGHT_BRACE)
                 least = GAP_LINE;
             least = gap > least ? gap : least;
             continue;
