@@ -16,20 +16,30 @@ static bool build_compile(Build *build, BuildModule *module, BuildVariant *varia
                               .context = build,
                               .name = compile_short_name(module->name),
                               .platform = variant->platform,
-                              .tests = build->options.tests && variant->named};
+                              .tests = build->options.tests && variant->named,
+                              .explains = build->options.tests,
+                              .warnings =
+                                  build->options.named_only ? WARNINGS_SILENT : build->options.warnings};
     SourceFile file = {variant->source_path, variant->source};
     bool forced = build->options.named_only && variant->named;
+    Str old = {0};
     if (forced || !workspace->is_file(workspace, variant->unit_path.bytes) ||
         build_read(build, variant->unit_path, &variant->unit) ||
         !compile_is_current(&options, &file, variant->unit)) {
+        old = variant->unit;
         variant->unit = (Str){0};
         variant->changed = forced || !build->options.named_only;
     }
     Text unit = {.allocator = build->arena.allocator}, messages = {.allocator = build->arena.allocator};
+    options.warnings = build->options.warnings;
     bool good = !variant->changed || compile_module(&options, &file, 1, &unit, &messages);
     workspace->report(workspace, text_str(&messages));
-    if (good && variant->changed)
+    build->refused |= good && messages.size && options.warnings == WARNINGS_AS_ERRORS;
+    text_clear(&messages);
+    if (good && variant->changed) {
         variant->unit = str_copy(&build->arena, text_str(&unit));
+        variant->changed = !str_equal(variant->unit, old); /* it may be compiled only for its warnings */
+    }
     if (good && variant->unit.size && !build_inspect(build, module, variant, &messages))
         good = build_fail(build, "%s cannot serve as the module `%.*s`: %s", variant->source_path.bytes,
                           STR_ARG(module->name), messages.bytes);
@@ -92,7 +102,7 @@ static bool build_compare_variants(const Build *build, const BuildVariant *first
 
 static bool build_write(Build *build, const BuildVariant *variant)
 {
-    if (!variant->changed || build->options.in_memory)
+    if (!variant->changed || build->options.in_memory || build->refused)
         return true;
     const Workspace *workspace = build->options.workspace;
     const char *failure = workspace->write(workspace, variant->unit_path.bytes, variant->unit);
@@ -152,7 +162,7 @@ bool build_run(Build *build, const char *const *paths, size_t count)
         good &= build_add_named(build, paths[i], count == 1);
     for (uint32_t i = 0; i < build->named.count; i++)
         good &= !build->named.items[i]->problem.size && build_visit(build, build->named.items[i]);
-    return good;
+    return good && !build->refused;
 }
 
 void build_free(Build *build)

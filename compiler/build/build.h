@@ -4,17 +4,19 @@
 #define COMPILER_BUILD_BUILD_H
 
 #include "compiler/build/catalog.h"
+#include "compiler/build/compile.h"
 
 typedef struct {
     const Workspace *workspace;
     const char *command; /* starts each message */
     const char *const *includes;
     size_t include_count;
-    const char *output; /* for the one source that is named; NULL to write beside it */
-    bool named_only;    /* -c: always compile the named sources, and take all else from units */
-    bool in_memory;     /* write nothing */
-    bool best_effort;   /* a unit that cannot be written is only kept in memory */
-    bool tests;         /* compile the `test` blocks of the named sources */
+    const char *output;   /* for the one source that is named; NULL to write beside it */
+    bool named_only;      /* -c: always compile the named sources, and take all else from units */
+    bool in_memory;       /* write nothing */
+    bool best_effort;     /* a unit that cannot be written is only kept in memory */
+    bool tests;           /* compile the `test` blocks of the named sources */
+    WarningMode warnings; /* as errors, they fail the build, and no unit is written after the first */
 } BuildOptions;
 
 typedef struct {
@@ -53,6 +55,7 @@ typedef struct {
     VECTOR(BuildModule *) named;
     VECTOR(BuildModule *) finished; /* each after those that it imports */
     BuildModule *current;           /* being compiled */
+    bool refused;                   /* a warning has been reported as an error */
 } Build;
 
 bool build_run(Build *build, const char *const *paths, size_t count);

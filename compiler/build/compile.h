@@ -14,7 +14,11 @@ typedef struct {
     Str bytes;
     Str origin;   /* the file that it came from, for messages */
     bool trusted; /* embedded in this program, so its checks can be skipped */
+    bool varies;  /* the module has platform variants, of which this is one */
 } FoundUnit;
+
+/* Whether warnings join the messages, and under which word. They never stop a unit from being made. */
+typedef enum { WARNINGS_SILENT, WARNINGS_SHOWN, WARNINGS_AS_ERRORS } WarningMode;
 
 typedef struct {
     /* Must not return NULL: when memory runs out, it ends the program. */
@@ -30,15 +34,19 @@ typedef struct {
     Str name;      /* the file's name up to its first dot: `feed`. Empty accepts any `module` line. */
     Str platform;  /* the variant's tag, or empty */
     bool tests;    /* compile the `test` blocks too */
+    bool explains; /* a failed `assert` gives its source and its operands */
     bool standard; /* it is part of the standard library: see docs/std-internals.md */
+    WarningMode warnings;
 } CompileOptions;
 
-/* Compiles one module, which is one file unless it is `standard`. On success it appends the unit to `unit`.
- * Otherwise it appends the errors to `messages`, each with its source line and a caret. */
+/* Compiles one module, which is one file unless it is `standard`. On success it appends the unit to `unit`,
+ * and any warnings to `messages`. Otherwise it appends the errors there, each with its source line and a
+ * caret. */
 bool compile_module(const CompileOptions *options, const SourceFile *files, uint32_t file_count, Text *unit,
                     Text *messages);
 
-/* Whether `unit` was compiled from this text, and all that it uses of other modules is as it was then. */
+/* Whether `unit` was compiled from this text, and all that it uses of other modules is as it was then.
+ * Unless warnings are silent, compiling again must also be sure to give none. */
 bool compile_is_current(const CompileOptions *options, const SourceFile *file, Str unit);
 
 /* The last part of a dotted name: `feed` for `net.feed`. */

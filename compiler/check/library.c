@@ -274,7 +274,8 @@ Entity *library_require(Compiler *compiler, Library *library, Str name, uint32_t
         return entity;
     }
     Symbol symbol;
-    if (library->unit && unit_find(library->unit, name, &symbol) && symbol.kind != SYMBOL_ALIAS) {
+    if (library->unit && unit_find(library->unit, name, &symbol) && symbol.kind != SYMBOL_ALIAS &&
+        (compiler->options->standard || !unit_is_standard(library->name))) {
         REPORT(compiler, offset, "`%.*s` is private to the module `%.*s`: it is not `pub`", STR_ARG(name),
                STR_ARG(library->name));
     } else if (library->unit) {

@@ -129,6 +129,7 @@ struct Local {
     bool unstable;     /* an operand assigns it, so a read must copy it before the next operand runs */
     uint32_t position; /* among the locals in scope */
     uint32_t operand_depth;
+    const Node *value;         /* of a plain `let`, once warn/ has passed it */
     uint32_t mentions, stores; /* how often the source names it; how often only to assign it */
     uint32_t reg;              /* while its code is generated */
     uint32_t catcher;          /* likewise: 1 + the label of the try whose error it holds */

@@ -6,11 +6,12 @@
 #include "loader/unit/file.h"
 
 /* Raise this when a change to the compiler should make old units be compiled again. */
-enum { COMPILER_REVISION = 1 };
+enum { COMPILER_REVISION = 2 };
 
 static uint64_t stamp_hash_source(const Source *source, const CompileOptions *options)
 {
-    return hash_bytes(source->text.bytes, source->text.size, COMPILER_REVISION * 2 + options->tests);
+    return hash_bytes(source->text.bytes, source->text.size,
+                      COMPILER_REVISION * 4 + options->explains * 2 + options->tests);
 }
 
 /* Those who implement an interface depend on all its methods; those who build a record, on its having a
@@ -61,6 +62,12 @@ static uint64_t stamp_hash_symbol(const Unit *unit, Str name)
 void stamp_start(Compiler *compiler)
 {
     code_write_fixed64(&compiler->stamp, stamp_hash_source(&compiler->source, compiler->options));
+}
+
+void stamp_mark_unsettled(Compiler *compiler)
+{
+    for (size_t i = 0; i < sizeof(uint64_t); i++)
+        compiler->stamp.bytes[i] = (char)~compiler->stamp.bytes[i];
 }
 
 void stamp_note(Compiler *compiler, const Library *library, Str name)
@@ -130,7 +137,8 @@ bool compile_is_current(const CompileOptions *options, const SourceFile *file, S
                     unit.name.bytes[unit.name.size - options->name.size - 1] == '.');
     if (current) {
         Reader stamp = code_reader(unit.stamp);
-        current = code_read_fixed64(&stamp) == stamp_hash_source(&source, options) &&
+        uint64_t stored = code_read_fixed64(&stamp), hash = stamp_hash_source(&source, options);
+        current = (stored == hash || (stored == ~hash && options->warnings == WARNINGS_SILENT)) &&
                   stamp_holds(options, &arena, &unit, &stamp, &ignored);
     }
     text_free(&ignored);

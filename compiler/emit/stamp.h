@@ -6,6 +6,9 @@
 #include "compiler/check/model.h"
 
 void stamp_start(Compiler *compiler);
+/* Records, by inverting the source's hash, that the module has warnings, or may gain some from a change that
+ * the notes do not follow. Whoever wants warnings must then compile it again. */
+void stamp_mark_unsettled(Compiler *compiler);
 /* Records that the result depends on a symbol; with an empty name, on the module's being there. */
 void stamp_note(Compiler *compiler, const Library *library, Str name);
 
