@@ -44,7 +44,8 @@ vm_sources += \
 	vm/ir/rewrite.c vm/ir/rewrite.h \
 	vm/ir/sign.c \
 	vm/ir/simplify.c \
-	vm/ir/storage.c
+	vm/ir/storage.c \
+	vm/ir/validate.c
 
 vm_sources += \
 	vm/jit/analysis.c vm/jit/analysis.h \

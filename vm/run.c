@@ -72,6 +72,14 @@ static void run_cross(Fiber *fiber, const Function *function, const void *trampo
     fiber->top.slots = frame + FIBER_BASE;
 }
 
+/* The library calls its intrinsics and primitives with arguments that it has just checked, and to change an
+ * object in several steps. A pause there would let other calls falsify the check, or see the object half
+ * changed. Each ends by itself, and the next loop or other call pauses instead. */
+static bool run_can_pause_before(const Function *function)
+{
+    return !function->module->embedded || function->row->kind != FUNCTION_HOST;
+}
+
 static Next run_enter(Vm *vm, Call *call)
 {
     Fiber *fiber = call->current;
@@ -80,7 +88,7 @@ static Next run_enter(Vm *vm, Call *call)
     /* A sample that falls on a compiled function is left for its interpreted caller to take. */
     bool sampled =
         vm->fuel < 0 && !(function->compiled && vm->budget == VM_NO_BUDGET && !fiber->from_compiled);
-    if (sampled && !run_refuel(vm))
+    if (sampled && !run_refuel(vm) && run_can_pause_before(function))
         return (Next){.stop = VM_BUDGET_SPENT};
     if (!function->has_run && !tier_first(vm, function))
         return run_fail(vm, call);
@@ -290,7 +298,7 @@ static NO_INLINE Next run_exit(Vm *vm, Call *call, Exit exit)
 {
     Fiber *fiber = call->current;
     fiber->top.slots = vm->frame;
-    if (exit >= EXIT_POLL)
+    if (exit >= EXIT_FIRST_KEYED)
         fiber->top.safepoint = safepoint_find(vm, vm->exit_key);
     switch (exit) {
     case EXIT_ENTER:

@@ -26,7 +26,7 @@ typedef enum {
     EXIT_TO_COMPILED,    /* an interpreted function has returned to a compiled one */
     EXIT_TO_INTERPRETED, /* and the other way */
     EXIT_FINISHED,       /* the fiber's first function has returned */
-    /* With the key of a safepoint. */
+    /* From here on, with the key of a safepoint. */
     EXIT_POLL,      /* the fuel has run out */
     EXIT_COLLECT,   /* the nursery lacks room for as many slots as operand 0 says */
     EXIT_ATTENTION, /* a primitive has set Vm.attention */
@@ -35,7 +35,7 @@ typedef enum {
     EXIT_DIVIDE_BY_ZERO,
     EXIT_INDEX, /* the index and the length */
     EXIT_TRAP,
-    EXIT_COUNT
+    EXIT_FIRST_KEYED = EXIT_POLL
 } Exit;
 
 /* A return address with no function behind it: the end of a call instruction, then one that exits. */

@@ -7,7 +7,8 @@ typedef struct {
     Builder *builder;
     Body old;
     const uint32_t *positions;
-    bool *sparse; /* by node: a test in a chain that makes no switch */
+    bool *sparse;  /* by node: a test in a chain that makes no switch */
+    Label *bodies; /* by the label of a loop that can be inverted: what follows its test */
 } Arranger;
 
 /* The label for one outcome of a test for equality. */
@@ -18,7 +19,7 @@ static Label arrange_outcome(const IrNode *test, bool equal)
 
 static bool arrange_is_case(const Arranger *a, const IrNode *node, Value subject)
 {
-    return node->op == IR_BRANCH && node->condition <= IF_NE && node->in[0] == subject &&
+    return node->op == IR_BRANCH && ir_equates_ints(node->condition) && node->in[0] == subject &&
            ir_info(&a->old, node->in[1])->constant && a->old.nodes.items + a->positions[node->label] > node;
 }
 
@@ -30,7 +31,7 @@ static const IrNode *arrange_next_case(const Arranger *a, const IrNode *test)
     return arrange_is_case(a, node, test->in[0]) ? node : NULL;
 }
 
-static bool arrange_switch(Arranger *a, IrNode *first)
+static bool arrange_switch(Arranger *a, const IrNode *first)
 {
     if (a->sparse[first - a->old.nodes.items] || !first->in_count || !arrange_is_case(a, first, first->in[0]))
         return false;
@@ -61,42 +62,109 @@ static bool arrange_switch(Arranger *a, IrNode *first)
     IrNode *node = ir_op(a->builder, IR_SWITCH, 0, first->in[0], 0);
     node->label = arrange_outcome(last, false);
     node->target = table;
-    first->flags |= NODE_DEAD;
     return true;
 }
 
-/* A jump back to a test that may leave the loop becomes a copy of that test, so a round takes one branch.
- * Not if the test has become a switch, which skips the label that the copy would lead to. */
+static bool arrange_is_threaded(const Arranger *a)
+{
+    return a->builder->tier < TIER_METERED;
+}
+
+/* The first node of a loop, past its poll if it has one. */
+static const IrNode *arrange_first(const IrNode *head)
+{
+    return head + 1 + (head[1].op == IR_POLL);
+}
+
+static bool arrange_reads_memory(const IrNode *first, const IrNode *test)
+{
+    for (const IrNode *node = first; node < test; node++)
+        if (ir_is(node, READS) && !(node->flags & NODE_IMMUTABLE))
+            return true;
+    return false;
+}
+
+/* Whether the nodes up to `test` leave alone all that they start from, so that they can be run again. */
+static bool arrange_can_repeat(const IrNode *first, const IrNode *test)
+{
+    for (const IrNode *writer = first; writer < test; writer++)
+        for (const IrNode *reader = first; writer->out_count && reader <= writer; reader++)
+            for (uint32_t i = 0; i < reader->in_count; i++)
+                if (reader->in[i] == writer->out[0])
+                    return false;
+    return true;
+}
+
+/* The test that may leave the loop, if it comes soon enough after the head to be copied; or NULL. */
+static const IrNode *arrange_loop_test(const Arranger *a, const IrNode *head)
+{
+    const IrNode *first = arrange_first(head), *test = first;
+    while (test - first < LONGEST_TEST && (ir_is(test, PURE) || test->op == IR_CHECK_INDEX) && !test->handler)
+        test++;
+    if (test->op != IR_BRANCH || a->positions[test->label] <= head->offset || (test[1].flags & NODE_COLD))
+        return NULL;
+    bool can_pause = !arrange_reads_memory(first, test) || arrange_can_repeat(first, test);
+    return can_pause || !arrange_is_threaded(a) ? test : NULL;
+}
+
+/* Follows a loop's test with the label that its copies will lead to.
+ *
+ * The interpreter polls in a backward branch itself, which saves an instruction, so in an inverted loop it
+ * pauses after the test. What the test has read may be stale by the time that it goes on. The poll therefore
+ * names the head as the place to resume, and to the program the pause has come before the test. */
+static void arrange_open_body(Arranger *a, const IrNode *head, const IrNode *test)
+{
+    if (!arrange_is_threaded(a)) {
+        a->bodies[head->label] = test[1].label;
+        return;
+    }
+    ir_mark(a->builder, a->bodies[head->label] = ir_label(a->builder))->place = head[1].place;
+    ir_add(a->builder, IR_POLL, (Span){0})->label = arrange_reads_memory(head, test) ? head->label : 0;
+}
+
+/* Loop inversion: a jump back to the test becomes a copy of it, so that a round takes one branch, not two. */
 static bool arrange_invert(Arranger *a, const IrNode *jump)
 {
-    const IrNode *nodes = a->old.nodes.items, *head = nodes + a->positions[jump->label], *test = head + 1;
-    if (head > jump)
+    if (!a->bodies[jump->label])
         return false;
-    while (test - head <= LONGEST_TEST &&
-           (ir_is(test, PURE) || test->op == IR_CHECK_INDEX || test->op == IR_POLL) && !test->handler)
-        test++;
-    if (test->op != IR_BRANCH || (test->flags & NODE_DEAD) || a->positions[test->label] <= head->offset ||
-        (test[1].flags & NODE_COLD))
-        return false;
-    for (const IrNode *node = head + 1; node < test; node++)
+    const IrNode *head = a->old.nodes.items + a->positions[jump->label], *test = arrange_loop_test(a, head);
+    for (const IrNode *node = arrange_is_threaded(a) ? arrange_first(head) : head + 1; node < test; node++)
         ir_copy(a->builder, node);
     IrNode *copy = ir_copy(a->builder, test);
     ir_negate(copy);
-    copy->label = test[1].label;
+    copy->label = a->bodies[head->label];
     if (jump[1].label != test->label)
         ir_add(a->builder, IR_JUMP, (Span){0})->label = test->label;
     return true;
 }
 
+/* The interpreter's polls happen only on the way back to their label, and inversion may leave no such way. */
+static void arrange_drop_idle_polls(Builder *builder)
+{
+    Body *body = &builder->body;
+    bool *returned_to = ARENA_ARRAY(&builder->arena, bool, body->label_count);
+    for (IrNode *node = body->nodes.items + body->nodes.count; returned_to && node-- > body->nodes.items;) {
+        if (node->op == IR_JUMP || node->op == IR_BRANCH)
+            returned_to[node->label] = true;
+        else if (node->op == IR_POLL &&
+                 (node == body->nodes.items || node[-1].op != IR_LABEL || !returned_to[node[-1].label]))
+            node->flags |= NODE_DEAD;
+    }
+    ir_sweep(body);
+}
+
 void arrange_body(Builder *builder)
 {
     ir_tidy(builder);
-    Arranger a = {builder, ir_restart(builder), NULL, NULL};
+    Arranger a = {.builder = builder, .old = ir_restart(builder)};
     a.sparse = ARENA_ARRAY(&builder->arena, bool, a.old.nodes.count);
+    a.bodies = ARENA_ARRAY(&builder->arena, Label, a.old.label_count);
     a.positions = ir_find_loops(builder, &a.old);
     const Place *place = NULL;
-    for (IrNode *node = a.old.nodes.items; a.positions && node < a.old.nodes.items + a.old.nodes.count;
+    const IrNode *head = NULL, *test = NULL;
+    for (const IrNode *node = a.old.nodes.items; a.positions && node < a.old.nodes.items + a.old.nodes.count;
          node++) {
+        /* A test that becomes a switch gets no entry in `bodies`, so its loop is not inverted. */
         if (arrange_switch(&a, node) || (node->op == IR_JUMP && arrange_invert(&a, node)))
             continue;
         IrNode *copy = ir_copy(builder, node);
@@ -104,7 +172,16 @@ void arrange_body(Builder *builder)
         place = copy->place ? copy->place : place;
         if (copy->op == IR_LABEL)
             copy->place = place;
+        if (node->flags & NODE_LOOP)
+            test = arrange_loop_test(&a, head = node);
+        else if (node == test)
+            arrange_open_body(&a, head, test);
     }
+    if (arrange_is_threaded(&a))
+        arrange_drop_idle_polls(builder);
     prune_unreached(builder, true);
+    validate_body(builder, "arrange_body", true);
+#ifdef LANG_DUMP
     dump_body(builder);
+#endif
 }

@@ -9,9 +9,11 @@ bool body_improve(Builder *builder)
 {
     bool hot = builder->tier >= TIER_HOT;
     uint32_t round = 0;
+    prune_polls(builder);
     for (bool more = true; more && round < (hot ? HOT_ROUNDS : 2) && ir_ok(builder); round++) {
         if (!inline_calls(builder, round) || !ir_ok(builder))
             break;
+        prune_polls(builder);
         more = simplify_body(builder) || hot;
         prune_body(builder);
         if (hot && escape_replace_scalars(builder)) {
@@ -61,6 +63,7 @@ const Body *body_of(Vm *vm, Function *function)
         ir_add(builder, IR_TRAP, (Span){0});
     else
         lower_function(builder, function);
+    validate_body(builder, "lowering", false);
     if (vm->pace != VM_PACE_PLAIN && function->row->code.size && ir_ok(builder)) {
         simplify_body(builder);
         prune_body(builder);

@@ -9,7 +9,7 @@ static bool cases_test(Builder *builder, const IrNode *tag)
     const IrNode *test = tag + 1;
     const Layout *layout = tag->target;
     const ValueInfo *number = ir_info(&builder->body, test->in[1]);
-    if (test->condition > IF_NE || test->in[0] != tag->out[0] || !number->constant ||
+    if (!ir_equates_ints(test->condition) || test->in[0] != tag->out[0] || !number->constant ||
         number->bits.u >= tag->width || !layout->shapes)
         return false;
     const Shape *shape = layout->shapes[number->bits.u];
@@ -47,4 +47,5 @@ void cases_test_directly(Builder *builder)
         else
             ir_copy(builder, node);
     }
+    validate_body(builder, "cases_test_directly", false);
 }

@@ -1,8 +1,9 @@
-/* For work on the VM: a build with -DLANG_DUMP prints each body as it becomes code. */
+/* For work on the VM: printing a body. A build with -DLANG_DUMP prints each hot one as it becomes code,
+ * and the validator prints one that it refuses. */
 #include "vm/function.h"
 #include "vm/ir/passes.h"
 
-#ifdef LANG_DUMP
+#if defined(LANG_DUMP) || defined(LANG_CHECKS)
 
 static void dump_values(const Body *body, const Value *values, uint32_t count, Text *out)
 {

@@ -65,5 +65,6 @@ bool escape_replace_scalars(Builder *builder)
             for (uint32_t i = 0; i < node->in_count; i++)
                 ir_op(builder, IR_MOVE, object->fields + i, node->in[i], 0);
     }
+    validate_body(builder, "escape_replace_scalars", false);
     return true;
 }

@@ -86,11 +86,6 @@ static uint32_t facts_location(const void *target, uint32_t offset, bool item)
     return facts_hash((uintptr_t)target + (uint64_t)offset * 2 + item) % FACTS_LOCATIONS;
 }
 
-void facts_forget_memory(Facts *facts)
-{
-    facts->clobbered = facts_now(facts);
-}
-
 void facts_forget(Facts *facts, const IrNode *node)
 {
     uint32_t now = facts_now(facts);
@@ -108,10 +103,16 @@ void facts_forget(Facts *facts, const IrNode *node)
         facts->clobbered = now;
 }
 
+/* The operation that reads what a STORE or SET writes. */
+static Operation facts_reader(const IrNode *store)
+{
+    return store->op == IR_STORE ? IR_LOAD : IR_GET;
+}
+
 /* A store has the key of the load that would read it back. */
 static Key facts_key(const IrNode *node)
 {
-    uint32_t op = ir_is(node, WRITES) ? node->op - 1U : node->op;
+    uint32_t op = ir_is(node, WRITES) ? facts_reader(node) : (Operation)node->op;
     uint32_t flags = node->flags & (NODE_CHECKED | NODE_DIRECT);
     bool binary = node->in_count > (ir_is(node, WRITES) ? 2 : 1);
     return (Key){node->target, op | (uint32_t)node->condition << 8 | flags << 16, node->offset, node->in[0],
@@ -245,7 +246,7 @@ int facts_decide(const Facts *facts, Condition condition, Value a, Value b)
     const ValueInfo *first = ir_info(&facts->builder->body, a), *second = ir_info(&facts->builder->body, b);
     if (first->constant && second->constant)
         return fold_condition(condition, first->bits, second->bits);
-    if (a == b && condition < IF_FEQ)
+    if (a == b && !ir_compares_floats(condition))
         return fold_condition(condition, (Slot){.u = 0}, (Slot){.u = 0});
     const IrNode *object = facts_definition(facts, a);
     if (object && object->op == IR_NEW && facts_is_null(facts, b))
@@ -257,7 +258,7 @@ int facts_decide(const Facts *facts, Condition condition, Value a, Value b)
         return 0;
     if (condition == IF_LE && second->non_negative && first->constant && first->bits.i <= 0)
         return 1;
-    if (condition <= IF_NE && second->constant && facts_is_last_case(facts, a, second->bits.u))
+    if (ir_equates_ints(condition) && second->constant && facts_is_last_case(facts, a, second->bits.u))
         return condition == IF_EQ;
     Value operands[] = {a, b};
     IrNode opposite = {.condition = (uint8_t)condition, .in = operands};
@@ -275,7 +276,7 @@ bool facts_can_step(const Facts *facts, Value value, bool up)
 bool facts_is_stored(const Facts *facts, const IrNode *store)
 {
     IrNode load = *store;
-    load.op--;
+    load.op = (uint8_t)facts_reader(store);
     load.in_count--;
     return facts_result(facts, &load) == store->in[load.in_count];
 }

@@ -43,7 +43,6 @@ void facts_edge(Facts *facts, Label label, bool from_branch, bool to_handler);
 void facts_enter(Facts *facts, uint32_t dominator);
 /* Notes that a node may have run: what it assigns and writes becomes unknown. */
 void facts_forget(Facts *facts, const IrNode *node);
-void facts_forget_memory(Facts *facts);
 /* Notes the node that has just been added. */
 void facts_note(Facts *facts, const IrNode *node);
 /* Notes the outcome of a BRANCH at `time`. */

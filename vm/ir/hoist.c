@@ -30,8 +30,7 @@ static bool hoist_leaves_for_good(const IrNode *node)
 
 static void hoist_find_writes(Hoister *h, const IrNode *head, const IrNode *end)
 {
-    /* Where a loop can stop for the host, other code may run. */
-    h->clobbers = h->builder->tier != TIER_MACHINE;
+    h->clobbers = false;
     h->write_count = 0;
     for (const IrNode *node = head; node <= end; node++) {
         for (uint32_t i = 0; i < node->out_count; i++)
@@ -66,7 +65,7 @@ static bool hoist_is_invariant(const Hoister *h, const IrNode *head, const IrNod
 /* A test for equality tells something of an invariant value even if its other side varies. */
 static bool hoist_may_guard(const Hoister *h, const IrNode *head, const IrNode *test)
 {
-    for (uint32_t i = 0; i < test->in_count && test->condition <= IF_NE; i++) {
+    for (uint32_t i = 0; i < test->in_count && ir_equates_ints(test->condition); i++) {
         Value value = test->in[i];
         if (!ir_info(h->body, value)->constant && (h->varies[value] != head || h->follows[value] == head))
             return true;
@@ -139,4 +138,5 @@ void hoist_invariants(Builder *builder)
         hoist_from(&h, node);
         ir_copy(builder, node)->label = heads[node->label] = ir_label(builder);
     }
+    validate_body(builder, "hoist_invariants", false);
 }

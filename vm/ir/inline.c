@@ -71,7 +71,7 @@ static bool inline_is_wanted(const Inliner *inliner, Function *callee)
     uint32_t size = 0;
     bool recursive = false;
     for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++) {
-        size += node->op != IR_LABEL && node->op != IR_RETURN && node->op != IR_TRAP;
+        size += node->op != IR_LABEL && node->op != IR_POLL && node->op != IR_RETURN && node->op != IR_TRAP;
         recursive |= node->op == IR_CALL && node->target == callee;
     }
     if (recursive && (builder->tier < TIER_HOT || callee != builder->function || inliner->round > 1 ||
@@ -193,6 +193,7 @@ static bool inline_pass(Inliner *inliner, bool indirect)
             inline_splice(inliner, node, ((const Function *)node->target)->inlined);
         changed |= done;
     }
+    validate_body(builder, "inline_calls", false);
     return changed;
 }
 

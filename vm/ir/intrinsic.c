@@ -199,7 +199,7 @@ static const Intrinsic intrinsics[] = {
     {"raw_throw", intrinsic_throw, 0, NULL},
     {"raw_trace", intrinsic_native, 0, primitive_trace},
     {"raw_copy", intrinsic_native, 0, primitive_copy},
-    {"raw_same_function", intrinsic_native, NODE_QUIET, primitive_same_function},
+    {"raw_same_function", intrinsic_same, 0, NULL},
     {"raw_function_number", intrinsic_native, NODE_QUIET, primitive_function_number},
     {"raw_string_equal", intrinsic_native, NODE_QUIET, primitive_string_equal},
     {"raw_string_hash", intrinsic_native, NODE_QUIET, primitive_string_hash},

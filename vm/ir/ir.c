@@ -3,7 +3,7 @@
 
 #include "vm/state.h"
 
-const uint8_t ir_traits[] = {
+const uint16_t ir_traits[] = {
 #define IR(NAME, traits) traits,
 #include "vm/ir/ir.def"
 #undef IR
@@ -325,12 +325,12 @@ void ir_zero(Builder *builder, Span to)
 
 void ir_negate(IrNode *node)
 {
-    if (node->condition >= IF_LT && node->condition <= IF_BELOW_EQUAL) {
+    if (ir_orders_ints(node->condition)) {
         Value first = node->in[0];
         node->in[0] = node->in[1];
         node->in[1] = first;
     }
-    node->condition ^= 1;
+    node->condition = (uint8_t)ir_opposite(node->condition);
 }
 
 uint32_t *ir_find_loops(Builder *builder, Body *body)

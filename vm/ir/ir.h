@@ -1,10 +1,16 @@
 /* The intermediate form, from which both threaded code and machine code are made.
  *
- * It is a list of nodes over values of one slot each, with generics, tuples and options gone. A value may be
- * assigned many times. A node reads all its inputs before it writes, and writes nothing if it throws.
+ * It is a list of nodes over values of one slot each, with generics, tuples and options gone. A value may
+ * be assigned many times. A node reads all its inputs before it writes, and writes nothing if it throws.
  *
- * Until ir_arrange, a label follows every node that branches or ends. Only the head of a loop is ever
- * reached from a later node, and a loop is entered only through its head. */
+ * Until arrange_body, a label follows every node that branches or ends. Only the head of a loop is ever
+ * reached from a later node, and a loop is entered only through its head.
+ *
+ * A budget can pause code at a call or a POLL, and nowhere else. The host may then run other calls, which
+ * can change any object, so both clobber memory: no pass needs a rule of its own about pauses. Lowering
+ * puts a POLL after the head of each loop. Only TIER_MACHINE, which never pauses, drops them.
+ *
+ * vm/ir/validate.c checks these rules. */
 #ifndef VM_IR_IR_H
 #define VM_IR_IR_H
 
@@ -16,9 +22,21 @@ typedef enum {
 #undef IR
 } Operation;
 
-enum { ENDS = 1, THROWS = 2, PURE = 4, COMMUTES = 8, READS = 16, WRITES = 32, CLOBBERS = 64 };
+/* The traits of an operation. */
+enum {
+    ENDS = 1 << 0, /* control does not go on to the next node */
+    THROWS = 1 << 1,
+    PURE = 1 << 2, /* it has one output and no effect, but for throwing if NODE_CHECKED */
+    COMMUTES = 1 << 3,
+    READS = 1 << 4,    /* the location that it names */
+    WRITES = 1 << 5,   /* likewise */
+    CLOBBERS = 1 << 6, /* it may write any location */
+    CALLS = 1 << 7,
+    SHIFTS = 1 << 8,
+    FLOATS = 1 << 9, /* it is the floating-point unit's work */
+};
 
-/* Each is next to its opposite; but LT, LE, BELOW and BELOW_EQUAL also swap operands to become that. */
+/* They come in pairs of opposites; see ir_opposite. */
 typedef enum {
     IF_EQ,
     IF_NE,
@@ -36,6 +54,37 @@ typedef enum {
     IF_NOT_FLE,
 } Condition;
 
+_Static_assert((IF_EQ ^ 1) == IF_NE && (IF_LT ^ 1) == IF_LE && (IF_BELOW ^ 1) == IF_BELOW_EQUAL &&
+                   (IF_SAME ^ 1) == IF_NOT_SAME && (IF_FEQ ^ 1) == IF_FNE && (IF_FLT ^ 1) == IF_NOT_FLT &&
+                   (IF_FLE ^ 1) == IF_NOT_FLE,
+               "opposites differ in their lowest bit");
+
+/* If ir_orders_ints, the operands must be swapped too: the opposite of a < b is b <= a. */
+static inline Condition ir_opposite(Condition condition)
+{
+    return (Condition)(condition ^ 1);
+}
+
+static inline bool ir_equates_ints(Condition condition)
+{
+    return condition == IF_EQ || condition == IF_NE;
+}
+
+static inline bool ir_orders_ints(Condition condition)
+{
+    return condition == IF_LT || condition == IF_LE || condition == IF_BELOW || condition == IF_BELOW_EQUAL;
+}
+
+static inline bool ir_compares_addresses(Condition condition)
+{
+    return condition == IF_SAME || condition == IF_NOT_SAME;
+}
+
+static inline bool ir_compares_floats(Condition condition)
+{
+    return !ir_equates_ints(condition) && !ir_orders_ints(condition) && !ir_compares_addresses(condition);
+}
+
 enum {
     NODE_CHECKED = 1 << 0,   /* arithmetic, GET, SET: throws rather than wrap or overrun */
     NODE_IMMUTABLE = 1 << 1, /* LOAD, GET: nothing writes there */
@@ -49,8 +98,8 @@ enum {
     NODE_LOOP = 1 << 9,  /* LABEL: the head of a loop, which ends at the node `offset`; see ir_find_loops */
     NODE_COLD = 1 << 10, /* LABEL: seldom reached */
     NODE_NON_NEGATIVE = 1 << 11, /* DIV, REM: the dividend is not negative; LOAD: nor is the result */
-    NODE_EXACT = 1 << 13,        /* ADD: it cannot overflow */
-    NODE_NO_INLINE = 1 << 12,    /* a call that has been considered for inlining for the last time */
+    NODE_EXACT = 1 << 12,        /* ADD: it cannot overflow */
+    NODE_NO_INLINE = 1 << 13,    /* a call that has been considered for inlining for the last time */
     NODE_OF_CASE = 1 << 14,      /* LOAD: the field exists only in one case of an enum */
 };
 
@@ -97,7 +146,7 @@ typedef struct Body {
     uint32_t label_count;     /* one more than the highest */
 } Body;
 
-/* What a body is being made for. */
+/* What a body is being made for. They are in order of effort, and are compared as such. */
 typedef enum {
     TIER_FIRST,   /* the interpreter, at a function's first call */
     TIER_INLINED, /* being part of hot code; or the interpreter, if it will never be hot */
@@ -127,7 +176,7 @@ typedef struct Builder {
     Value spare_values[4];
 } Builder;
 
-extern const uint8_t ir_traits[];
+extern const uint16_t ir_traits[];
 
 static inline bool ir_is(const IrNode *node, unsigned traits)
 {
@@ -141,7 +190,7 @@ static inline bool ir_throws(const IrNode *node)
 
 static inline bool ir_is_call(const IrNode *node)
 {
-    return node->op >= IR_CALL;
+    return ir_is(node, CALLS);
 }
 
 static inline const ValueInfo *ir_info(const Body *body, Value value)

@@ -229,8 +229,10 @@ static void lower_open(Lowering *l, Opcode op)
     Builder *builder = l->builder;
     Scope scope = {
         .op = op, .label = ir_label(builder), .entered = l->reachable, .outer_handler = builder->handler};
-    if (op == OP_LOOP)
+    if (op == OP_LOOP) {
         ir_mark(builder, scope.label);
+        ir_add(builder, IR_POLL, (Span){0});
+    }
     if (op == OP_TRY)
         builder->handler = scope.handler = ir_label(builder);
     (void)VECTOR_PUSH(&builder->arena, l->scopes, scope);

@@ -64,4 +64,5 @@ void osr_body(Builder *builder, const Body *body, Label label, const Value *valu
             ir_jump(builder, osr_label(&stages, stage, nodes[stage->end + 1].label));
     }
     ir_add(builder, IR_TRAP, (Span){0});
+    validate_body(builder, "osr_body", false);
 }

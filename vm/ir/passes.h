@@ -44,18 +44,26 @@ void cases_test_directly(Builder *builder);
 bool escape_replace_scalars(Builder *builder);
 /* Removes nodes whose results are unused, and jumps that lead nowhere new. */
 void prune_body(Builder *builder);
+/* Removes the polls, if the code will never be paused. */
+void prune_polls(Builder *builder);
 /* Removes the code that nothing reaches, and if `labels` the labels that nothing names. */
 void prune_unreached(Builder *builder, bool labels);
 /* The last pass: forms switches, moves the tests of loops to their ends, and drops unused labels. Values
  * and the labels that remain keep their numbers and meanings. */
 void arrange_body(Builder *builder);
-/* Starts a body that takes over from `body` at `label`, with `values` as its parameters. */
+/* For on-stack replacement: starts a body that is the rest of `body` from `label`, with `values` as its
+ * parameters. */
 void osr_body(Builder *builder, const Body *body, Label label, const Value *values, uint32_t count);
 
-#ifdef LANG_DUMP
+#if defined(LANG_DUMP) || defined(LANG_CHECKS)
 void dump_body(const Builder *builder);
+#endif
+
+/* Each pass ends with this. It aborts if the body breaks a rule. */
+#ifdef LANG_CHECKS
+void validate_body(const Builder *builder, const char *pass, bool arranged);
 #else
-#define dump_body(builder) ((void)0)
+#define validate_body(builder, pass, arranged) ((void)0)
 #endif
 
 #endif

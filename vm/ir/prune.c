@@ -108,4 +108,16 @@ void prune_body(Builder *builder)
         return;
     prune_jumps(builder);
     prune_unreached(builder, false);
+    validate_body(builder, "prune_body", false);
+}
+
+void prune_polls(Builder *builder)
+{
+    if (builder->tier != TIER_MACHINE)
+        return;
+    Body *body = &builder->body;
+    for (uint32_t i = 0; i < body->nodes.count; i++)
+        if (body->nodes.items[i].op == IR_POLL)
+            body->nodes.items[i].flags |= NODE_DEAD;
+    ir_sweep(body);
 }

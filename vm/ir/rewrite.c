@@ -20,11 +20,12 @@ static void rewrite_constant_last(const Facts *facts, IrNode *node)
 
 int rewrite_test(const Facts *facts, IrNode *node)
 {
-    if (node->condition <= IF_NE || (node->condition >= IF_SAME && node->condition <= IF_FNE))
+    if (ir_equates_ints(node->condition) || ir_compares_addresses(node->condition) ||
+        node->condition == IF_FEQ || node->condition == IF_FNE)
         rewrite_constant_last(facts, node);
     ValueInfo second = rewrite_input(facts, node, 1);
     const IrNode *inner = facts_definition(facts, node->in[0]);
-    if (inner && inner->op == IR_COMPARE && node->condition <= IF_NE && second.constant &&
+    if (inner && inner->op == IR_COMPARE && ir_equates_ints(node->condition) && second.constant &&
         second.bits.u <= 1) {
         Value a = facts_operand(facts, node->in[0], 0), b = facts_operand(facts, node->in[0], 1);
         bool opposite = (node->condition == IF_EQ) == (second.bits.u == 0);

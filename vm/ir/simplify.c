@@ -16,7 +16,7 @@ typedef struct {
     uint8_t *uses, *definitions; /* by value: 0, 1, or 2 for more */
     uint32_t position;           /* of the old node that is being added */
     uint32_t depth;              /* of copying in place of a jump */
-    bool reachable, after_head, found_callee;
+    bool reachable, found_callee;
 } Simplifier;
 
 static void simplify_node(Simplifier *s, const IrNode *old);
@@ -130,10 +130,6 @@ static void simplify_branch(Simplifier *s, IrNode *node)
         simplify_jump(s, target, true);
         simplify_side(s, node->label, block, time, true);
     }
-    /* The interpreter's loops have their test at the end, so it may stop for the host right here. */
-    if (s->after_head)
-        facts_forget_memory(&s->facts);
-    s->after_head = false;
 }
 
 /* Makes the node before a move assign its destination, if the move is all that reads the value between. */
@@ -155,7 +151,7 @@ static bool simplify_only_divides(const Simplifier *s, const IrNode *old)
     const ValueInfo *divisor = ir_info(&s->old, old->in[1]);
     return divisor->constant && divisor->bits.i > 0 && (divisor->bits.i & (divisor->bits.i - 1)) == 0 &&
            s->uses[old->out[0]] == 1 && (test->op == IR_BRANCH || test->op == IR_COMPARE) &&
-           test->condition <= IF_NE && test->in[0] == old->out[0] &&
+           ir_equates_ints(test->condition) && test->in[0] == old->out[0] &&
            ir_info(&s->old, test->in[1])->constant && ir_info(&s->old, test->in[1])->bits.i == 0;
 }
 
@@ -166,6 +162,9 @@ static void simplify_node(Simplifier *s, const IrNode *old)
         simplify_jump(s, old->label, false);
         return;
     }
+    /* A loop that has lost its way back needs no poll. */
+    if (old->op == IR_POLL && (old == s->old.nodes.items || !(old[-1].flags & NODE_LOOP)))
+        return;
     if (old->op == IR_MOVE && simplify_retarget(s, old))
         return;
     /* A copy gets operands of its own. It is taken off again until it is known to be needed. */
@@ -227,11 +226,6 @@ static void simplify_label(Simplifier *s, const IrNode *old)
         facts_learn(&s->facts, edges->branch, true);
     for (const IrNode *node = old; loop && node <= &s->old.nodes.items[old->offset]; node++)
         facts_forget(&s->facts, node);
-    /* While a loop is stopped at its head, the host may run other code. */
-    if (loop && builder->tier < TIER_METERED) {
-        facts_forget_memory(&s->facts);
-        s->after_head = true;
-    }
 }
 
 bool simplify_body(Builder *builder)
@@ -260,5 +254,6 @@ bool simplify_body(Builder *builder)
         else if (s.reachable)
             simplify_node(&s, &nodes[s.position]);
     }
+    validate_body(builder, "simplify_body", false);
     return s.found_callee;
 }

@@ -139,6 +139,10 @@ bool storage_assign(Builder *builder, Storage *storage)
         if (mapper.work > MOST_REFERENCE_WORK)
             return function_too_large(builder->vm, builder->function);
     }
+    /* Anything else that is live at the start would put garbage in a stack map. */
+    for (Value value = body->parameter_count + 1; CHECKS && ir_ok(builder) && value < body->values.count;
+         value++)
+        ASSERT(!liveness_is_live(&storage->liveness, value));
     return ir_ok(builder);
 }
 

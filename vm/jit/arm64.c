@@ -134,7 +134,7 @@ void machine_arithmetic(Assembler *a, Operation op, Register to, Register x, Ope
         arm64_add(a, op == IR_SUB, overflow ? SETS_FLAGS : 0, to, x, y);
         if (overflow)
             arm64_jump_if(a, VS, overflow);
-    } else if (op >= IR_SHL && y.kind == CONSTANT) {
+    } else if ((ir_traits[op] & SHIFTS) && y.kind == CONSTANT) {
         arm64_shift(a, op, to, x, y.number & 63);
     } else if (overflow) {
         /* The product fits if its high half only repeats the sign of its low half. */
@@ -166,19 +166,24 @@ void machine_float(Assembler *a, Operation op, Register to, Register x, Operand 
         [IR_FADD] = 0x1E602800U,  [IR_FSUB] = 0x1E603800U,     [IR_FMUL] = 0x1E600800U,
         [IR_FDIV] = 0x1E601800U,  [IR_FNEG] = 0x1E614000U,     [IR_FABS] = 0x1E60C000U,
         [IR_FSQRT] = 0x1E61C000U, [IR_TO_FLOAT] = 0x9E620000U, [IR_TRUNCATE] = 0x9E780000U};
-    arm64_op(a, opcodes[op], to, x, op <= IR_FDIV ? arm64_register(a, y, D31) : 0);
+    bool binary = op == IR_FADD || op == IR_FSUB || op == IR_FMUL || op == IR_FDIV;
+    arm64_op(a, opcodes[op], to, x, binary ? arm64_register(a, y, D31) : 0);
 }
 
 void machine_branch(Assembler *a, Condition condition, bool swapped, Register x, Operand y, Mark to)
 {
-    static const uint8_t codes[][2] = {{EQ, EQ}, {NE, NE}, {LT, GT}, {LE, GE}, {LO, HI}, {LS, HS}, {EQ, EQ},
-                                       {NE, NE}, {EQ},     {NE},     {MI},     {PL},     {LS},     {HI}};
+    static const uint8_t codes[][2] = {
+        [IF_EQ] = {EQ, EQ},   [IF_NE] = {NE, NE},       [IF_LT] = {LT, GT},
+        [IF_LE] = {LE, GE},   [IF_BELOW] = {LO, HI},    [IF_BELOW_EQUAL] = {LS, HS},
+        [IF_SAME] = {EQ, EQ}, [IF_NOT_SAME] = {NE, NE}, [IF_FEQ] = {EQ},
+        [IF_FNE] = {NE},      [IF_FLT] = {MI},          [IF_NOT_FLT] = {PL},
+        [IF_FLE] = {LS},      [IF_NOT_FLE] = {HI}};
     unsigned code = codes[condition][swapped];
-    if (condition < IF_FEQ && code <= NE && y.kind == CONSTANT && y.number == 0) {
+    if (!ir_compares_floats(condition) && code <= NE && y.kind == CONSTANT && y.number == 0) {
         assembler_refer(a, 0xB4000000U | code << 24 | x, to, PATCH_BRANCH);
         return;
     }
-    if (condition >= IF_FEQ)
+    if (ir_compares_floats(condition))
         arm64_op(a, 0x1E602000U, 0, x, y.base);
     else
         arm64_add(a, true, SETS_FLAGS, ZERO, x, y);

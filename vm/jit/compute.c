@@ -119,7 +119,7 @@ void compute_node(Translator *t, const IrNode *node)
         if (node->op == IR_MUL_HIGH) {
             machine_multiply_high(t->a, false, x, y);
             machine_load(t->a, to, in_register(SPARE));
-        } else if (node->op >= IR_FADD) {
+        } else if (ir_is(node, FLOATS)) {
             machine_float(t->a, node->op, to, x, y);
         } else {
             machine_arithmetic(t->a, node->op, to, x, y, compute_overflow(t, node));

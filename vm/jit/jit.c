@@ -20,8 +20,6 @@ void vm_enable_jit(Vm *vm, const CodeMemory *memory, bool metered)
 static void jit_expand(Builder *builder)
 {
     Body old = ir_restart(builder);
-    if (!ir_find_loops(builder, &old))
-        return;
     for (const IrNode *node = old.nodes.items; node < old.nodes.items + old.nodes.count; node++) {
         builder->place = node->place ? node->place : builder->place;
         builder->handler = node->handler;
@@ -31,9 +29,8 @@ static void jit_expand(Builder *builder)
             access_expand_item(builder, node);
         else
             ir_copy(builder, node);
-        if ((node->flags & NODE_LOOP) && builder->tier == TIER_METERED)
-            ir_add(builder, IR_POLL, (Span){0});
     }
+    validate_body(builder, "jit_expand", false);
 }
 
 bool jit_compile(Builder *builder)

@@ -80,7 +80,7 @@ void machine_arithmetic(Assembler *a, Operation op, Register to, Register x, Ope
 /* These two leave their result in SPARE, and use SCRATCH. The divisor is not 0, and the quotient fits. */
 void machine_multiply_high(Assembler *a, bool is_signed, Register x, Operand y);
 void machine_divide(Assembler *a, Operation op, Register x, Register y);
-/* From IR_FADD to IR_TRUNCATE. Those of one operand ignore `y`. */
+/* The operations with the trait FLOATS. Those of one operand ignore `y`. */
 void machine_float(Assembler *a, Operation op, Register to, Register x, Operand y);
 
 /* If `swapped`, the condition is of y and x. Floats are in registers, and never swapped. */

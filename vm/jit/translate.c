@@ -45,7 +45,7 @@ void translate_store(Translator *t, Operand to, Value value)
 Test translate_test(Translator *t, const IrNode *node, Condition condition)
 {
     Test test = {.condition = condition};
-    if (condition >= IF_FEQ) {
+    if (ir_compares_floats(condition)) {
         test.x = registers_use(t->r, node->in[0]);
         test.y = in_register(registers_use(t->r, node->in[1]));
         return test;
@@ -59,8 +59,9 @@ Test translate_test(Translator *t, const IrNode *node, Condition condition)
 
 void translate_jump_if(Translator *t, Test test, bool outcome, Mark to)
 {
-    bool turns = !outcome && test.condition >= IF_LT && test.condition <= IF_BELOW_EQUAL;
-    machine_branch(t->a, test.condition ^ !outcome, test.swapped != turns, test.x, test.y, to);
+    bool turns = !outcome && ir_orders_ints(test.condition);
+    machine_branch(t->a, outcome ? test.condition : ir_opposite(test.condition), test.swapped != turns,
+                   test.x, test.y, to);
 }
 
 static Section translate_section(const Translator *t, uint32_t position)
@@ -184,11 +185,19 @@ static void translate_node(Translator *t, const IrNode *node)
             machine_load(t->a, registers_define(t->r, node->out[i]),
                          in_memory(VM, (int64_t)(offsetof(Vm, thrown) + i * sizeof(Slot))));
         break;
+    case IR_LOAD:
+    case IR_STORE:
+    case IR_GET:
+    case IR_SET:
+    case IR_CHECK_INDEX:
+    case IR_TAG:
+    case IR_NEW:
+        objects_node(t, node);
+        break;
     default:
+        ASSERT(node->op != IR_PUSH); /* jit_expand has taken it apart */
         if (node->op == IR_RETURN || ir_is_call(node))
             invoke_node(t, node);
-        else if (node->op >= IR_LOAD)
-            objects_node(t, node);
         else
             compute_node(t, node);
     }

@@ -253,7 +253,7 @@ static Register x64_prepare(Assembler *a, Operation op, Register to, Register x,
 void machine_arithmetic(Assembler *a, Operation op, Register to, Register x, Operand y, Mark overflow)
 {
     static const uint8_t kinds[] = {[IR_ADD] = 0, [IR_OR] = 1, [IR_AND] = 4, [IR_SUB] = 5, [IR_XOR] = 6};
-    if (op >= IR_SHL) {
+    if (ir_traits[op] & SHIFTS) {
         x64_shift(a, op, to, x, y);
         return;
     }
@@ -333,23 +333,27 @@ void machine_float(Assembler *a, Operation op, Register to, Register x, Operand 
 /* An unordered comparison sets the flags for below, equal and parity. So x < y is tested as y above x. */
 static void x64_branch_on_floats(Assembler *a, Condition condition, Register x, Operand y, Mark to)
 {
+    static const uint8_t codes[] = {[IF_FEQ] = EQUAL,         [IF_FNE] = EQUAL ^ 1, [IF_FLT] = ABOVE,
+                                    [IF_NOT_FLT] = ABOVE ^ 1, [IF_FLE] = BELOW ^ 1, [IF_NOT_FLE] = BELOW};
     x64_op(a, PACKED(0x2E), y.base, in_register(x));
-    if (condition >= IF_FLT) {
-        x64_jump_if(a, (condition <= IF_NOT_FLT ? ABOVE : BELOW ^ 1) ^ (condition & 1), to);
+    if (condition != IF_FEQ && condition != IF_FNE) {
+        x64_jump_if(a, codes[condition], to);
         return;
     }
     Mark past = assembler_mark(a);
     x64_jump_if(a, PARITY, condition == IF_FEQ ? past : to);
-    x64_jump_if(a, EQUAL ^ (condition & 1), to);
+    x64_jump_if(a, codes[condition], to);
     assembler_bind(a, past);
 }
 
 void machine_branch(Assembler *a, Condition condition, bool swapped, Register x, Operand y, Mark to)
 {
     static const uint8_t codes[][2] = {
-        {EQUAL, EQUAL}, {EQUAL ^ 1, EQUAL ^ 1},   {LESS, LESS_EQUAL ^ 1}, {LESS_EQUAL, LESS ^ 1},
-        {BELOW, ABOVE}, {BELOW_EQUAL, BELOW ^ 1}, {EQUAL, EQUAL},         {EQUAL ^ 1, EQUAL ^ 1}};
-    if (condition >= IF_FEQ) {
+        [IF_EQ] = {EQUAL, EQUAL},         [IF_NE] = {EQUAL ^ 1, EQUAL ^ 1},
+        [IF_LT] = {LESS, LESS_EQUAL ^ 1}, [IF_LE] = {LESS_EQUAL, LESS ^ 1},
+        [IF_BELOW] = {BELOW, ABOVE},      [IF_BELOW_EQUAL] = {BELOW_EQUAL, BELOW ^ 1},
+        [IF_SAME] = {EQUAL, EQUAL},       [IF_NOT_SAME] = {EQUAL ^ 1, EQUAL ^ 1}};
+    if (ir_compares_floats(condition)) {
         x64_branch_on_floats(a, condition, x, y, to);
         return;
     }

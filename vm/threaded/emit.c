@@ -47,13 +47,15 @@ static void emit_head(Threader *emitter, const IrNode *head)
 {
     const ThreadedSafepoint *last =
         emitter->safepoints.count ? &emitter->safepoints.items[emitter->safepoints.count - 1] : NULL;
-    if (last && last->node->op == IR_LABEL && last->resume == emitter->cells.count)
+    if (last && last->node->op == IR_LABEL && last->key / sizeof(Cell) == emitter->cells.count)
         emit_action(emitter, DO_MOVE, (Cell){0});
     emitter->labels[head->label] = emitter->cells.count;
     while (emitter->loop_ends.count &&
            emitter->loop_ends.items[emitter->loop_ends.count - 1] < head - emitter->body->nodes.items)
         emitter->loop_ends.count--;
-    emit_note(emitter, head, emitter->cells.count, 2, emitter->cells.count);
+    const IrNode *poll = head + 1;
+    emit_note(emitter, head, emitter->cells.count, 2,
+              emitter->labels[poll->label ? poll->label : head->label]);
     (void)VECTOR_PUSH(&emitter->builder->arena, emitter->loop_ends, (ptrdiff_t)head->offset);
 }
 
@@ -139,7 +141,7 @@ bool threaded_emit(Builder *builder)
     for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count;) {
         if (node->op == IR_LABEL)
             emitter.labels[node->label] = emitter.cells.count;
-        if (node->flags & NODE_LOOP)
+        if ((node->flags & NODE_LOOP) && node[1].op == IR_POLL)
             emit_head(&emitter, node);
         if (node->op == IR_LABEL)
             emit_count(&emitter, node->label);

@@ -6,6 +6,23 @@
 
 #define OPERANDS(...) ((Cell){.a = __VA_ARGS__})
 
+/* Some actions are chosen by adding a condition or a count to the first of their family. */
+#define FOLLOWS(action, first, distance) \
+    _Static_assert((action) == (first) + (distance), #action " is out of place")
+#define BRANCHES_ON(C) FOLLOWS(DO_##C, DO_IF_EQ, C)
+#define BRANCHES_ON_K(C) \
+    BRANCHES_ON(C);      \
+    FOLLOWS(DO_##C##_K, DO_IF_EQ_K, C)
+/* clang-format off */
+BRANCHES_ON_K(IF_EQ); BRANCHES_ON_K(IF_NE); BRANCHES_ON_K(IF_LT); BRANCHES_ON_K(IF_LE);
+BRANCHES_ON_K(IF_BELOW); BRANCHES_ON_K(IF_BELOW_EQUAL); BRANCHES_ON_K(IF_SAME); BRANCHES_ON_K(IF_NOT_SAME);
+BRANCHES_ON(IF_FEQ); BRANCHES_ON(IF_FLT); BRANCHES_ON(IF_FLE);
+BRANCHES_ON(IF_FNE); BRANCHES_ON(IF_NOT_FLT); BRANCHES_ON(IF_NOT_FLE);
+FOLLOWS(DO_NEW_2, DO_NEW_1, 1); FOLLOWS(DO_NEW_3, DO_NEW_1, 2);
+FOLLOWS(DO_CALL_1, DO_CALL_0, 1); FOLLOWS(DO_CALL_2, DO_CALL_0, 2); FOLLOWS(DO_CALL_3, DO_CALL_0, 3);
+FOLLOWS(DO_RETURN_1, DO_RETURN_0, 1); FOLLOWS(DO_RETURN_2, DO_RETURN_0, 2); FOLLOWS(DO_RETURN_3, DO_RETURN_0, 3);
+/* clang-format on */
+
 static const ValueInfo *select_info(const Threader *e, Value value)
 {
     return ir_info(e->body, value);
@@ -199,7 +216,7 @@ static uint32_t select_arithmetic(Threader *e, const IrNode *node)
 static void select_branch(Threader *e, const IrNode *node)
 {
     Condition condition = node->condition;
-    uint32_t constant = select_is_constant(e, node->in[1]) && condition < IF_FEQ ? 1 : 0;
+    uint32_t constant = select_is_constant(e, node->in[1]) && !ir_compares_floats(condition) ? 1 : 0;
     if (constant)
         emit_action(e, DO_IF_EQ_K + condition, OPERANDS(select_in(e, node, 0)));
     else if (select_is_constant(e, node->in[0]) && (condition == IF_LT || condition == IF_LE))
@@ -239,6 +256,15 @@ static bool select_global(Threader *e, const IrNode *node)
     return true;
 }
 
+/* The action that also does `op` on what it loads, or DO_LOAD if there is none. */
+static Action select_with_load(Operation op)
+{
+    return op == IR_FADD   ? DO_LOAD_FADD
+           : op == IR_FSUB ? DO_LOAD_FSUB
+           : op == IR_FMUL ? DO_LOAD_FMUL
+                           : DO_LOAD;
+}
+
 static uint32_t select_load(Threader *e, const IrNode *node)
 {
     if (select_global(e, node))
@@ -252,10 +278,10 @@ static uint32_t select_load(Threader *e, const IrNode *node)
                next->offset == node->offset + 1) {
         operands.d = select_out(e, next);
         emit_action(e, DO_LOAD_TWO, operands);
-    } else if (next->op >= IR_FADD && next->op <= IR_FMUL && select_feeds(e, node, next->op) &&
+    } else if (select_with_load(next->op) != DO_LOAD && select_feeds(e, node, next->op) &&
                select_partner(e, node, 1, &operands.d)) {
         operands.a = select_out(e, next);
-        emit_action(e, DO_LOAD_FADD + (next->op - IR_FADD), operands);
+        emit_action(e, select_with_load(next->op), operands);
     } else {
         emit_action(e, DO_LOAD, operands);
         return 1;
@@ -359,6 +385,8 @@ uint32_t select_instructions(Threader *e, const IrNode *node)
         return select_move(e, node);
     case IR_LOAD:
         return select_load(e, node);
+    case IR_POLL: /* the jump that leads here counts the step, and emit_head has made the safepoint */
+        break;
     case IR_JUMP:
         emit_action(e, DO_JUMP, (Cell){0});
         emit_fixup(e, node->label);
