@@ -32,8 +32,11 @@ langc_LDADD = $(command_libraries) $(system_libraries)
 langc_DEPENDENCIES = $(command_libraries)
 
 langobjinfo_SOURCES = \
-	tools/diff/diff.c tools/diff/diff.h tools/diff/link.c tools/diff/link.h \
-	tools/cmd/langobjinfo.c tools/diff/probe.c tools/diff/probe.h
+	tools/cmd/langobjinfo.c \
+	tools/diff/diff.c tools/diff/diff.h \
+	tools/diff/exports.c tools/diff/link.c tools/diff/needs.c \
+	tools/diff/probe.c tools/diff/probe.h \
+	tools/diff/source.c tools/diff/state.h
 langobjinfo_LDADD = libtools.la $(runtime_libraries) $(system_libraries)
 langobjinfo_DEPENDENCIES = libtools.la $(runtime_libraries)
 

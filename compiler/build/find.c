@@ -359,11 +359,8 @@ static bool build_parse_path(Build *build, Str path, CatalogName *name)
     if ((parsed && name->source) || (build->options.in_memory && name->stem.size == file_name.size))
         return true;
     if (name->source && name->stem.size)
-        return build_fail(
-            build,
-            "%s: `%.*s` is not a platform tag: those are linux, macos, freebsd, netbsd, openbsd, "
-            "bsd, posix and win32",
-            path.bytes, STR_ARG(name->platform));
+        return build_fail(build, "%s: `%.*s` is not a platform tag: those are" VARIANT_TAG_NAMES, path.bytes,
+                          STR_ARG(name->platform));
     return build_fail(build, "%s is not a source: the name of one is `MODULE.src`", path.bytes);
 }
 

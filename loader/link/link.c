@@ -391,6 +391,19 @@ Module *const *link_pending(const Linker *linker, uint32_t *count)
     return linker->attempt.order.items;
 }
 
+bool link_read_problem(const Linker *linker, uint32_t index, LinkProblem *problem)
+{
+    const Attempt *attempt = &linker->attempt;
+    if (index < attempt->problems.count) {
+        const Problem *own = &attempt->problems.items[index];
+        *problem = (LinkProblem){own->module, own->line, own->found, own->text, own->reasons};
+        return true;
+    }
+    Str text = STR("it takes more steps to link than the limit");
+    *problem = (LinkProblem){.text = text, .reasons = text};
+    return index == attempt->problems.count && attempt->steps > LIMIT_STEPS;
+}
+
 static bool link_commit(Linker *linker)
 {
     Program *program = linker->program;
@@ -441,4 +454,9 @@ Module *link_find(Module *module, Str name, Symbol *symbol)
         module = module->modules[module->unit.aliases.items[symbol->index].module];
     }
     return NULL;
+}
+
+uint32_t link_find_method(const Module *module, uint32_t declaration, Str name)
+{
+    return bind_find_method(((const LinkModule *)module)->linker, module, declaration, name);
 }

@@ -50,7 +50,7 @@ void link_supply(Linker *linker, Str bytes, Str origin);
 /* `detail` is empty, or lines for the refusal: where it was sought, or why it could not be read. */
 void link_missing(Linker *linker, Str detail);
 
-/* The next four are optional, between the last request and link_finish. */
+/* The next five are optional, between the last request and link_finish. */
 
 /* Binds every import. False if the attempt is bound to fail. If true, type_of_unit works on its modules. */
 bool link_bind(Linker *linker);
@@ -63,6 +63,17 @@ void link_problem(Linker *linker, const Module *module, uint32_t line, const cha
  * once link_bind has failed. */
 void link_hidden(Linker *linker, Str name, Str origin);
 
+typedef struct {
+    const Module *module; /* that has the problem, or NULL */
+    uint32_t line;
+    const Module *found; /* that fell short of an import, or NULL */
+    Str text;            /* lines, without the last one's end */
+    Str reasons;         /* the part of `text` that says what has changed, or all of it */
+} LinkProblem;
+
+/* Gives one of the attempt's problems so far, counting from 0; false past the last. */
+bool link_read_problem(const Linker *linker, uint32_t index, LinkProblem *problem);
+
 typedef enum { LINK_DONE, LINK_REFUSED, LINK_OUT_OF_MEMORY } LinkStatus;
 
 /* Ends the attempt; requests that are still open count as missing. On refusal it appends every problem to
@@ -73,5 +84,7 @@ LinkStatus link_finish(Linker *linker, Text *problems);
 Module *link_module(const Linker *linker, Str name);
 /* Finds a declaration, exported or not, following re-exports. Returns its module, or NULL. */
 Module *link_find(Module *module, Str name, Symbol *symbol);
+/* The function that a module's declaration has under `name`, exported or not; else NO_INDEX. */
+uint32_t link_find_method(const Module *module, uint32_t declaration, Str name);
 
 #endif

@@ -21,7 +21,8 @@ static const char help[] =
     "  --json    print JSON\n"
     "  --disasm  also show the code\n"
     "  --verify  check every table, hash and function\n"
-    "  --diff    list the changes of interface, as compatible or breaking\n"
+    "  --diff    list the changes of interface, as compatible, conditional or breaking,\n"
+    "            and what each would do to a client's source\n"
     "  -L PATH   with --diff, also seek dependencies in this folder or archive\n"
     "  --help, --version\n"
     "\n"
@@ -196,12 +197,9 @@ static bool open_version(Command *command, const char *path, DiffVersion *versio
     if (!open_file(command, path, version))
         return false;
     for (uint32_t i = 0; i < version->units.count; i++) {
-        RootUnit *file = &version->units.items[i];
         Unit unit;
-        if (!read_unit(command, &command->arena, file, &unit))
+        if (!read_unit(command, &command->arena, &version->units.items[i], &unit))
             return false;
-        file->module = unit.name;
-        file->platform = unit.platform;
     }
     for (uint32_t i = 0; i < command->libraries.count; i++)
         if (!roots_add(&version->roots, command->libraries.items[i], &command->error))
@@ -209,9 +207,12 @@ static bool open_version(Command *command, const char *path, DiffVersion *versio
     return roots_add_environment(&version->roots);
 }
 
+static const char verdicts[][12] = {
+    [DIFF_COMPATIBLE] = "compatible", [DIFF_CONDITIONAL] = "conditional", [DIFF_BREAKING] = "breaking"};
+
 static void print_change(const DiffChange *change, Text *out)
 {
-    text_format(out, "%s: %.*s%s", change->breaking ? "breaking" : "compatible", STR_ARG(change->name),
+    text_format(out, "%s: %.*s%s", verdicts[change->verdict], STR_ARG(change->name),
                 change->was.size && !change->now.size   ? " was removed"
                 : change->now.size && !change->was.size ? " was added"
                                                         : "");
@@ -225,6 +226,8 @@ static void print_change(const DiffChange *change, Text *out)
                     STR_ARG(change->now));
     for (uint32_t i = 0; i < change->reasons.count; i++)
         text_format(out, "  %.*s\n", STR_ARG(change->reasons.items[i]));
+    for (uint32_t i = 0; i < change->sources.count; i++)
+        text_format(out, "  source: %.*s\n", STR_ARG(change->sources.items[i]));
 }
 
 static void print_json_lines(const char *key, const DiffLines *lines, Text *out)
@@ -241,11 +244,13 @@ static void print_json_change(const DiffChange *change, Text *out)
 {
     text_add(out, STR("{\"name\": "));
     listing_json_string(change->name, out);
-    text_format(out, ", \"breaking\": %s, \"was\": ", change->breaking ? "true" : "false");
+    text_format(out, ", \"verdict\": \"%s\", \"breaking\": %s, \"was\": ", verdicts[change->verdict],
+                change->verdict == DIFF_BREAKING ? "true" : "false");
     listing_json_string(change->was, out);
     text_add(out, STR(", \"now\": "));
     listing_json_string(change->now, out);
     print_json_lines("reasons", &change->reasons, out);
+    print_json_lines("sources", &change->sources, out);
     print_json_lines("systems", &change->systems, out);
     text_byte(out, '}');
 }
@@ -253,22 +258,29 @@ static void print_json_change(const DiffChange *change, Text *out)
 static int print_changes(Command *command, const DiffChanges *changes)
 {
     Text *out = &command->out;
-    uint32_t breaking = 0;
+    unsigned total = changes->count, counts[DIFF_BREAKING + 1] = {0}, sources = 0;
     text_add(out, command->json ? STR("{\"changes\": [") : STR(""));
     for (uint32_t i = 0; i < changes->count; i++) {
-        breaking += changes->items[i]->breaking;
+        counts[changes->items[i]->verdict]++;
+        sources += changes->items[i]->sources.count != 0;
         text_add(out, command->json && i ? STR(",\n") : STR(""));
         (command->json ? print_json_change : print_change)(changes->items[i], out);
     }
+    if (sources && !command->json)
+        text_format(out, "%u of %u changes could stop a client's source compiling, or change its meaning\n",
+                    sources, total);
     if (command->json)
-        text_format(out, "], \"breaking\": %s}\n", breaking ? "true" : "false");
-    else if (breaking)
-        text_format(out, "%u of %u changes could break a compiled client\n", (unsigned)breaking,
-                    (unsigned)changes->count);
+        text_format(out, "], \"breaking\": %s}\n", counts[DIFF_BREAKING] ? "true" : "false");
+    else if (counts[DIFF_BREAKING])
+        text_format(out, "%u of %u changes could break a compiled client\n", counts[DIFF_BREAKING], total);
+    else if (counts[DIFF_CONDITIONAL])
+        text_format(out, "%u of %u changes are compatible only on the conditions above\n",
+                    counts[DIFF_CONDITIONAL], total);
+    else if (total)
+        text_format(out, "all changes are compatible%s\n", sources ? " with compiled clients" : "");
     else
-        text_add(out, changes->count ? STR("all changes are compatible\n")
-                                     : STR("the interface is unchanged, and compatible\n"));
-    return breaking ? STATUS_FAILED : 0;
+        text_add(out, STR("the interface is unchanged, and compatible\n"));
+    return counts[DIFF_BREAKING] ? STATUS_FAILED : 0;
 }
 
 static int compare(Command *command)

@@ -6,16 +6,24 @@
 
 typedef struct {
     Roots roots;     /* the version's own, then those where its dependencies are sought */
-    RootUnits units; /* which unit_read accepts, each with the module and platform that it names */
+    RootUnits units; /* which unit_read accepts */
 } DiffVersion;
 
 typedef VECTOR(Str) DiffLines;
 
+/* In order of gravity. */
+typedef enum {
+    DIFF_COMPATIBLE,
+    DIFF_CONDITIONAL, /* a client links unless its own program or host is as the reasons say */
+    DIFF_BREAKING,
+} DiffVerdict;
+
 typedef struct {
     Str name;     /* `feed.parse`, or a module's */
     Str was, now; /* signatures; empty where there is none */
-    bool breaking;
+    DiffVerdict verdict;
     DiffLines reasons;
+    DiffLines sources; /* what it would do to a client's source, unless it is breaking */
     DiffLines systems; /* where it applies; empty if that is everywhere */
 } DiffChange;
 

@@ -1,14 +1,60 @@
 /* Links both versions of a library, each from its own files. */
-#include "tools/diff/link.h"
-
 #include "loader/unit/file.h"
 #include "tools/diff/probe.h"
+#include "tools/diff/state.h"
 
 #define STAND_IN STR("a dependency that was not found")
 
 bool diff_is_stand_in(const Module *module)
 {
     return module && str_equal(module->origin, STAND_IN);
+}
+
+Str diff_not_found(Diff *diff, Str module)
+{
+    return str_format(diff->arena, "it needs %.*s, which was not found: name its folder with -L",
+                      STR_ARG(module));
+}
+
+/* The file as it would lie if its path said what it holds. */
+static RootUnit diff_by_content(Arena *arena, RootUnit file)
+{
+    Arena scratch = {.allocator = arena->allocator};
+    Text unused = {.allocator = arena->allocator};
+    Unit unit;
+    if (unit_read(&scratch, file.bytes, true, &unit, &unused)) {
+        file.module = unit.name;
+        file.platform = unit.platform;
+    }
+    text_free(&unused);
+    arena_free(&scratch);
+    return file;
+}
+
+static bool diff_same_place(RootUnit a, RootUnit b)
+{
+    return str_equal(a.module, b.module) && str_equal(a.platform, b.platform);
+}
+
+/* Files under other names can be compared. But if the old version could be linked as it lies, so must the
+ * new one be, and the linker goes by paths. */
+void diff_name_units(Arena *arena, DiffVersion *old, DiffVersion *new)
+{
+    bool by_path = old->roots.kind != ROOTS_UNIT && new->roots.kind != ROOTS_UNIT;
+    Table modules = {0};
+    for (uint32_t i = 0; i < old->units.count; i++) {
+        RootUnit held = diff_by_content(arena, old->units.items[i]);
+        by_path &= diff_same_place(held, old->units.items[i]);
+        old->units.items[i] = held;
+        table_add(&modules, arena, held.module, NULL);
+    }
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < new->units.count; i++) {
+        RootUnit file = new->units.items[i], held = diff_by_content(arena, file);
+        if (!by_path || diff_same_place(held, file) || table_find(&modules, file.module))
+            new->units.items[kept++] = by_path ? file : held;
+    }
+    new->units.count = kept;
 }
 
 /* A version may hold modules of the standard library, which then replace the runtime's. */
@@ -41,17 +87,22 @@ static void diff_choose_variants(Diff *diff, Side *side)
     }
 }
 
-static bool diff_find(Diff *diff, Side *side, Str name, RootUnit *unit)
+static RootStatus diff_find(Diff *diff, Side *side, Str name, RootUnit *unit, Text *error)
 {
     const RootUnit *own = table_get(&side->units, name);
-    if (own) {
-        *unit = *own;
-        return true;
-    }
-    Text unused = {0};
-    bool found = roots_find(&side->version->roots, name, diff->system, unit, &unused) == ROOT_FOUND;
+    if (!own)
+        return roots_find(&side->version->roots, name, diff->system, unit, error);
+    *unit = *own;
+    return ROOT_FOUND;
+}
+
+static bool diff_has(Diff *diff, Side *side, Str name)
+{
+    RootUnit unit;
+    Text unused = {.allocator = diff->arena->allocator};
+    bool has = diff_find(diff, side, name, &unit, &unused) != ROOT_ABSENT;
     text_free(&unused);
-    return found;
+    return has;
 }
 
 void diff_serve(Diff *diff, Side *side)
@@ -59,15 +110,18 @@ void diff_serve(Diff *diff, Side *side)
     LinkRequest request;
     while (link_next(side->linker, &request)) {
         RootUnit unit;
-        if (diff_find(diff, side, request.name, &unit))
+        Text error = {.allocator = diff->arena->allocator};
+        RootStatus status = diff_find(diff, side, request.name, &unit, &error);
+        if (status == ROOT_FOUND)
             link_supply(side->linker, unit.bytes, unit.origin);
-        else if (table_get(&diff->old.units, request.name))
-            link_missing(side->linker, STR(""));
+        else if (status == ROOT_FAILED || table_get(&diff->old.units, request.name))
+            link_missing(side->linker, text_str(&error));
         else
             link_supply(
                 side->linker,
                 probe_stand_in(diff->arena, request.name, diff->importers.items, diff->importers.count),
                 STAND_IN);
+        text_free(&error);
     }
 }
 
@@ -76,8 +130,7 @@ static void diff_require(Diff *diff, Side *side, const Side *library)
 {
     for (uint32_t i = 0; i < library->version->units.count; i++) {
         Str name = library->version->units.items[i].module;
-        RootUnit unit;
-        if (table_get(&library->units, name) && diff_find(diff, side, name, &unit))
+        if (table_get(&library->units, name) && diff_has(diff, side, name))
             link_require(side->linker, name);
     }
     diff_serve(diff, side);
@@ -93,25 +146,22 @@ static void diff_load(Diff *diff, Side *side)
     diff_require(diff, side, side);
 }
 
-/* A type that has moved may have merged with one that its new home had already, so the old side needs those
- * homes too. Where both units lie in one folder, nothing says what was there before. */
-static void diff_load_new_homes(Diff *diff)
+/* Gives a side the modules to which the other's re-exports lead. A type that has moved may have merged with
+ * one that its new home had already, or parted from one that its old home still has. */
+static void diff_load_homes(Diff *diff, Side *side, const Side *other)
 {
-    if (str_equal(diff->old.version->roots.list.items[0]->prefix,
-                  diff->new.version->roots.list.items[0]->prefix))
-        return;
     uint32_t count;
-    Module *const *modules = link_pending(diff->new.linker, &count);
+    Module *const *modules = link_pending(other->linker, &count);
     for (uint32_t m = 0; m < count; m++) {
         const Unit *unit = &modules[m]->unit;
         for (uint32_t i = 0; i < unit->aliases.count; i++) {
             Str home = unit->modules.items[unit->aliases.items[i].module].name;
-            RootUnit unused;
-            if (unit_is_standard(home) || diff_find(diff, &diff->old, home, &unused))
-                link_require(diff->old.linker, home);
+            if (!link_module(side->linker, home) && (unit_is_standard(home) || diff_has(diff, side, home))) {
+                link_require(side->linker, home);
+                diff_serve(diff, side);
+            }
         }
     }
-    diff_serve(diff, &diff->old);
 }
 
 /* The first round finds out what the stand-ins must declare, for the second. */
@@ -130,7 +180,11 @@ void diff_link(Diff *diff)
     }
     for (size_t s = 0; s < COUNT_OF(sides); s++)
         diff_load(diff, sides[s]);
-    diff_load_new_homes(diff);
+    diff_load_homes(diff, &diff->new, &diff->old);
+    /* Where both units lie in one folder, nothing says what was there before. */
+    if (!str_equal(diff->old.version->roots.list.items[0]->prefix,
+                   diff->new.version->roots.list.items[0]->prefix))
+        diff_load_homes(diff, &diff->old, &diff->new);
     for (size_t s = 0; s < COUNT_OF(sides); s++) {
         link_bind(sides[s]->linker);
         arena_free(&first[s].program.arena);

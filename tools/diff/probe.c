@@ -1,7 +1,7 @@
 /* Builds probes. They are linked but never verified or run, so their functions have no code. */
 #include "tools/diff/probe.h"
 
-#include "loader/link/state.h"
+#include "loader/link/type.h"
 #include "loader/unit/file.h"
 #include "loader/unit/signature.h"
 
@@ -58,6 +58,7 @@ static uint32_t probe_declaration(Probe *probe, Module *home, uint32_t index)
     if (row != NO_INDEX)
         return row;
     UnitImport import = probe_import(probe, IMPORT_TYPE, NO_INDEX, declaration->name, declaration->generics);
+    (void)VECTOR_PUSH(probe_arena(probe), probe->named, (ProbedType){home, declaration->name});
     import.declaration_kind = declaration->kind;
     import.module = probe_module(probe, home, declaration->name);
     return probe_remember(probe, &probe->declarations, declaration, ADD_ROW(probe, imports, import));
@@ -282,9 +283,7 @@ static uint32_t probe_count_defaults(const Type *type, Program *program, Str nam
     uint32_t count = 0;
     for (uint32_t i = 0; i < declaration->implementation_count; i++) {
         const Type *interface = type_of_unit(program, type->module, declaration->implementations[i].type);
-        uint32_t method = interface ? bind_find_method(((LinkModule *)type->module)->linker,
-                                                       interface->module, interface->index, name)
-                                    : NO_INDEX;
+        uint32_t method = interface ? link_find_method(interface->module, interface->index, name) : NO_INDEX;
         count +=
             method != NO_INDEX && unit_function(&interface->module->unit, method)->kind == FUNCTION_PLAIN;
     }
@@ -302,8 +301,7 @@ static void probe_listed_interface(Probe *probe, const Type *type, uint32_t owne
         const UnitFunction *method = unit_function(&interface->module->unit, declaration->methods[i]);
         Str name = str_slice(method->name, declaration->name.size + 1, method->name.size);
         if (method->exported && method->kind == FUNCTION_PLAIN &&
-            bind_find_method(((LinkModule *)type->module)->linker, type->module, type->index, name) ==
-                NO_INDEX &&
+            link_find_method(type->module, type->index, name) == NO_INDEX &&
             probe_count_defaults(type, probe->program, name) == 1)
             probe_default_call(probe, owner, probe_type(probe, type), interface, method);
     }

@@ -1,9 +1,14 @@
 /* A probe is a unit that uses all of a module's interface, in every way that a client could. If it links
- * with a later version, every client does; so `langobjinfo --diff` needs no rules of its own. */
+ * with a later version, every client does; so `langobjinfo --diff` repeats no rule of the linker's. */
 #ifndef TOOLS_DIFF_PROBE_H
 #define TOOLS_DIFF_PROBE_H
 
 #include "loader/link/link.h"
+
+typedef struct {
+    Module *home;
+    Str name;
+} ProbedType;
 
 /* Start one zeroed but for `program`, the old version, which is bound and whose arena never fails. */
 typedef struct {
@@ -12,6 +17,7 @@ typedef struct {
     Unit unit;
     uint32_t line; /* given to each row that is added, so that a problem leads back to its export */
     Table modules, declarations, types; /* rows by what they stand for */
+    VECTOR(ProbedType) named;           /* each declared type that it names */
 } Probe;
 
 void probe_begin(Probe *probe, Module *module, Str name);
