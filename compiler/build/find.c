@@ -280,15 +280,16 @@ static bool build_find_standard(Build *build, Str name, FoundUnit *found, Text *
     for (size_t i = 0; i < COUNT_OF(build->options.workspace->libraries); i++) {
         for (const EmbeddedUnit *unit = tables[i]; unit->name; unit++) {
             if (str_equal(name, str_from(unit->name))) {
-                *found =
-                    (FoundUnit){{(const char *)unit->bytes, unit->size}, STR("the standard library"), true};
+                *found = (FoundUnit){
+                    {(const char *)unit->bytes, unit->size}, STR("the standard library"), true, false};
                 return true;
             }
         }
     }
     for (size_t i = 0; reason && i < COUNT_OF(build->options.workspace->libraries); i++)
         for (const EmbeddedUnit *unit = tables[i]; unit->name; unit++)
-            suggest_offer(&suggestion, str_from(unit->name));
+            if (!unit_is_internal(str_from(unit->name)))
+                suggest_offer(&suggestion, str_from(unit->name));
     if (reason)
         text_format(reason, "cannot find the module in the standard library%s",
                     suggest_text(&suggestion, &build->arena));
@@ -320,7 +321,8 @@ bool build_find_unit(void *context, Str name, FoundUnit *found, Text *reason)
     } else if (module->state == BUILD_FAILED || !module->variants.items[0].unit.size) {
         text_add(reason, STR("it is not compiled"));
     } else {
-        *found = (FoundUnit){module->variants.items[0].unit, module->variants.items[0].unit_path, true};
+        *found = (FoundUnit){module->variants.items[0].unit, module->variants.items[0].unit_path, true,
+                             module->variants.count > 1 || module->variants.items[0].platform.size};
         return true;
     }
     return false;
@@ -399,6 +401,10 @@ bool build_add_named(Build *build, const char *path, bool alone)
     const char *failure = build_read(build, variant.source_path, &variant.source);
     if (failure)
         return build_fail(build, "cannot read %s: %s", path, failure);
+    const char *kind = source_binary_kind(variant.source);
+    if (kind)
+        return build_fail(build, "%s is %s, not a source: name a `.src` file%s", path, kind,
+                          unit_has_magic(variant.source) ? ", or run this one with `langrun`" : "");
     if (!build_parse_path(build, variant.source_path, &name))
         return false;
     variant.platform = name.platform;
