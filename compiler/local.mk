@@ -18,6 +18,7 @@ compiler_sources += \
 	compiler/check/library.c compiler/check/library.h \
 	compiler/check/model.h \
 	compiler/check/name.c \
+	compiler/check/notation.c \
 	compiler/check/operator.c \
 	compiler/check/pattern.c \
 	compiler/check/scope.c compiler/check/scope.h \
@@ -29,6 +30,7 @@ compiler_sources += \
 	compiler/emit/emit.c compiler/emit/emit.h \
 	compiler/emit/generate.c compiler/emit/generate.h \
 	compiler/emit/loop.c \
+	compiler/emit/notation.c \
 	compiler/emit/operator.c \
 	compiler/emit/pattern.c \
 	compiler/emit/stamp.c compiler/emit/stamp.h \
@@ -38,12 +40,15 @@ compiler_sources += \
 	compiler/syntax/ast.h \
 	compiler/syntax/declaration.c \
 	compiler/syntax/expression.c \
+	compiler/syntax/function.c \
 	compiler/syntax/lexer.c compiler/syntax/lexer.h \
 	compiler/syntax/literal.c compiler/syntax/literal.h \
 	compiler/syntax/parse.h \
 	compiler/syntax/parser.c compiler/syntax/parser.h \
 	compiler/syntax/pattern.c \
+	compiler/syntax/range.c \
 	compiler/syntax/source.c compiler/syntax/source.h \
 	compiler/syntax/statement.c \
+	compiler/syntax/template.c \
 	compiler/syntax/tokens.def \
 	compiler/syntax/type.c

@@ -14,6 +14,7 @@ stdlib_modules += \
 	stdlib/core/core-bytes.src \
 	stdlib/core/core-deque.src \
 	stdlib/core/core-equal.src \
+	stdlib/core/core-format.src \
 	stdlib/core/core-iter.src \
 	stdlib/core/core-list.src \
 	stdlib/core/core-map.src \

@@ -230,6 +230,19 @@ static bool check_plain_arguments(Checker *checker, const Node *node, uint32_t c
     return given == count;
 }
 
+/* Gives each argument of a function value its `field`. Only a local function's parameters have names. */
+static bool check_value_arguments(Checker *checker, const Node *node)
+{
+    const Local *local = check_named_function(node->left);
+    if (local)
+        return check_labels(checker, node->items, local->function, 0) &&
+               check_all_given(checker, node, local->function);
+    uint32_t position = 0;
+    for (Node *item = node->items; item; item = item->next)
+        item->field = position++;
+    return check_plain_arguments(checker, node, node->left->type->count - 1U, STR("this function value"));
+}
+
 static const Ty *check_value_call(Checker *checker, Node *node)
 {
     const Ty *type = node->left->type;
@@ -239,13 +252,11 @@ static const Ty *check_value_call(Checker *checker, Node *node)
                node->left->kind == NODE_LOCAL && scope_find(checker->compiler, node->left->local->name)
                    ? ": a local shadows the declaration of that name"
                    : "");
-    if (type->kind != TYPE_FUNCTION ||
-        !check_plain_arguments(checker, node, type->count - 1U, STR("this function value")))
+    if (type->kind != TYPE_FUNCTION || !check_value_arguments(checker, node))
         return check_abandon(checker, node->items);
-    uint32_t position = 0;
     for (Node *item = node->items; item; item = item->next)
-        check_value(checker, item, type->arguments[position++]);
-    return type->arguments[position];
+        check_value(checker, item, type->arguments[item->field]);
+    return type->arguments[type->count - 1];
 }
 
 static const Ty *check_some(Checker *checker, Node *node, const Ty *expected)

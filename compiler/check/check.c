@@ -175,6 +175,16 @@ static const Ty *check_operation(Checker *checker, Node *node, const Ty *expecte
         return check_item(checker, node);
     case NODE_INDEX:
         return check_index(checker, node);
+    case NODE_FORMAT:
+        return check_format(checker, node);
+    case NODE_SLICE:
+        return check_slice(checker, node);
+    case NODE_ITERATE:
+        return check_iterate(checker, node);
+    case NODE_OPTIONAL:
+        return check_optional(checker, node);
+    case NODE_LET_TEST:
+        return check_let_test(checker, node);
     case NODE_CALL:
         return check_call(checker, node, expected);
     case NODE_UNWRAP:
@@ -182,7 +192,7 @@ static const Ty *check_operation(Checker *checker, Node *node, const Ty *expecte
     case NODE_UNARY:
         return check_unary(checker, node);
     case NODE_BINARY:
-        return check_binary(checker, node);
+        return check_binary(checker, node, expected);
     case NODE_LOGICAL:
         for (Node *item = node->items; item; item = item->next)
             check_value(checker, item, simple[TYPE_BOOL]);

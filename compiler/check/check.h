@@ -71,7 +71,7 @@ bool check_labels(Checker *checker, Node *items, const Entity *callee, uint32_t 
 
 /* operator.c */
 const Ty *check_unary(Checker *checker, Node *node);
-const Ty *check_binary(Checker *checker, Node *node);
+const Ty *check_binary(Checker *checker, Node *node, const Ty *expected);
 const Ty *check_coalesce(Checker *checker, Node *node, const Ty *expected);
 const Ty *check_unwrap(Checker *checker, Node *node, const Ty *expected);
 const Ty *check_index(Checker *checker, Node *node);
@@ -85,8 +85,25 @@ const Ty *check_control(Checker *checker, Node *node, const Ty *expected);
 const Ty *check_closure(Checker *checker, Node *node, const Ty *expected);
 void check_let(Checker *checker, Node *node);
 
+/* notation.c */
+const Ty *check_format(Checker *checker, Node *node);
+const Ty *check_slice(Checker *checker, Node *node);
+const Ty *check_iterate(Checker *checker, Node *node);
+const Ty *check_optional(Checker *checker, Node *node);
+/* It declares what the pattern binds, and the `if` or `while` ends that scope. */
+const Ty *check_let_test(Checker *checker, Node *node);
+/* The local function that a checked expression names; NULL if it is anything else. */
+const Local *check_named_function(const Node *node);
+/* A NODE_LET that declares a function. */
+void check_local_function(Checker *checker, Node *node);
+
 /* pattern.c */
-typedef enum { PATTERN_LET, PATTERN_VAR, PATTERN_TEST } PatternUse;
+typedef enum {
+    PATTERN_LET, /* it must match every value */
+    PATTERN_VAR,
+    PATTERN_CONDITION, /* it may fail, but a type after a name is only declared */
+    PATTERN_TEST,
+} PatternUse;
 /* Declares what it binds. No name may repeat among the locals from `first` on. */
 void check_pattern(Checker *checker, Node *pattern, const Ty *type, PatternUse use, uint32_t first);
 /* The type that a binding's annotations give, with holes for the rest. */

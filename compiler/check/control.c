@@ -54,7 +54,9 @@ static const Ty *check_block(Checker *checker, Node *node, const Ty *expected)
     const Ty *type = checker->unit;
     bool diverges = false;
     for (Node *item = node->items; item; item = item->next) {
-        if (item->kind == NODE_LET)
+        if (item->kind == NODE_LET && item->op == TOKEN_FN)
+            check_local_function(checker, item);
+        else if (item->kind == NODE_LET)
             check_let(checker, item);
         else if (item->kind == NODE_DEFER)
             check_defer(checker, item);
@@ -67,18 +69,6 @@ static const Ty *check_block(Checker *checker, Node *node, const Ty *expected)
     check_leave(checker, locals);
     checker->exits.count = exits;
     return diverges ? checker->never : type;
-}
-
-/* Of an `if` or a `while`. It declares what an `if let` binds. */
-static void check_condition(Checker *checker, Node *node)
-{
-    if (!node->pattern) {
-        check_value(checker, node->right, checker->compiler->simple[TYPE_BOOL]);
-        return;
-    }
-    const Ty *inside = check_option(checker, node->right, check_annotation(checker, node->pattern),
-                                    node->kind == NODE_WHILE ? "`while let`" : "`if let`");
-    check_pattern(checker, node->pattern, inside, PATTERN_LET, checker->locals.count);
 }
 
 static const Ty *check_joined(const Checker *checker, const Join *join)
@@ -95,7 +85,7 @@ static const Ty *check_if(Checker *checker, Node *node, const Ty *expected)
     for (Node *arm = node->items; arm; arm = arm->next) {
         uint32_t locals = checker->locals.count;
         if (arm->right)
-            check_condition(checker, arm);
+            check_value(checker, arm->right, checker->compiler->simple[TYPE_BOOL]);
         check_join(checker, &join, arm->body);
         check_leave(checker, locals);
     }
@@ -136,19 +126,24 @@ static const Ty *check_try(Checker *checker, Node *node, const Ty *expected)
     return check_joined(checker, &join);
 }
 
-static void check_loop_body(Checker *checker, Node *node)
+static void check_loop_body(Checker *checker, Node *node, Name *label)
 {
+    Node *shadowed = label ? label->loop : NULL;
+    if (label)
+        label->loop = node;
     VECTOR_PUSH(checker->compiler->arena, checker->exits, node);
     check_unused(checker, node->body);
     checker->exits.count--;
+    if (label)
+        label->loop = shadowed;
 }
 
 /* The condition lies outside the loop, as a `for`'s subject does: a `break` there leaves an outer one. */
 static const Ty *check_while(Checker *checker, Node *node)
 {
     uint32_t locals = checker->locals.count;
-    check_condition(checker, node);
-    check_loop_body(checker, node);
+    check_value(checker, node->right, checker->compiler->simple[TYPE_BOOL]);
+    check_loop_body(checker, node, node->name);
     check_leave(checker, locals);
     bool endless = node->right->kind == NODE_BOOL && node->right->number && !(node->flags & NODE_EXIT_BREAK);
     return endless ? checker->never : checker->unit;
@@ -215,8 +210,10 @@ static const Ty *check_sequence(Checker *checker, Node *node)
 static const Ty *check_for(Checker *checker, Node *node)
 {
     uint32_t locals = checker->locals.count;
+    Name *label = node->name;
+    node->step = NULL;
     check_pattern(checker, node->pattern, check_sequence(checker, node), PATTERN_LET, locals);
-    check_loop_body(checker, node);
+    check_loop_body(checker, node, label);
     check_leave(checker, locals);
     return checker->unit;
 }
@@ -237,6 +234,33 @@ static void check_jump(Checker *checker, const Node *node, unsigned flag, const 
     else if (flag != NODE_EXIT_RETURN)
         REPORT(checker->compiler, node->offset, "`%s` is outside a loop%s", keyword,
                frame->body->parent ? ": it cannot leave a closure" : "");
+}
+
+/* The same for a `break` or a `continue`, which may name its loop. */
+static void check_loop_jump(Checker *checker, Node *node, unsigned flag, const char *keyword)
+{
+    const Name *label = node->name;
+    if (!label) {
+        check_jump(checker, node, flag, keyword);
+        return;
+    }
+    node->loop = label->loop;
+    for (uint32_t i = checker->exits.count; i > checker->frame.first_exit; i--) {
+        Node *exit = checker->exits.items[i - 1];
+        if (exit == node->loop) {
+            exit->flags |= flag | NODE_EXIT_LABELLED;
+            return;
+        }
+        if (exit->kind == NODE_DEFER)
+            exit->flags |= NODE_EXIT_LABELLED;
+    }
+    if (node->loop)
+        REPORT(checker->compiler, node->offset, "`%s` cannot jump out of %s", keyword,
+               checker->frame.defer_depth ? "a `defer`" : "a closure or a local function");
+    else
+        REPORT(checker->compiler, node->offset, "no loop around this `%s` has the label `%.*s`: %s", keyword,
+               STR_ARG(label->text),
+               label->local ? "a loop gives no value" : "a label goes before its loop, as in `outer: for`");
 }
 
 static void check_return(Checker *checker, Node *node)
@@ -275,10 +299,10 @@ const Ty *check_control(Checker *checker, Node *node, const Ty *expected)
         check_value(checker, node->right, check_error_type(checker, node));
         break;
     case NODE_BREAK:
-        check_jump(checker, node, NODE_EXIT_BREAK, "break");
+        check_loop_jump(checker, node, NODE_EXIT_BREAK, "break");
         break;
     default:
-        check_jump(checker, node, NODE_EXIT_CONTINUE, "continue");
+        check_loop_jump(checker, node, NODE_EXIT_CONTINUE, "continue");
     }
     return checker->never;
 }

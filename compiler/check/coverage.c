@@ -65,7 +65,8 @@ static uint32_t coverage_constructors(const Ty *type)
 {
     if (type->kind == TYPE_BOOL || type->kind == TYPE_OPTION)
         return 2;
-    return ty_is(type, ENTITY_ENUM) ? type->entity->shape->case_count : type->kind == TYPE_TUPLE;
+    return ty_is(type, ENTITY_ENUM) ? type->entity->shape->case_count
+                                    : type->kind == TYPE_TUPLE || ty_is(type, ENTITY_RECORD);
 }
 
 static uint32_t coverage_constructor_of(const Node *pattern)
@@ -75,10 +76,16 @@ static uint32_t coverage_constructor_of(const Node *pattern)
                                               : pattern->kind == NODE_SOME;
 }
 
+/* A record, or an enum's case. */
+static const Entity *coverage_entity(const Ty *type, uint32_t constructor)
+{
+    return ty_is(type, ENTITY_RECORD) ? type->entity : type->entity->shape->members.items[constructor];
+}
+
 static uint32_t coverage_arity(const Ty *type, uint32_t constructor)
 {
     if (type->kind == TYPE_NAMED)
-        return type->entity->shape->members.items[constructor]->slot_count;
+        return coverage_entity(type, constructor)->slot_count;
     return type->kind == TYPE_OPTION ? constructor : type->count;
 }
 
@@ -93,7 +100,7 @@ static void coverage_miss_constructor(Coverage *coverage, const Ty *type, uint32
 {
     Text text = {.allocator = coverage->arena.allocator};
     if (type->kind == TYPE_NAMED)
-        text_add(&text, type->entity->shape->members.items[constructor]->name);
+        text_add(&text, coverage_entity(type, constructor)->name);
     else if (type->kind != TYPE_TUPLE)
         text_format(&text, "%s",
                     type->kind == TYPE_BOOL ? (constructor ? "true" : "false")
@@ -183,8 +190,91 @@ static bool coverage_split(Coverage *coverage, Rows rows, const Ty *type)
             return false;
         }
     }
-    return type->kind != TYPE_NAMED || type->entity->library == coverage->compiler->own ||
+    return !ty_is(type, ENTITY_ENUM) || type->entity->library == coverage->compiler->own ||
            coverage_holds_in_future(coverage, type->entity, wild);
+}
+
+/* How many items a list pattern has on each side of its `..`. Without one, all are before. */
+typedef struct {
+    uint32_t before, after;
+    bool rest;
+} ListShape;
+
+static ListShape coverage_list_shape(Coverage *coverage, const Node *pattern)
+{
+    ListShape shape = {.rest = !pattern};
+    for (const Node *item = pattern ? pattern->items : NULL; item; item = item->next, coverage->work++) {
+        if (item->kind == NODE_REST_PATTERN)
+            shape.rest = true;
+        else
+            ++*(shape.rest ? &shape.after : &shape.before);
+    }
+    return shape;
+}
+
+/* Adds a row with its first cell replaced by the items of a list of this length, if it matches such lists. */
+static void coverage_add_list(Coverage *coverage, Rows *rows, const Column *row, uint32_t length)
+{
+    ListShape shape = coverage_list_shape(coverage, row->pattern);
+    coverage->work++;
+    if (shape.rest ? shape.before + shape.after > length : shape.before != length)
+        return;
+    const Node **items = ARENA_ARRAY(&coverage->arena, const Node *, length);
+    uint32_t at = 0;
+    for (const Node *item = row->pattern ? row->pattern->items : NULL; item; item = item->next) {
+        if (item->kind == NODE_REST_PATTERN)
+            at = length - shape.after;
+        else
+            items[at++] = item;
+    }
+    coverage->work += length;
+    for (row = row->next; length > 0; length--)
+        row = coverage_cell(coverage, items[length - 1], row);
+    coverage_add(coverage, rows, row);
+}
+
+/* Folds the first columns of what is missed into a list. */
+static void coverage_miss_list(Coverage *coverage, ListShape shape)
+{
+    Text text = {.allocator = coverage->arena.allocator};
+    for (uint32_t i = 0; i < shape.before + shape.rest + shape.after; i++) {
+        bool rest = shape.rest && i == shape.before;
+        const Missed *item = rest ? NULL : coverage->missed;
+        text_format(&text, "%s%s", i ? ", " : "", rest ? ".." : item ? item->text : "_");
+        if (item)
+            coverage->missed = item->next;
+    }
+    coverage_miss(coverage, str_format(&coverage->arena, "[%s]", text.size ? text.bytes : "").bytes);
+    text_free(&text);
+}
+
+/* A list's constructors are its lengths. From some length on, the patterns cannot tell them apart. */
+static bool coverage_split_list(Coverage *coverage, Rows rows)
+{
+    ListShape longest = {.rest = true};
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        ListShape shape = coverage_list_shape(coverage, rows.items[i]->pattern);
+        if (!shape.rest && shape.before >= last)
+            last = shape.before + 1;
+        if (shape.rest && shape.before > longest.before)
+            longest.before = shape.before;
+        if (shape.after > longest.after)
+            longest.after = shape.after;
+    }
+    if (last < longest.before + longest.after)
+        last = longest.before + longest.after;
+    longest.before = last - longest.after;
+    for (uint32_t length = 0; length <= last && coverage->work < MAX_WORK; length++) {
+        Rows next = {0};
+        for (uint32_t i = 0; i < rows.count && coverage->work < MAX_WORK; i++)
+            coverage_add_list(coverage, &next, rows.items[i], length);
+        if (!coverage_holds(coverage, next)) {
+            coverage_miss_list(coverage, length == last ? longest : (ListShape){.before = length});
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool coverage_holds(Coverage *coverage, Rows rows)
@@ -205,7 +295,8 @@ static bool coverage_holds(Coverage *coverage, Rows rows)
         return false;
     }
     coverage->depth++;
-    bool holds = coverage_split(coverage, rows, type);
+    bool holds = type && type->kind == TYPE_LIST ? coverage_split_list(coverage, rows)
+                                                 : coverage_split(coverage, rows, type);
     coverage->depth--;
     return holds;
 }

@@ -276,6 +276,8 @@ static Entity *declare_function_name(Compiler *compiler, Item *item)
 
 static void declare_global_names(Compiler *compiler, Item *item, const Node *pattern)
 {
+    if (pattern->kind == NODE_LABELLED)
+        pattern = pattern->right;
     if (pattern->kind == NODE_TYPED)
         pattern = pattern->pattern;
     if (pattern->kind == NODE_BINDER) {
@@ -293,6 +295,8 @@ static void declare_global_names(Compiler *compiler, Item *item, const Node *pat
  */
 static void declare_global_types(Compiler *compiler, const Item *item, const Node *pattern, const Ty *type)
 {
+    if (pattern->kind == NODE_LABELLED)
+        pattern = pattern->right;
     if (pattern->kind == NODE_TYPED) {
         type = scope_type(compiler, pattern->right, item->flags & ITEM_PUB);
         pattern = pattern->pattern;
@@ -303,6 +307,8 @@ static void declare_global_types(Compiler *compiler, const Item *item, const Nod
             REPORT(compiler, pattern->offset, "a `pub` value needs a written type: `%.*s: Type = …`",
                    STR_ARG(pattern->name->text));
     }
+    if (pattern->kind != NODE_TUPLE_PATTERN)
+        type = NULL;
     bool fits = type && type->kind == TYPE_TUPLE && type->count == node_count(pattern->items);
     uint32_t position = 0;
     for (const Node *part = pattern->items; part; part = part->next)

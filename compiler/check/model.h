@@ -119,14 +119,16 @@ typedef struct Instantiation {
 struct Local {
     Name *name;
     const Ty *type;
-    Routine *body;   /* that declares it */
-    Routine *captor; /* the innermost open closure that has it among its captures, or else `body` */
-    Local *shadowed; /* what its name meant before */
-    Entity *global;  /* that it stands for, in the pattern of a top-level `let` */
+    Routine *body;    /* that declares it */
+    Routine *captor;  /* the innermost open closure that has it among its captures, or else `body` */
+    Local *shadowed;  /* what its name meant before */
+    Entity *global;   /* that it stands for, in the pattern of a top-level `let` */
+    Entity *function; /* of a local function: its parameters, for calls that name them */
     bool variable, parameter, assigned, captured;
-    bool by_let;       /* a `let` statement declares it */
-    bool rebound;      /* several alternatives of a pattern bind it */
-    bool unstable;     /* an operand assigns it, so a read must copy it before the next operand runs */
+    bool by_let;    /* a `let` statement declares it */
+    bool recursive; /* a local function as its own body sees it: an option, filled once the closure exists */
+    bool rebound;   /* several alternatives of a pattern bind it */
+    bool unstable;  /* an operand assigns it, so a read must copy it before the next operand runs */
     uint32_t position; /* among the locals in scope */
     uint32_t operand_depth;
     const Node *value;         /* of a plain `let`, once warn/ has passed it */

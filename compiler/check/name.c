@@ -38,6 +38,12 @@ static void check_use_local(Checker *checker, Node *node, Local *local)
     node->kind = NODE_LOCAL;
     node->local = local;
     node->type = local->type;
+    if (local->recursive && local->type->kind == TYPE_OPTION) {
+        node->left = arena_copy(checker->compiler->arena, node, sizeof *node);
+        node->left->next = NULL;
+        node->kind = NODE_UNWRAP;
+        node->type = local->type->arguments[0];
+    }
 }
 
 static Entity *check_fail(Checker *checker, Node *node)
@@ -176,7 +182,7 @@ static void check_report_no_member(Checker *checker, const Node *node, const Ty 
     const char *advice = suggest_text(&suggestion, compiler->arena);
     if (type->kind == TYPE_OPTION && (check_find_member(checker, type->arguments[0], name, node->offset) ||
                                       (check_has_length(type->arguments[0]) && str_equal(name, STR("len")))))
-        advice = ": unwrap the option with `!`, `??` or `if let`";
+        advice = ": unwrap the option with `!`, `??` or `if let`, or write `?.`";
     else if (!*advice && ty_is(type, ENTITY_ENUM))
         advice = ": the fields of a case are read with `match`";
     REPORT(compiler, node->offset, "`%s` has no field or method `%.*s`%s", ty_text(compiler, type),

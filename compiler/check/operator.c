@@ -24,7 +24,9 @@ static const char *check_operand_problem(const Checker *checker, TokenKind op, c
 {
     switch (op) {
     case TOKEN_PLUS:
-        return check_is_number(type) || type->kind == TYPE_STRING ? NULL : "ints, floats or strings";
+        return check_is_number(type) || type->kind == TYPE_STRING || type->kind == TYPE_LIST
+                   ? NULL
+                   : "ints, floats, strings or lists";
     case TOKEN_MINUS:
     case TOKEN_STAR:
     case TOKEN_SLASH:
@@ -69,12 +71,14 @@ static const Ty *check_apply(Checker *checker, Node *node, const Ty *left)
     return result;
 }
 
-const Ty *check_binary(Checker *checker, Node *node)
+const Ty *check_binary(Checker *checker, Node *node, const Ty *expected)
 {
     uint32_t base = checker->chain.count;
     for (; node->kind == NODE_BINARY; node = node->left)
         VECTOR_PUSH(checker->compiler->arena, checker->chain, node);
-    const Ty *type = check_expression(checker, node, checker->any);
+    /* So `[] + items` can be inferred. Only a sum gives a list. */
+    bool guides = expected->kind == TYPE_LIST && checker->chain.items[base]->op == TOKEN_PLUS;
+    const Ty *type = check_expression(checker, node, guides ? expected : checker->any);
     while (checker->chain.count > base) {
         node = checker->chain.items[--checker->chain.count];
         type = node->type = check_apply(checker, node, type);
@@ -149,7 +153,11 @@ const Ty *check_item(Checker *checker, Node *node)
 static void check_target(Checker *checker, const Node *target)
 {
     Compiler *compiler = checker->compiler;
-    if (target->kind == NODE_LOCAL) {
+    const Local *function = check_named_function(target);
+    if (function) {
+        REPORT(compiler, target->offset, "cannot assign to `%.*s`, which is a function",
+               STR_ARG(function->name->text));
+    } else if (target->kind == NODE_LOCAL) {
         Local *local = target->local;
         local->assigned = true;
         local->unstable |= checker->operand_depth > local->operand_depth + 1;
@@ -168,6 +176,10 @@ static void check_target(Checker *checker, const Node *target)
                (target->kind == NODE_INDEX && target->left->type->kind == TYPE_STRING)) {
         REPORT(compiler, target->offset, "cannot assign to a part of a %s, which is immutable",
                target->kind == NODE_ITEM ? "tuple" : "string");
+    } else if (target->kind == NODE_SLICE || target->kind == NODE_OPTIONAL) {
+        REPORT(compiler, target->offset, "cannot assign %s",
+               target->kind == NODE_SLICE ? "to a slice, which is a copy"
+                                          : "through `?.`: unwrap the option with `if let`");
     } else if (target->kind != NODE_INDEX) {
         REPORT(compiler, target->offset, "cannot assign to this: only to a `var`, a `var` field or an index");
     }

@@ -29,6 +29,15 @@ static void check_give_up(const PatternScope *binding, Node *pattern)
         check_part(binding, item->kind == NODE_LABELLED ? item->right : item, pattern->type);
 }
 
+/* Reports a pattern that some values do not match, where there is nothing else to try. */
+static void check_may_fail(const PatternScope *binding, const Node *pattern)
+{
+    if (binding->use <= PATTERN_VAR && pattern->type->kind != TY_ERROR)
+        REPORT(binding->checker->compiler, pattern->offset,
+               "this pattern does not match every `%s`, so it needs an `if let` or a `match`",
+               ty_text(binding->checker->compiler, pattern->type));
+}
+
 static void check_binder(const PatternScope *binding, Node *pattern, const Ty *type)
 {
     Checker *checker = binding->checker;
@@ -95,6 +104,7 @@ static void check_option_pattern(const PatternScope *binding, Node *pattern, con
         check_give_up(binding, pattern);
     } else {
         pattern->kind = some ? NODE_SOME : NODE_NONE;
+        check_may_fail(binding, pattern);
         if (pattern->items)
             check_part(binding, pattern->items, type->arguments[0]);
     }
@@ -109,6 +119,10 @@ static void check_report_no_case(Compiler *compiler, const Node *pattern, const 
         for (uint32_t i = 0; i < type->entity->shape->case_count; i++)
             suggest_offer(&suggestion, type->entity->shape->members.items[i]->name);
         advice = suggest_text(&suggestion, compiler->arena);
+    } else if (ty_is(type, ENTITY_RECORD)) {
+        advice = str_format(compiler->arena, ": it is a record, whose pattern is `%.*s(…)`",
+                            STR_ARG(type->entity->name))
+                     .bytes;
     } else if (ty_is(type, ENTITY_INTERFACE)) {
         advice = str_format(compiler->arena, ": to test for a type, write `x: %.*s`", STR_ARG(name)).bytes;
     } else {
@@ -118,22 +132,91 @@ static void check_report_no_case(Compiler *compiler, const Node *pattern, const 
            advice);
 }
 
+/* The scope of the patterns inside a list, a record or a case. */
+static PatternScope check_inner_scope(const PatternScope *binding)
+{
+    PatternScope inner = *binding;
+    inner.use = binding->use == PATTERN_CONDITION ? PATTERN_TEST : binding->use;
+    return inner;
+}
+
+/* The record of `module.Name(…)`, if that is what is matched. */
+static Entity *check_qualified_record(Compiler *compiler, const Node *pattern, const Ty *type)
+{
+    const Entity *module = scope_find(compiler, pattern->left->name);
+    Entity *entity = NULL;
+    if (!ty_is(type, ENTITY_RECORD))
+        REPORT(compiler, pattern->left->offset, "%s",
+               ty_is(type, ENTITY_INTERFACE)
+                   ? "this is an interface value: to test for a type, write `x: module.Type`"
+                   : "a case in a pattern is unqualified: write its name alone, without its enum or module");
+    else if (module && module->kind == ENTITY_MODULE)
+        entity = library_require(compiler, module->library, pattern->name->text, pattern->offset);
+    else if (!module || module->kind != ENTITY_BAD)
+        REPORT(compiler, pattern->left->offset, "`%.*s` is not a module", STR_ARG(pattern->left->name->text));
+    if (entity && entity != type->entity && entity->kind != ENTITY_BAD)
+        REPORT(compiler, pattern->offset, "expected `%s`, found a pattern for `%.*s.%.*s`",
+               ty_text(compiler, type), STR_ARG(pattern->left->name->text), STR_ARG(pattern->name->text));
+    return entity == type->entity ? entity : NULL;
+}
+
+/* The case or record that a pattern names. The type that is matched decides which, not the scope. */
+static Entity *check_constructor(Compiler *compiler, const Node *pattern, const Ty *type)
+{
+    compiler->place = pattern->offset;
+    if (type->kind == TY_ERROR)
+        return NULL;
+    if (pattern->left)
+        return check_qualified_record(compiler, pattern, type);
+    if (ty_is(type, ENTITY_RECORD) && str_equal(type->entity->name, pattern->name->text))
+        return type->entity;
+    Entity *entity =
+        ty_is(type, ENTITY_ENUM) ? library_member(compiler, type->entity, pattern->name->text) : NULL;
+    if (entity && entity->kind == ENTITY_CASE)
+        return entity;
+    if (str_equal(pattern->name->text, STR("Some")))
+        REPORT(compiler, pattern->offset, "`%s` has no case `Some`: it is not an option",
+               ty_text(compiler, type));
+    else
+        check_report_no_case(compiler, pattern, type);
+    return NULL;
+}
+
 static void check_case_pattern(const PatternScope *binding, Node *pattern, const Ty *type)
 {
     Compiler *compiler = binding->checker->compiler;
-    compiler->place = pattern->offset;
-    Entity *entity =
-        ty_is(type, ENTITY_ENUM) ? library_member(compiler, type->entity, pattern->name->text) : NULL;
-    bool found = entity && entity->kind == ENTITY_CASE;
-    if (!found && type->kind != TY_ERROR)
-        check_report_no_case(compiler, pattern, type);
-    if (!found || !check_labels(binding->checker, pattern->items, entity, 0)) {
+    Entity *entity = check_constructor(compiler, pattern, type);
+    if (entity && entity->kind == ENTITY_RECORD)
+        library_complete(compiler, entity);
+    if (!entity || !check_labels(binding->checker, pattern->items, entity, 0)) {
         check_give_up(binding, pattern);
         return;
     }
+    if (entity->kind == ENTITY_RECORD)
+        pattern->kind = NODE_RECORD_PATTERN;
+    else
+        check_may_fail(binding, pattern);
     pattern->entity = entity;
+    PatternScope inner = check_inner_scope(binding);
     for (Node *item = pattern->items; item; item = item->next)
-        check_part(binding, item, ty_substitute(compiler, entity->slots[item->field].type, type->arguments));
+        check_part(&inner, item, ty_substitute(compiler, entity->slots[item->field].type, type->arguments));
+}
+
+static void check_list_pattern(const PatternScope *binding, Node *pattern, const Ty *type)
+{
+    Compiler *compiler = binding->checker->compiler;
+    if (type->kind != TYPE_LIST) {
+        if (type->kind != TY_ERROR)
+            REPORT(compiler, pattern->offset, "expected `%s`, found a pattern for a list%s",
+                   ty_text(compiler, type), type->kind == TYPE_OPTION ? ": put it inside `Some(…)`" : "");
+        check_give_up(binding, pattern);
+        return;
+    }
+    if (!pattern->items || pattern->items->next || pattern->items->kind != NODE_REST_PATTERN)
+        check_may_fail(binding, pattern);
+    PatternScope inner = check_inner_scope(binding);
+    for (Node *item = pattern->items; item; item = item->next)
+        check_part(&inner, item, item->kind == NODE_REST_PATTERN ? type : type->arguments[0]);
 }
 
 /* Points the binders of a later alternative at the locals of the first, which are those in scope from `first`
@@ -220,19 +303,29 @@ static void check_part(const PatternScope *binding, Node *pattern, const Ty *typ
         check_tuple_pattern(binding, pattern, type);
         break;
     case NODE_CASE_PATTERN:
-        if (type->kind == TYPE_OPTION)
+        if (type->kind == TYPE_OPTION && !pattern->left)
             check_option_pattern(binding, pattern, type);
         else
             check_case_pattern(binding, pattern, type);
         break;
+    case NODE_LIST_PATTERN:
+        check_list_pattern(binding, pattern, type);
+        break;
+    case NODE_REST_PATTERN:
+        if (pattern->items)
+            check_part(binding, pattern->items, type);
+        break;
     case NODE_OR_PATTERN:
+        check_may_fail(binding, pattern);
         check_alternatives(binding, pattern, type);
         break;
     case NODE_RANGE:
         check_range(binding->checker, pattern, type);
+        check_may_fail(binding, pattern);
         break;
     default:
         check_constant(binding->checker, pattern, type);
+        check_may_fail(binding, pattern);
     }
 }
 

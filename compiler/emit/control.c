@@ -1,7 +1,8 @@
 /* Generates blocks, `defer`, branches and jumps. */
 #include "compiler/emit/generate.h"
 
-static const uint8_t jump_flags[JUMP_COUNT] = {NODE_EXIT_RETURN, NODE_EXIT_BREAK, NODE_EXIT_CONTINUE};
+static const uint8_t jump_flags[JUMP_COUNT] = {NODE_EXIT_RETURN, NODE_EXIT_BREAK, NODE_EXIT_CONTINUE,
+                                               NODE_EXIT_LABELLED};
 
 /* The innermost loop or `defer` that a jump must go to; NULL for a `return` that passes no `defer`. */
 static const Unwind *generate_find_exit(const Generator *generator, Jump jump)
@@ -19,6 +20,44 @@ static void generate_jump(Generator *generator, Jump jump)
         EMIT(generator->out, OP_BRANCH, exit->labels[jump]);
     else
         EMIT(generator->out, OP_RETURN, generator->result);
+}
+
+/* A jump to a label. A `defer` on the way has one copy for all such jumps, which are told apart by a route: a
+ * number made from the loop's place in Generator.exits and the kind of jump. */
+static void generate_labelled_jump(Generator *generator, const Node *loop, Jump jump)
+{
+    const Unwind *defer = NULL;
+    uint32_t place = generator->exits.count - 1;
+    for (; generator->exits.items[place].node != loop; place--)
+        if (!defer && generator->exits.items[place].node->kind == NODE_DEFER)
+            defer = &generator->exits.items[place];
+    if (defer)
+        emit_constant(generator->out, OP_INT, defer->route, place * JUMP_COUNT + jump);
+    EMIT(generator->out, OP_BRANCH,
+         defer ? defer->labels[JUMP_LABELLED] : generator->exits.items[place].labels[jump]);
+}
+
+/* Goes on from a `defer` that has run: to one of the loops around it, or else to the next `defer`. */
+static void generate_follow_route(Generator *generator, uint32_t route)
+{
+    Emitter *out = generator->out;
+    for (uint32_t place = generator->exits.count; place-- > 0;) {
+        const Unwind *exit = &generator->exits.items[place];
+        bool labelled = exit->node->flags & NODE_EXIT_LABELLED;
+        if (exit->node->kind == NODE_DEFER) {
+            if (labelled) {
+                EMIT(out, OP_MOVE, exit->route, route);
+                EMIT(out, OP_BRANCH, exit->labels[JUMP_LABELLED]);
+            }
+            break;
+        }
+        for (Jump jump = JUMP_BREAK; labelled && jump <= JUMP_CONTINUE; jump++)
+            if (exit->node->flags & jump_flags[jump])
+                EMIT(out, OP_BRANCH_IF, exit->labels[jump],
+                     generate_operation(generator, TOKEN_EQUAL, generator->compiler->simple[TYPE_INT], route,
+                                        generate_int(generator, place * JUMP_COUNT + jump), ANY_REGISTER));
+    }
+    EMIT(out, OP_UNREACHABLE);
 }
 
 void generate_return(Generator *generator, const Node *value)
@@ -49,6 +88,8 @@ static void generate_open_defer(Generator *generator, const Node *node)
     Emitter *out = generator->out;
     Unwind exit = {.node = node,
                    .error = emit_register(out, library_core(generator->compiler, STR("Error"))->type)};
+    if (node->flags & NODE_EXIT_LABELLED)
+        exit.route = emit_register(out, generator->compiler->simple[TYPE_INT]);
     exit.after = emit_open(out, OP_BLOCK);
     for (int jump = JUMP_COUNT - 1; jump >= 0; jump--)
         if (node->flags & jump_flags[jump])
@@ -71,7 +112,10 @@ static void generate_close_defer(Generator *generator)
             EMIT(out, OP_BRANCH, exit.after);
             emit_end(out);
             generate(generator, exit.node->body, NO_REGISTER);
-            generate_jump(generator, jump);
+            if (jump == JUMP_LABELLED)
+                generate_follow_route(generator, exit.route);
+            else
+                generate_jump(generator, jump);
         }
     }
     emit_end(out);
@@ -99,7 +143,7 @@ static void generate_if(Generator *generator, const Node *node, uint32_t target)
     for (const Node *arm = node->items; arm; arm = arm->next) {
         Label failed = arm->next ? emit_open(out, OP_BLOCK) : done;
         if (arm->right)
-            generate_condition(generator, arm, failed);
+            generate_branch(generator, arm->right, false, failed);
         generate(generator, arm->body, target);
         if (arm->next) {
             EMIT(out, OP_BRANCH, done);
@@ -125,10 +169,30 @@ static void generate_arms(Generator *generator, const Node *node, uint32_t subje
     }
 }
 
+/* A guard may change a list or a record, so that arms which cover every value all miss it. */
+static void generate_changed_subject(Generator *generator, const Node *match)
+{
+    bool guarded = false, mutable = false;
+    for (const Node *arm = match->items; arm; arm = arm->next) {
+        guarded |= arm->right != NULL;
+        mutable |= generate_reads_mutable(arm->pattern);
+    }
+    if (!guarded || !mutable)
+        return;
+    const Ty *const *simple = generator->compiler->simple;
+    Str text = STR("a guard changed the value that `match` was testing");
+    Node never = {.kind = NODE_BOOL, .offset = match->offset, .type = simple[TYPE_BOOL]},
+         message = {.kind = NODE_STRING, .offset = match->offset, .type = simple[TYPE_STRING], .text = &text};
+    emit_push(generator->out, generate(generator, &never, ANY_REGISTER));
+    emit_push(generator->out, generate(generator, &message, ANY_REGISTER));
+    generate_core_call(generator, STR("assert"), NULL, NO_REGISTER);
+}
+
 static void generate_choice(Generator *generator, const Node *node, uint32_t target)
 {
     uint32_t subject = generate_stable(generator, node->right);
     generate_arms(generator, node, subject, target, emit_open(generator->out, OP_BLOCK));
+    generate_changed_subject(generator, node);
     EMIT(generator->out, OP_UNREACHABLE);
     emit_end(generator->out);
 }
@@ -199,7 +263,11 @@ uint32_t generate_control(Generator *generator, const Node *node, uint32_t targe
         break;
     case NODE_BREAK:
     case NODE_CONTINUE:
-        generate_jump(generator, node->kind == NODE_BREAK ? JUMP_BREAK : JUMP_CONTINUE);
+        if (node->loop)
+            generate_labelled_jump(generator, node->loop,
+                                   node->kind == NODE_BREAK ? JUMP_BREAK : JUMP_CONTINUE);
+        else
+            generate_jump(generator, node->kind == NODE_BREAK ? JUMP_BREAK : JUMP_CONTINUE);
         break;
     default:
         generate(generator, node->right, NO_REGISTER);

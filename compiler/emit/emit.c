@@ -114,7 +114,7 @@ void emit_constant(Emitter *emitter, Opcode op, uint32_t target, uint64_t bits)
 Label emit_open(Emitter *emitter, Opcode op)
 {
     if (emitter->blocks.count == LIMIT_BLOCK_DEPTH)
-        emit_overflow(emitter, "nested blocks, of which a `defer` takes up to 5", LIMIT_BLOCK_DEPTH);
+        emit_overflow(emitter, "nested blocks, of which a `defer` takes up to 6", LIMIT_BLOCK_DEPTH);
     EMIT(emitter, op);
     VECTOR_PUSH(emitter->compiler->arena, emitter->blocks, (OpenBlock){op, !emitter->dead, false});
     return emitter->blocks.count - 1;

@@ -171,12 +171,23 @@ static uint32_t generate_call(Generator *generator, const Node *node, uint32_t t
     return target;
 }
 
+/* The same order for a call of a function value, which has all its arguments. */
+static void generate_place_arguments(Generator *generator, const Node *node, uint32_t count)
+{
+    uint32_t *values = generator->out->operands.items + generator->out->operands.count - count, at = 0;
+    for (const Node *item = node->items; item; item = item->next)
+        generator->slots[item->field] = values[at++];
+    memcpy(values, generator->slots, count * sizeof *values);
+}
+
 /* An instruction whose operands are its target, then `first` unless that is NO_REGISTER, then a list. */
 static uint32_t generate_with_list(Generator *generator, const Node *node, Opcode op, uint32_t first,
                                    uint32_t target)
 {
     uint32_t count =
         op == OP_CLOSURE ? node->closure->captures.count : generate_items(generator, node->items);
+    if (op == OP_CALL_VALUE && count)
+        generate_place_arguments(generator, node, count);
     for (uint32_t i = 0; op == OP_CLOSURE && i < count; i++)
         emit_push(generator->out, node->closure->captures.items[i]->reg);
     emit_at(generator->out, node->offset);
@@ -268,6 +279,10 @@ uint32_t generate(Generator *generator, const Node *node, uint32_t target)
         return generate_binary(generator, node, target);
     case NODE_LOGICAL:
         return generate_logical(generator, node, target);
+    case NODE_SLICE:
+        return generate_slice(generator, node, target);
+    case NODE_OPTIONAL:
+        return generate_optional(generator, node, target);
     case NODE_UNWRAP:
         return generate_unwrap(generator, node, target);
     case NODE_LOCAL:

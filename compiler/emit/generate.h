@@ -12,7 +12,7 @@
 #define ANY_REGISTER UINT32_MAX
 #define NO_REGISTER (UINT32_MAX - 1) /* it is not used */
 
-typedef enum { JUMP_RETURN, JUMP_BREAK, JUMP_CONTINUE, JUMP_COUNT } Jump;
+typedef enum { JUMP_RETURN, JUMP_BREAK, JUMP_CONTINUE, JUMP_LABELLED, JUMP_COUNT } Jump;
 
 /* A loop or a `defer` that encloses this place, and where each kind of jump goes. */
 typedef struct {
@@ -20,6 +20,7 @@ typedef struct {
     Label labels[JUMP_COUNT];
     Label after, guard; /* a `defer`: the block around all its copies, and its try */
     uint32_t error;     /* a `defer`: receives what is thrown */
+    uint32_t route;     /* a `defer`: holds where a jump to a label goes on to */
 } Unwind;
 
 typedef struct {
@@ -70,6 +71,16 @@ void generate_assign(Generator *generator, const Node *node);
 uint32_t generate_control(Generator *generator, const Node *node, uint32_t target);
 void generate_return(Generator *generator, const Node *value);
 
+/* notation.c */
+uint32_t generate_slice(Generator *generator, const Node *node, uint32_t target);
+/* A new list, string or Bytes of the items from `start` up to `end`. */
+uint32_t generate_part(Generator *generator, const Ty *type, uint32_t whole, uint32_t start, uint32_t end,
+                       uint32_t target);
+uint32_t generate_length(Generator *generator, uint32_t whole);
+uint32_t generate_list_sum(Generator *generator, const Ty *type, uint32_t left, uint32_t right,
+                           uint32_t target);
+uint32_t generate_optional(Generator *generator, const Node *node, uint32_t target);
+
 /* loop.c */
 void generate_while(Generator *generator, const Node *node);
 void generate_for(Generator *generator, const Node *node);
@@ -81,7 +92,8 @@ void generate_match(Generator *generator, const Node *pattern, uint32_t value, L
 /* The same for a pattern that cannot fail. */
 void generate_bind(Generator *generator, const Node *pattern, uint32_t value);
 void generate_let(Generator *generator, const Node *node);
-/* The condition of an arm of an `if`, or of a `while`. */
-void generate_condition(Generator *generator, const Node *node, Label failed);
+void generate_let_test(Generator *generator, const Node *node, Label failed);
+/* Whether it looks at something that can change: a list, or a record's fields. */
+bool generate_reads_mutable(const Node *pattern);
 
 #endif

@@ -25,7 +25,7 @@ static void generate_repeat(Generator *generator, Label loop)
 void generate_while(Generator *generator, const Node *node)
 {
     Label done = emit_open(generator->out, OP_BLOCK), loop = emit_open(generator->out, OP_LOOP);
-    generate_condition(generator, node, done);
+    generate_branch(generator, node->right, false, done);
     generate_loop_body(generator, node, done);
     generate_repeat(generator, loop);
 }

@@ -58,6 +58,8 @@ uint32_t generate_operation(Generator *generator, TokenKind op, const Ty *type, 
     };
     if (op > TOKEN_BAR)
         return generate_comparison(generator, op, type, left, right, target);
+    if (type->kind == TYPE_LIST)
+        return generate_list_sum(generator, type, left, right, target);
     if (type->kind == TYPE_STRING) {
         emit_push(generator->out, left);
         emit_push(generator->out, right);
@@ -102,6 +104,8 @@ void generate_branch(Generator *generator, const Node *node, bool when, Label la
             EMIT(out, OP_BRANCH, label);
     } else if (node->kind == NODE_UNARY) {
         generate_branch(generator, node->right, !when, label);
+    } else if (node->kind == NODE_LET_TEST) {
+        generate_let_test(generator, node, label); /* the parser leaves it only where `when` is false */
     } else if (node->kind != NODE_LOGICAL) {
         uint32_t value = generate(generator, node, ANY_REGISTER);
         EMIT(out, when ? OP_BRANCH_IF : OP_BRANCH_NOT, label, value);

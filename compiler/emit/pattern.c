@@ -55,6 +55,65 @@ static void generate_case(Generator *generator, const Node *pattern, uint32_t va
             generate_test(generator, item, first++, failed);
 }
 
+/* Likewise for a record. */
+static void generate_fields(Generator *generator, const Node *pattern, uint32_t value, Label failed)
+{
+    Entity *record = pattern->entity;
+    for (const Node *item = pattern->items; item; item = item->next) {
+        if (item->kind == NODE_WILDCARD)
+            continue;
+        Entity *field = library_member(generator->compiler, record, record->slots[item->field].name);
+        uint32_t part = emit_register(generator->out, item->type);
+        EMIT(generator->out, OP_FIELD, part,
+             generate_use(generator, IMPORT_GET_FIELD, field, pattern->type->arguments), value);
+        generate_test(generator, item, part, failed);
+    }
+}
+
+/* The index that is `distance` before the end of a list. */
+static uint32_t generate_from_end(Generator *generator, uint32_t length, uint32_t distance)
+{
+    return generate_operation(generator, TOKEN_MINUS_WRAP, generator->compiler->simple[TYPE_INT], length,
+                              generate_int(generator, distance), ANY_REGISTER);
+}
+
+/* The rest is copied last, once the items are known to match. */
+static void generate_list_test(Generator *generator, const Node *pattern, uint32_t list, Label failed)
+{
+    Emitter *out = generator->out;
+    const Node *rest = NULL;
+    uint32_t count = 0, before = UINT32_MAX;
+    for (const Node *item = pattern->items; item; item = item->next) {
+        if (item->kind == NODE_REST_PATTERN) {
+            rest = item;
+            before = count;
+        } else {
+            count++;
+        }
+    }
+    uint32_t length = generate_length(generator, list), position = 0;
+    if (count || !rest)
+        EMIT(out, OP_BRANCH_NOT, failed,
+             generate_operation(generator, rest ? TOKEN_GREATER_EQUAL : TOKEN_EQUAL,
+                                generator->compiler->simple[TYPE_INT], length, generate_int(generator, count),
+                                ANY_REGISTER));
+    for (const Node *item = pattern->items; item; position += item != rest, item = item->next) {
+        if (item == rest || item->kind == NODE_WILDCARD)
+            continue;
+        uint32_t index = position < before ? generate_int(generator, position)
+                                           : generate_from_end(generator, length, count - position);
+        uint32_t part = emit_register(out, item->type);
+        EMIT(out, OP_INDEX, part, list, index);
+        generate_test(generator, item, part, failed);
+    }
+    if (rest && rest->items) {
+        uint32_t start = generate_int(generator, before),
+                 end = generate_from_end(generator, length, count - before);
+        generate_test(generator, rest->items,
+                      generate_part(generator, pattern->type, list, start, end, ANY_REGISTER), failed);
+    }
+}
+
 static void generate_alternatives(Generator *generator, const Node *pattern, uint32_t value, Label failed)
 {
     Emitter *out = generator->out;
@@ -131,6 +190,12 @@ static void generate_test(Generator *generator, const Node *pattern, uint32_t va
     case NODE_CASE_PATTERN:
         generate_case(generator, pattern, value, failed);
         break;
+    case NODE_RECORD_PATTERN:
+        generate_fields(generator, pattern, value, failed);
+        break;
+    case NODE_LIST_PATTERN:
+        generate_list_test(generator, pattern, value, failed);
+        break;
     case NODE_SOME:
     case NODE_NONE:
         generate_option_test(generator, pattern, value, failed);
@@ -175,14 +240,24 @@ void generate_let(Generator *generator, const Node *node)
         generate_binder(generator, pattern, value, true);
 }
 
-void generate_condition(Generator *generator, const Node *node, Label failed)
+void generate_let_test(Generator *generator, const Node *node, Label failed)
 {
-    if (!node->pattern) {
-        generate_branch(generator, node->right, false, failed);
-        return;
+    bool unwraps = node->right->type->kind == TYPE_OPTION;
+    uint32_t value =
+        unwraps ? generate(generator, node->right, ANY_REGISTER) : generate_stable(generator, node->right);
+    if (unwraps) {
+        uint32_t inside = emit_register(generator->out, node->pattern->type);
+        EMIT(generator->out, OP_UNWRAP, failed, inside, value);
+        value = inside;
     }
-    uint32_t option = generate(generator, node->right, ANY_REGISTER);
-    uint32_t inside = emit_register(generator->out, node->pattern->type);
-    EMIT(generator->out, OP_UNWRAP, failed, inside, option);
-    generate_bind(generator, node->pattern, inside);
+    generate_shared_registers(generator, node->pattern);
+    generate_test(generator, node->pattern, value, failed);
+}
+
+bool generate_reads_mutable(const Node *pattern)
+{
+    bool found = pattern->kind == NODE_LIST_PATTERN || pattern->kind == NODE_RECORD_PATTERN;
+    for (const Node *item = pattern->items; item && !found; item = item->next)
+        found = generate_reads_mutable(item);
+    return found;
 }

@@ -13,7 +13,8 @@ typedef struct {
     Str text;
     struct Local *local;
     struct Entity *entity;
-    bool mentioned; /* the source has used it for that entity */
+    struct Node *loop; /* that has it as its label */
+    bool mentioned;    /* the source has used it for that entity */
 } Name;
 
 /* Each kind lists its fields. Those in brackets may be NULL. */
@@ -31,6 +32,7 @@ typedef enum {
     NODE_FLOAT,    /* real */
     NODE_STRING,   /* text */
     NODE_TEMPLATE, /* items: the pieces of a string with `${}` */
+    NODE_FORMAT,   /* items: the arguments of `Op.format`, for `${value:format}` */
     NODE_LIST,     /* [items] */
     NODE_MAP,      /* [items]: keys and values in turn */
     NODE_TUPLE,    /* [items] */
@@ -38,6 +40,9 @@ typedef enum {
     NODE_MEMBER,   /* left, name, [items: type arguments] */
     NODE_ITEM,     /* left, number: `t.0` */
     NODE_INDEX,    /* left, right */
+    NODE_SLICE,    /* left, right: a NODE_RANGE, which may lack either end */
+    NODE_ITERATE,  /* op, items: the two ends of `(a..b).iter()` */
+    NODE_OPTIONAL, /* left, right: what follows a `?.`, built on the NODE_LOCAL `inside` */
     NODE_CALL,     /* left, [items] */
     NODE_LABELLED, /* name, right: an argument, or a case's pattern, that is given by name */
     NODE_UNWRAP,   /* left */
@@ -45,46 +50,50 @@ typedef enum {
     NODE_BINARY,   /* op, left, right */
     NODE_LOGICAL,  /* op, items: a run of `&&`, or of `||` */
     NODE_COALESCE, /* left, right */
+    NODE_LET_TEST, /* op: TOKEN_IF or TOKEN_WHILE, pattern, right: a `let` in a condition */
     NODE_CLOSURE,  /* [pattern: a list of them], body */
     NODE_BLOCK,    /* [items] */
     NODE_IF,       /* items: arms; the last has no condition if it is an `else` */
     NODE_MATCH,    /* right, [items: arms] */
     NODE_TRY,      /* right, items: arms */
-    NODE_ARM,      /* [pattern], [right: a condition, a guard, or the option of an `if let`], body */
-    NODE_WHILE,    /* [pattern], right, body */
-    NODE_FOR,      /* pattern, right, body */
+    NODE_ARM,      /* [pattern], [right: a condition or a guard], body */
+    NODE_WHILE,    /* [name: its label], right, body */
+    NODE_FOR,      /* [name: its label], pattern, right, body */
     NODE_RANGE,    /* op, left, right: what a `for` counts through; also a pattern */
     NODE_RETURN,   /* [right] */
     NODE_THROW,    /* right */
-    NODE_BREAK,
-    NODE_CONTINUE,
+    NODE_BREAK,    /* [name: a label]; once checked, [loop] */
+    NODE_CONTINUE, /* likewise */
 
     /* Statements. */
-    NODE_LET,    /* op: TOKEN_LET or TOKEN_VAR, pattern, right */
+    NODE_LET,    /* op: TOKEN_LET, TOKEN_VAR or (for a local function) TOKEN_FN, pattern, right */
     NODE_ASSIGN, /* op: TOKEN_ASSIGN or the operator, left, right */
     NODE_DEFER,  /* body */
 
     /* Patterns, besides literals and ranges. */
     NODE_WILDCARD,
     NODE_BINDER,        /* name; once checked, local */
-    NODE_CASE_PATTERN,  /* name, [items]; once checked, entity, and each item has its `field` */
+    NODE_CASE_PATTERN,  /* [left: a module], name, [items]; once checked, entity, and items have `field` */
     NODE_TUPLE_PATTERN, /* [items] */
+    NODE_LIST_PATTERN,  /* [items] */
+    NODE_REST_PATTERN,  /* [items: a binder]: the `..` in a list pattern */
     NODE_OR_PATTERN,    /* items */
     NODE_TYPED,         /* pattern, right: a type, declared or (NODE_TESTS) to be tested for */
 
     /* What the checker turns nodes into. */
-    NODE_NAMESPACE,  /* entity: a module or a type, [items: type arguments] */
-    NODE_LOCAL,      /* local */
-    NODE_GLOBAL,     /* entity */
-    NODE_FIELD,      /* left, entity */
-    NODE_LENGTH,     /* left */
-    NODE_NONE,       /* also a pattern */
-    NODE_SOME,       /* right; as a pattern, [items] */
-    NODE_HOLD,       /* call: a named function as a value */
-    NODE_CALL_NAMED, /* call, [left: the receiver], [items], each with its `field` */
-    NODE_CONSTRUCT,  /* call, [items], each with its `field` */
-    NODE_CONVERT,    /* right: to the node's type, an interface */
-    NODE_DROP,       /* right: its value is replaced by `()` */
+    NODE_NAMESPACE,      /* entity: a module or a type, [items: type arguments] */
+    NODE_LOCAL,          /* local */
+    NODE_GLOBAL,         /* entity */
+    NODE_FIELD,          /* left, entity */
+    NODE_LENGTH,         /* left */
+    NODE_NONE,           /* also a pattern */
+    NODE_SOME,           /* right; as a pattern, [items] */
+    NODE_HOLD,           /* call: a named function as a value */
+    NODE_CALL_NAMED,     /* call, [left: the receiver], [items], each with its `field` */
+    NODE_CONSTRUCT,      /* call, [items], each with its `field` */
+    NODE_RECORD_PATTERN, /* [items], each with its `field` */
+    NODE_CONVERT,        /* right: to the node's type, an interface */
+    NODE_DROP,           /* right: its value is replaced by `()` */
 } NodeKind;
 
 enum {
@@ -93,7 +102,8 @@ enum {
     NODE_EXIT_RETURN = 4,    /* a `defer` that a `return` passes */
     NODE_EXIT_BREAK = 8,     /* a `defer` that a `break` passes; a loop that has one */
     NODE_EXIT_CONTINUE = 16, /* likewise */
-    NODE_TESTS = 32,
+    NODE_TESTS = 32,         /* a NODE_TYPED that tests for its type */
+    NODE_EXIT_LABELLED = 32, /* a `defer` that a jump to a label passes; a loop that has one */
 };
 
 typedef struct Node Node;
@@ -123,6 +133,7 @@ struct Node {
         struct Instantiation *call;
         struct Routine *closure;
         Node *step; /* a NODE_FOR over an iterator: the call of `next` */
+        Node *inside, *loop;
     };
 };
 

@@ -4,6 +4,7 @@
 
 typedef enum {
     LEVEL_NONE,
+    LEVEL_CONDITION, /* no operator has it: it lets `let` be an operand */
     LEVEL_OR,
     LEVEL_AND,
     LEVEL_COMPARE,
@@ -45,13 +46,15 @@ static const uint8_t levels[TOKEN_KIND_COUNT] = {
     [TOKEN_OR] = LEVEL_OR,
 };
 
+static const char misplaced_let[] =
+    "a `let` that tests stands directly in an `if` or a `while`, joined to other conditions only by `&&`";
+
 static Node *parse_binary(Parser *parser, Level lowest);
 
 static Node *parse_string_piece(Parser *parser)
 {
-    Node *node = parse_node(parser, NODE_STRING);
-    Str text = literal_string(parser->source, parser->token);
-    node->text = arena_copy(parser->source->arena, &text, sizeof text);
+    Str margin = literal_margin(parser->source, parser->token);
+    Node *node = parse_string_node(parser, literal_string(parser->source, parser->token, margin));
     parse_advance(parser);
     return node;
 }
@@ -89,29 +92,6 @@ Node *parse_literal(Parser *parser, bool negated)
     return node;
 }
 
-/* template = string-start expression {string-middle expression} string-end */
-static Node *parse_template(Parser *parser)
-{
-    Node *node = parse_node(parser, NODE_TEMPLATE);
-    NodeList items = {0};
-    bool outer = parser->newlines;
-    parser->newlines = false;
-    while (!parser->failed) {
-        bool last = parse_at(parser, TOKEN_STRING_END);
-        Node *piece = parse_string_piece(parser);
-        if (piece->text->size)
-            parse_append(&items, piece);
-        if (last)
-            break;
-        parse_append(&items, parse_expression(parser));
-        if (!parse_at(parser, TOKEN_STRING_MIDDLE) && !parse_at(parser, TOKEN_STRING_END))
-            parse_fail_expected(parser, "the `}` that ends this `${`");
-    }
-    parser->newlines = outer;
-    node->items = items.first;
-    return node;
-}
-
 /* list = "[" {expression ","} "]" | "[" ":" "]" | "[" {expression ":" expression ","} "]" */
 static Node *parse_list(Parser *parser)
 {
@@ -137,12 +117,12 @@ static Node *parse_list(Parser *parser)
 }
 
 /* arguments = "(" {[name ":"] expression ","} ")" */
-static Node *parse_arguments(Parser *parser, bool labels)
+static Node *parse_arguments(Parser *parser)
 {
     NodeList items = {0};
     bool outer = parse_open(parser, TOKEN_LEFT_PAREN);
     while (parse_more(parser, TOKEN_RIGHT_PAREN, !items.first)) {
-        if (labels && parse_at_label(parser)) {
+        if (parse_at_label(parser)) {
             parse_append(&items, parse_node(parser, NODE_LABELLED));
             items.last->name = parse_name(parser, "a name");
             parse_advance(parser);
@@ -152,6 +132,25 @@ static Node *parse_arguments(Parser *parser, bool labels)
         }
     }
     parse_close(parser, TOKEN_RIGHT_PAREN, outer);
+    return items.first;
+}
+
+/* group = "(" {expression ","} ")" | range-iterator, where one expression is only grouped */
+static Node *parse_group(Parser *parser)
+{
+    Node *node = parse_node(parser, NODE_TUPLE);
+    NodeList items = {0};
+    bool outer = parse_open(parser, TOKEN_LEFT_PAREN);
+    while (parse_more(parser, TOKEN_RIGHT_PAREN, !items.first)) {
+        parse_append(&items, parse_expression(parser));
+        if (items.first == items.last && parse_at_range(parser))
+            return parse_range_iterator(parser, items.first, outer);
+    }
+    parse_close(parser, TOKEN_RIGHT_PAREN, outer);
+    node->items = items.first;
+    if (!items.first || items.first != items.last)
+        return node;
+    items.first->grouped = true;
     return items.first;
 }
 
@@ -191,14 +190,15 @@ static void parse_fail_operand(Parser *parser)
                    "a line cannot start with `%.*s`: to continue an expression, end the line before with it",
                    STR_ARG(text));
     else if (token.kind == TOKEN_FN)
-        parse_fail(parser, token.offset,
-                   "a function cannot be declared here: close the block above with `}`, or use a closure, "
-                   "`|x| x + 1`");
+        parse_fail(parser, token.offset, "`fn` starts a statement: as a value, write a closure, `|x| x + 1`");
+    else if (token.kind == TOKEN_LET && parser->previous_end &&
+             strchr("&|(!", parser->source->text.bytes[parser->previous_end - 1]))
+        parse_fail(parser, token.offset, "%s", misplaced_let);
     else
         parse_fail_expected(parser, "an expression");
 }
 
-/* primary = literal | template | name [type-arguments] | list | tuple | closure | block | control */
+/* primary = literal | template | name [type-arguments] | list | group | closure | block | control */
 static Node *parse_primary(Parser *parser)
 {
     Node *node;
@@ -215,12 +215,7 @@ static Node *parse_primary(Parser *parser)
     case TOKEN_LEFT_BRACKET:
         return parse_list(parser);
     case TOKEN_LEFT_PAREN:
-        node = parse_node(parser, NODE_TUPLE);
-        node->items = parse_arguments(parser, false);
-        if (!node->items || node->items->next)
-            return node;
-        node->items->grouped = true;
-        return node->items;
+        return parse_group(parser);
     case TOKEN_BAR:
     case TOKEN_OR:
         return parse_closure(parser);
@@ -234,7 +229,7 @@ static Node *parse_primary(Parser *parser)
     }
 }
 
-/* member = "." (int | name [type-arguments]) */
+/* member = ("." | "?.") (int | name [type-arguments]) */
 static Node *parse_member(Parser *parser, const Node *left)
 {
     parse_advance(parser);
@@ -252,29 +247,45 @@ static Node *parse_member(Parser *parser, const Node *left)
     return node;
 }
 
-/* postfix = primary {member | arguments | "[" expression "]" | "!"} */
+/* Ends what an open `?.` skips, which is `last`. */
+static Node *parse_close_optional(Node **optional, Node *last)
+{
+    Node *node = *optional;
+    if (!node)
+        return last;
+    node->right = last;
+    *optional = NULL;
+    return node;
+}
+
+/* postfix = primary {member | arguments | subscript | "!"}. A `?.` reaches to the next `?.` or `!`. */
 static Node *parse_postfix(Parser *parser, Node *left)
 {
-    for (;;) {
+    for (Node *optional = NULL;;) {
         Node *node;
         TokenKind kind = parser->token.kind;
-        if (kind == TOKEN_DOT) {
+        if (kind == TOKEN_QUESTION_DOT) {
+            node = parse_node(parser, NODE_OPTIONAL);
+            node->left = parse_close_optional(&optional, left);
+            left = node->inside = parse_node(parser, NODE_LOCAL);
+            optional = node;
+            parse_wrap(parser);
+        }
+        if (kind == TOKEN_DOT || kind == TOKEN_QUESTION_DOT) {
             node = parse_member(parser, left);
         } else if (kind == TOKEN_LEFT_PAREN && !parse_at_line_end(parser)) {
             node = parse_node(parser, NODE_CALL);
             if (left->kind == NODE_NAME || left->kind == NODE_MEMBER)
                 node->offset = left->offset;
-            node->items = parse_arguments(parser, true);
+            node->items = parse_arguments(parser);
         } else if (kind == TOKEN_LEFT_BRACKET && !parse_at_line_end(parser)) {
-            node = parse_node(parser, NODE_INDEX);
-            bool outer = parse_open(parser, TOKEN_LEFT_BRACKET);
-            node->right = parse_expression(parser);
-            parse_close(parser, TOKEN_RIGHT_BRACKET, outer);
+            node = parse_subscript(parser);
         } else if (kind == TOKEN_BANG && !parse_at_line_end(parser)) {
+            left = parse_close_optional(&optional, left);
             node = parse_node(parser, NODE_UNWRAP);
             parse_take_as(parser, TOKEN_IS_POSTFIX);
         } else {
-            return left;
+            return parse_close_optional(&optional, left);
         }
         /* The checker takes a call and its callee's name in one step. */
         if (node->kind != NODE_CALL || (left->kind != NODE_NAME && left->kind != NODE_MEMBER))
@@ -304,8 +315,21 @@ static Node *parse_unary(Parser *parser)
     return node;
 }
 
-/* Takes a binary operator and what follows it. */
-static Node *parse_operator(Parser *parser, Node *left, Level level)
+/* let-test = "let" binding "=" binary, which ends at a `&&` */
+static Node *parse_let_test(Parser *parser)
+{
+    Node *node = parse_node(parser, NODE_LET_TEST);
+    parse_advance(parser);
+    node->pattern = parse_binding(parser);
+    parse_expect(parser, TOKEN_ASSIGN);
+    node->right = parse_binary(parser, LEVEL_COMPARE);
+    if (parse_at(parser, TOKEN_OR))
+        parse_fail(parser, parser->token.offset, "%s", misplaced_let);
+    return node;
+}
+
+/* Takes a binary operator and what follows it. `lets` says that this is the top of a condition. */
+static Node *parse_operator(Parser *parser, Node *left, Level level, bool lets)
 {
     Node *node = parse_node(parser, NODE_BINARY);
     node->op = parser->token.kind;
@@ -316,8 +340,14 @@ static Node *parse_operator(Parser *parser, Node *left, Level level)
                        : "");
     if (level <= LEVEL_AND) {
         NodeList items = {left, left};
-        while (!parse_at_line_end(parser) && parse_take(parser, node->op))
-            parse_append(&items, parse_binary(parser, level + 1));
+        bool binds = left->kind == NODE_LET_TEST;
+        while (!parse_at_line_end(parser) && parse_take(parser, node->op)) {
+            bool let = lets && level == LEVEL_AND && parse_at(parser, TOKEN_LET);
+            parse_append(&items, let ? parse_let_test(parser) : parse_binary(parser, level + 1));
+            binds |= let;
+        }
+        if (binds && parse_at(parser, TOKEN_OR))
+            parse_fail(parser, parser->token.offset, "%s: put the `||` in parentheses", misplaced_let);
         node->kind = NODE_LOGICAL;
         node->items = items.first;
     } else {
@@ -338,9 +368,10 @@ static Node *parse_binary(Parser *parser, Level lowest)
     uint32_t outer = parser->deepest;
     parser->deepest = 0;
     parse_enter(parser);
-    Node *node = parse_unary(parser);
+    bool lets = lowest == LEVEL_CONDITION;
+    Node *node = lets && parse_at(parser, TOKEN_LET) ? parse_let_test(parser) : parse_unary(parser);
     while (levels[parser->token.kind] >= lowest && !parse_at_line_end(parser))
-        node = parse_operator(parser, node, levels[parser->token.kind]);
+        node = parse_operator(parser, node, levels[parser->token.kind], lets);
     parser->depth--;
     if (outer > parser->deepest)
         parser->deepest = outer;
@@ -352,12 +383,17 @@ Node *parse_expression(Parser *parser)
     return parse_binary(parser, LEVEL_OR);
 }
 
+Node *parse_condition_expression(Parser *parser)
+{
+    return parse_binary(parser, LEVEL_CONDITION);
+}
+
 /* action = expression [("=" | "op=") expression] */
 Node *parse_action(Parser *parser)
 {
     Node *left = parse_expression(parser);
-    if ((parse_at(parser, TOKEN_RANGE) || parse_at(parser, TOKEN_RANGE_INCLUSIVE)))
-        parse_fail(parser, parser->token.offset, "a range is not a value: only `for` and patterns take one");
+    if (parse_at_range(parser))
+        parse_fail(parser, parser->token.offset, "a range is not a value: `(a..b).iter()` makes an iterator");
     if ((!parse_at(parser, TOKEN_ASSIGN) && !parse_at(parser, TOKEN_UPDATE)) || parse_at_line_end(parser))
         return left;
     Node *node = parse_node(parser, NODE_ASSIGN);

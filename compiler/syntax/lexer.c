@@ -63,8 +63,8 @@ static TokenKind lexer_number(Lexer *lexer, uint32_t start)
 {
     const char *text = lexer->text;
     lexer_skip_word(lexer);
-    if (lexer->previous == TOKEN_DOT ||
-        (text[start] == '0' && ((text[start + 1] | 0x20) == 'x' || (text[start + 1] | 0x20) == 'b')))
+    if (lexer->previous == TOKEN_DOT || lexer->previous == TOKEN_QUESTION_DOT ||
+        (text[start] == '0' && strchr("xXoObB", text[start + 1])))
         return TOKEN_INT;
     if (text[lexer->at] == '.' && lexer_is_digit(text[lexer->at + 1])) {
         lexer->at++;
@@ -81,15 +81,27 @@ static TokenKind lexer_number(Lexer *lexer, uint32_t start)
     return TOKEN_INT;
 }
 
-/* Scans from a `"`, or from the `}` of an interpolation, to the next `"` or `${`. */
+/* After one quote: whether two more follow. */
+static bool lexer_take_two_quotes(Lexer *lexer)
+{
+    bool found = lexer->text[lexer->at] == '"' && lexer->text[lexer->at + 1] == '"';
+    lexer->at += found ? 2 : 0;
+    return found;
+}
+
+/* Scans from a `"`, or from the `}` of an interpolation, to the end of the string or the next `${`. */
 static TokenKind lexer_string(Lexer *lexer, bool first)
 {
+    uint32_t bit = 1U << lexer->string_depth;
+    if (first)
+        lexer->tall = (lexer->tall & ~bit) | (lexer_take_two_quotes(lexer) ? bit : 0);
+    bool tall = lexer->tall & bit;
     for (;;) {
         char c = lexer->text[lexer->at];
-        if (c == '\n')
+        if (c == (tall ? '\0' : '\n'))
             return TOKEN_UNCLOSED;
         lexer->at++;
-        if (c == '"')
+        if (c == '"' && (!tall || lexer_take_two_quotes(lexer)))
             return first ? TOKEN_STRING : TOKEN_STRING_END;
         if (c == '\\' && lexer->text[lexer->at] != '\n')
             lexer->at++;
@@ -170,6 +182,8 @@ static TokenKind lexer_symbol(Lexer *lexer, char c)
             return lexer_take(lexer, '=') ? TOKEN_RANGE_INCLUSIVE : TOKEN_RANGE;
         return TOKEN_DOT;
     case '?':
+        if (lexer_take(lexer, '.'))
+            return TOKEN_QUESTION_DOT;
         return lexer_take(lexer, '?') ? TOKEN_COALESCE : TOKEN_QUESTION;
     case '!':
         if (lexer_take(lexer, '='))
@@ -238,6 +252,10 @@ Token lexer_next(Lexer *lexer)
     if (kind >= TOKEN_STAR && kind <= TOKEN_BAR && lexer_take(lexer, '=')) {
         token.op = (uint8_t)kind;
         kind = TOKEN_UPDATE;
+    }
+    if (kind == TOKEN_STRING || (kind >= TOKEN_STRING_START && kind <= TOKEN_STRING_END)) {
+        uint32_t depth = lexer->string_depth - (kind == TOKEN_STRING_START || kind == TOKEN_STRING_MIDDLE);
+        token.flags |= (lexer->tall >> depth & 1) ? TOKEN_IS_TALL : 0;
     }
     token.kind = (uint8_t)kind;
     token.size = lexer->at - start;

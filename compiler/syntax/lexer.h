@@ -14,6 +14,7 @@ typedef enum {
 enum {
     TOKEN_STARTS_LINE = 1, /* a newline lies between it and the last token that was not a comment */
     TOKEN_AFTER_SPACE = 2, /* it does not touch the token before */
+    TOKEN_IS_TALL = 64,    /* a `"""` string, or a piece of one */
     /* The parser adds these to the tokens that it keeps. */
     TOKEN_IS_PREFIX = 4,   /* a unary operator or a sign; also the `|` or `||` that opens a closure */
     TOKEN_IS_POSTFIX = 8,  /* an unwrapping `!`; also the `|` that ends a closure's parameters */
@@ -38,6 +39,7 @@ typedef struct {
     bool new_line;
     uint32_t braces; /* that are open since the innermost `${` */
     uint32_t string_depth;
+    uint32_t tall; /* a bit for each depth: whether that string began with `"""` */
     uint32_t outer_braces[LEXER_MAX_STRING_DEPTH];
 } Lexer;
 

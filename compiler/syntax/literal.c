@@ -45,7 +45,7 @@ int64_t literal_int(Source *source, Token token, bool negated)
     Str text = literal_text(source, token);
     unsigned base = 10;
     if (text.size > 1 && text.bytes[0] == '0')
-        base = text.bytes[1] == 'x' ? 16 : text.bytes[1] == 'b' ? 2 : 10;
+        base = text.bytes[1] == 'x' ? 16 : text.bytes[1] == 'o' ? 8 : text.bytes[1] == 'b' ? 2 : 10;
     uint64_t value = 0;
     bool valid = text.bytes[text.size - 1] != '_' && (base == 10 || text.size > 2), overflow = false;
     for (size_t at = base == 10 ? 0 : 2; at < text.size; at++) {
@@ -57,7 +57,8 @@ int64_t literal_int(Source *source, Token token, bool negated)
         overflow |= __builtin_add_overflow(value, digit, &value);
     }
     if (!valid)
-        source_error(source, token.offset, "this is not a valid number");
+        source_error(source, token.offset, "this is not a valid number%s",
+                     base == 8 ? ": octal digits are 0 to 7" : "");
     else if (overflow || (base == 10 && value > (uint64_t)INT64_MAX + negated))
         source_error(source, token.offset, "this number is too large for an int, which has 64 bits");
     literal_check_zero(source, token);
@@ -147,23 +148,80 @@ int64_t literal_character(Source *source, Token token)
     return code;
 }
 
-Str literal_string(Source *source, Token token)
+static uint32_t literal_skip_blanks(const Source *source, uint32_t at)
+{
+    return at + (uint32_t)strspn(source->text.bytes + at, " \t");
+}
+
+/* Where the blanks before the closing quotes of a `"""` string start. */
+static uint32_t literal_margin_start(const Source *source, Token last)
+{
+    uint32_t at = last.offset + last.size - 3;
+    while (source->text.bytes[at - 1] == ' ' || source->text.bytes[at - 1] == '\t')
+        at--;
+    return at;
+}
+
+Str literal_margin(Source *source, Token last)
+{
+    if (!(last.flags & TOKEN_IS_TALL))
+        return STR("");
+    uint32_t start = literal_margin_start(source, last), end = last.offset + last.size - 3;
+    if (source->text.bytes[start - 1] == '\n')
+        return str_slice(source->text, start, end);
+    source_error(source, end, "the closing `\"\"\"` must start its line, where it sets the indentation");
+    return STR("");
+}
+
+/* Passes the margin of the line at `at`. A blank line need not have it. */
+static uint32_t literal_skip_margin(Source *source, uint32_t at, Str margin)
+{
+    uint32_t end = literal_skip_blanks(source, at);
+    if (str_starts_with(str_slice(source->text, at, end), margin))
+        return at + (uint32_t)margin.size;
+    if (source->text.bytes[end] != '\n')
+        source_error(source, end,
+                     "this line must start with the indentation of its string's closing `\"\"\"`%s",
+                     end - at >= margin.size ? ", with the same tabs and spaces" : "");
+    return end;
+}
+
+/* Where the text of a `"""` string starts. */
+static uint32_t literal_first_line(Source *source, Token first, Str margin)
+{
+    uint32_t at = literal_skip_blanks(source, first.offset + 3);
+    if (source->text.bytes[at] == '\n')
+        return literal_skip_margin(source, at + 1, margin);
+    source_error(source, at, "the text of a `\"\"\"` string starts on the next line");
+    return at;
+}
+
+Str literal_string(Source *source, Token token, Str margin)
 {
     bool opens = token.kind == TOKEN_STRING_START || token.kind == TOKEN_STRING_MIDDLE;
+    bool tall = token.flags & TOKEN_IS_TALL;
     uint32_t at = token.offset + 1, end = token.offset + token.size - (opens ? 2 : 1);
-    Str text = str_slice(source->text, at, end);
-    if (token.kind == TOKEN_RAW_STRING || !memchr(text.bytes, '\\', text.size))
+    if (tall && source->text.bytes[token.offset] == '"')
+        at = literal_first_line(source, token, margin);
+    if (tall && !opens)
+        end = literal_margin_start(source, token) - 1;
+    Str text = str_slice(source->text, at, end > at ? end : at);
+    if (token.kind == TOKEN_RAW_STRING || (!tall && !memchr(text.bytes, '\\', text.size)))
         return text;
     /* No escape is shorter than what it stands for. */
-    char *out = arena_new(source->arena, text.size);
+    char *out = arena_new(source->arena, text.size + UTF8_MAX_SIZE);
     size_t size = 0;
     while (at < end) {
-        if (source->text.bytes[at] != '\\')
+        if (source->text.bytes[at] == '\n') {
+            out[size++] = '\n';
+            at = literal_skip_margin(source, at + 1, margin);
+        } else if (source->text.bytes[at] != '\\') {
             out[size++] = source->text.bytes[at++];
-        else if (source->text.bytes[at + 1] == 'u')
+        } else if (source->text.bytes[at + 1] == 'u') {
             size += utf8_encode(literal_escape(source, &at), out + size);
-        else
+        } else {
             out[size++] = (char)literal_escape(source, &at);
+        }
     }
     return (Str){out, size};
 }

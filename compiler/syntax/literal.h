@@ -9,7 +9,10 @@
 int64_t literal_int(Source *source, Token token, bool negated);
 double literal_float(Source *source, Token token);
 int64_t literal_character(Source *source, Token token);
+/* What each line of a `"""` string loses: the indentation of its closing quotes, which end the token `last`.
+ */
+Str literal_margin(Source *source, Token last);
 /* Of a string, a raw string, or a piece of one around an interpolation. */
-Str literal_string(Source *source, Token token);
+Str literal_string(Source *source, Token token, Str margin);
 
 #endif

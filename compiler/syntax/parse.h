@@ -91,15 +91,35 @@ Node *parse_guess_type_arguments(Parser *parser);
 
 /* pattern.c */
 Node *parse_pattern(Parser *parser);
-/* What `let`, `for`, `catch` and closures take: a name, `_` or a tuple of them, perhaps with a type. */
+/* What `let`, `for`, `catch` and closures take: a pattern in which a bare name always binds. */
 Node *parse_binding(Parser *parser);
 
 /* expression.c */
 Node *parse_expression(Parser *parser);
+/* The same after `if` or `while`, where `let`s may stand among the operands of `&&`. */
+Node *parse_condition_expression(Parser *parser);
 /* An expression or an assignment. */
 Node *parse_action(Parser *parser);
 /* A bool, number, character or string without interpolation; NULL if none comes next. */
 Node *parse_literal(Parser *parser, bool negated);
+
+/* template.c */
+Node *parse_string_node(Parser *parser, Str text);
+Node *parse_template(Parser *parser);
+
+/* range.c */
+static inline bool parse_at_range(const Parser *parser)
+{
+    return parse_at(parser, TOKEN_RANGE) || parse_at(parser, TOKEN_RANGE_INCLUSIVE);
+}
+
+/* An index or a slice, without its `left`. */
+Node *parse_subscript(Parser *parser);
+/* The rest of `(start..end).iter()`, from the `..`. */
+Node *parse_range_iterator(Parser *parser, Node *start, bool outer_newlines);
+
+/* function.c */
+Node *parse_local_function(Parser *parser);
 
 /* statement.c */
 Node *parse_block(Parser *parser);

@@ -160,12 +160,12 @@ void parse_fail_expected(Parser *parser, const char *what)
     else if (token.kind == TOKEN_RANGE || token.kind == TOKEN_RANGE_INCLUSIVE)
         parse_fail(
             parser, token.offset,
-            "expected %s, found `%.*s`: a range is not a value, and stands bare in a `for` or a pattern; "
-            "see `slice` and `List.make`",
+            "expected %s, found `%.*s`: a range is not a value, and stands bare in a `for`, a slice or a "
+            "pattern; `(a..b).iter()` makes an iterator",
             what, STR_ARG(text));
     else if (token.kind == TOKEN_QUESTION)
         parse_fail(parser, token.offset,
-                   "expected %s, found `?`: use `if`, or for an option `!`, `??` or `map`", what);
+                   "expected %s, found `?`: use `if`, or for an option `!`, `??` or `?.`", what);
     else if (token.kind >= TOKEN_AS && token.kind <= TOKEN_WHILE)
         parse_fail(parser, token.offset, "expected %s, found the reserved word `%.*s`", what, STR_ARG(text));
     else if (token.kind == TOKEN_NAME || token.kind > TOKEN_WHILE)
@@ -262,6 +262,7 @@ static void parse_recover(Parser *parser, Token first)
         if (!(token.flags & TOKEN_STARTS_LINE) || token.offset == first.offset)
             continue;
         parser->lexer.string_depth = token.kind == TOKEN_STRING_START;
+        parser->lexer.tall = (token.flags & TOKEN_IS_TALL) != 0;
         uint32_t found = parse_indent(parser, token);
         if (found < indent && token.kind == TOKEN_RIGHT_BRACE)
             return;
@@ -269,7 +270,7 @@ static void parse_recover(Parser *parser, Token first)
             break;
         if (found == indent && token.kind != TOKEN_RIGHT_BRACE && token.kind != TOKEN_RIGHT_PAREN &&
             token.kind != TOKEN_RIGHT_BRACKET && token.kind != TOKEN_ELSE && token.kind != TOKEN_CATCH &&
-            token.kind != TOKEN_DOT)
+            token.kind != TOKEN_DOT && token.kind != TOKEN_QUESTION_DOT)
             return;
     }
     parse_stop(parser);

@@ -35,26 +35,57 @@ static Node *parse_tuple_pattern(Parser *parser, Node *(*parse_item)(Parser *))
     return items.first && items.first == items.last ? items.first : node;
 }
 
-/* binding = typed(name | tuple(binding)) */
-Node *parse_binding(Parser *parser)
+/* list = "[" {(pattern | ".." [name]) ","} "]" */
+static Node *parse_list_pattern(Parser *parser)
 {
-    parse_enter(parser);
-    Node *node = parse_at(parser, TOKEN_LEFT_PAREN) ? parse_tuple_pattern(parser, parse_binding)
-                                                    : parse_binder(parser);
-    if (parse_at(parser, TOKEN_LEFT_PAREN) && !parse_at_line_end(parser))
-        parse_fail(
-            parser, node->offset,
-            "only a name or a tuple can be bound here: `if let x = option` takes no `Some`, and a case "
-            "needs `match`");
-    parser->depth--;
-    return parse_typed(parser, node);
+    Node *node = parse_node(parser, NODE_LIST_PATTERN);
+    NodeList items = {0};
+    bool has_rest = false, outer = parse_open(parser, TOKEN_LEFT_BRACKET);
+    while (parse_more(parser, TOKEN_RIGHT_BRACKET, !items.first)) {
+        if (!parse_at(parser, TOKEN_RANGE)) {
+            parse_append(&items, parse_pattern(parser));
+            continue;
+        }
+        if (has_rest)
+            parse_fail(parser, parser->token.offset, "a list pattern has at most one `..`");
+        has_rest = true;
+        parse_append(&items, parse_node(parser, NODE_REST_PATTERN));
+        parse_advance(parser);
+        if (parse_at(parser, TOKEN_DOT))
+            parse_fail(parser, items.last->offset, "the rest of a list is written with two dots: `..rest`");
+        Node *rest = parse_at(parser, TOKEN_NAME) ? parse_binder(parser) : NULL;
+        items.last->items = rest && rest->kind == NODE_BINDER ? rest : NULL;
+    }
+    parse_close(parser, TOKEN_RIGHT_BRACKET, outer);
+    node->items = items.first;
+    return node;
 }
 
-/* case = Name ["(" {[name ":"] pattern ","} ")"] */
+static bool parse_at_capital(const Parser *parser)
+{
+    char first = parse_text(parser).bytes[0];
+    return parse_at(parser, TOKEN_NAME) && first >= 'A' && first <= 'Z';
+}
+
+/* case = [name "."] Name ["(" {[name ":"] pattern ","} ")"]. The checker tells a record from a case. */
 static Node *parse_case_pattern(Parser *parser)
 {
+    Node *module = NULL;
+    if (!parse_at_capital(parser)) {
+        module = parse_node(parser, NODE_NAME);
+        module->name = parse_name(parser, "a module");
+        parse_advance(parser);
+        if (!parse_at_capital(parser))
+            parse_fail(
+                parser, module->offset,
+                "a pattern cannot read a value: bind a name, and compare it in a guard, `x if x == …`");
+    }
     Node *node = parse_node(parser, NODE_CASE_PATTERN);
+    node->left = module;
     node->name = parse_name(parser, "a case");
+    if (parse_at(parser, TOKEN_DOT))
+        parse_fail(parser, (module ? module : node)->offset,
+                   "a case in a pattern is unqualified: write its name alone, without its enum or module");
     if (!parse_at(parser, TOKEN_LEFT_PAREN))
         return node;
     NodeList items = {0};
@@ -72,6 +103,31 @@ static Node *parse_case_pattern(Parser *parser)
     parse_close(parser, TOKEN_RIGHT_PAREN, outer);
     node->items = items.first;
     return node;
+}
+
+/* Whether `Name(` or `module.` comes next. A name alone binds, whatever its first letter. */
+static bool parse_at_constructor(const Parser *parser)
+{
+    if (!parse_at(parser, TOKEN_NAME))
+        return false;
+    char next = parser->source->text
+                    .bytes[parser->lexer.at + strspn(parser->source->text.bytes + parser->lexer.at, " \t")];
+    return next == '.' || (next == '(' && parse_at_capital(parser));
+}
+
+/* binding = typed(name | tuple(binding) | list | case) */
+Node *parse_binding(Parser *parser)
+{
+    parse_enter(parser);
+    Node *node;
+    if (parse_at(parser, TOKEN_LEFT_PAREN))
+        node = parse_tuple_pattern(parser, parse_binding);
+    else if (parse_at(parser, TOKEN_LEFT_BRACKET))
+        node = parse_list_pattern(parser);
+    else
+        node = parse_at_constructor(parser) ? parse_case_pattern(parser) : parse_binder(parser);
+    parser->depth--;
+    return parse_typed(parser, node);
 }
 
 /* constant = ["-"] literal */
@@ -95,23 +151,19 @@ static Node *parse_constant(Parser *parser)
     return node;
 }
 
-/* alternative = typed(name) | case | tuple(pattern) | constant [("..=" | "..") constant] */
+/* alternative = typed(name) | case | tuple(pattern) | list | constant [("..=" | "..") constant] */
 static Node *parse_alternative(Parser *parser)
 {
     if (parse_at(parser, TOKEN_LEFT_PAREN))
         return parse_tuple_pattern(parser, parse_pattern);
-    if (parse_at(parser, TOKEN_NAME)) {
-        char first = parse_text(parser).bytes[0];
-        Node *node = first >= 'A' && first <= 'Z' ? parse_case_pattern(parser)
-                                                  : parse_typed(parser, parse_binder(parser));
-        if (parse_at(parser, TOKEN_DOT))
-            parse_fail(
-                parser, node->offset,
-                "a case in a pattern is unqualified: write its name alone, without its enum or module");
-        return node;
-    }
+    if (parse_at(parser, TOKEN_LEFT_BRACKET))
+        return parse_list_pattern(parser);
+    if (parse_at(parser, TOKEN_NAME))
+        return parse_at_capital(parser) || parse_peek(parser) == TOKEN_DOT
+                   ? parse_case_pattern(parser)
+                   : parse_typed(parser, parse_binder(parser));
     Node *low = parse_constant(parser);
-    if (!parse_at(parser, TOKEN_RANGE) && !parse_at(parser, TOKEN_RANGE_INCLUSIVE))
+    if (!parse_at_range(parser))
         return low;
     Node *range = parse_node(parser, NODE_RANGE);
     range->op = parser->token.kind;

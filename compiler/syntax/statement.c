@@ -20,12 +20,31 @@ Node *parse_let(Parser *parser, uint32_t *heading_end)
     return node;
 }
 
-/* statement = let | "defer" block | action */
+/* labelled = name ":" (for | while), after the name */
+static Node *parse_labelled_loop(Parser *parser, const Node *label)
+{
+    parse_advance(parser);
+    if (!parse_at(parser, TOKEN_FOR) && !parse_at(parser, TOKEN_WHILE)) {
+        parse_fail(parser, label->offset,
+                   "only a `for` or a `while` takes a label: to declare `%.*s`, start with `let` or `var`",
+                   STR_ARG(label->name->text));
+        return parse_node(parser, NODE_TUPLE);
+    }
+    parse_enter(parser);
+    Node *loop = parse_control(parser);
+    parser->depth--;
+    loop->name = label->name;
+    return loop;
+}
+
+/* statement = let | local-function | "defer" block | labelled | action */
 static Node *parse_statement(Parser *parser)
 {
     TokenKind first = parser->token.kind;
     if (first == TOKEN_LET || first == TOKEN_VAR)
         return parse_let(parser, NULL);
+    if (first == TOKEN_FN && parse_peek(parser) == TOKEN_NAME)
+        return parse_local_function(parser);
     if (first == TOKEN_DEFER) {
         Node *node = parse_node(parser, NODE_DEFER);
         parse_advance(parser);
@@ -34,11 +53,24 @@ static Node *parse_statement(Parser *parser)
     }
     uint32_t offset = parser->token.offset;
     Node *node = parse_action(parser);
+    if (first == TOKEN_NAME && node->kind == NODE_NAME && parse_at(parser, TOKEN_COLON))
+        return parse_labelled_loop(parser, node);
     if (first == TOKEN_MINUS || first == TOKEN_BAR || first == TOKEN_OR) {
         node->flags |= NODE_ODD_START;
         node->offset = offset;
     }
     return node;
+}
+
+/* A function that is not indented was probably not meant to be local, so the brace is missing before it. */
+static void parse_fail_unclosed(Parser *parser, const Node *block)
+{
+    for (const Node *item = block->items; item; item = item->next)
+        if (item->kind == NODE_LET && item->op == TOKEN_FN &&
+            parser->source->text.bytes[item->offset - 1] == '\n')
+            parse_fail(parser, item->offset,
+                       "a `{` before this function is not closed: close the block above with `}`");
+    parse_fail(parser, block->offset, "this `{` is not closed: expected `}` before the end of the file");
 }
 
 /* block = "{" {statement} "}" */
@@ -53,22 +85,22 @@ Node *parse_block(Parser *parser)
         parse_append(&items, parse_statement(parser));
         parse_end_line(parser, first, false);
     }
+    node->items = items.first;
     if (parse_at(parser, TOKEN_END))
-        parse_fail(parser, node->offset, "this `{` is not closed: expected `}` before the end of the file");
+        parse_fail_unclosed(parser, node);
     parse_close(parser, TOKEN_RIGHT_BRACE, outer);
     parser->depth--;
-    node->items = items.first;
     return node;
 }
 
-/* condition = ["let" binding "="] expression */
+/* condition = expression | (let-test | binary) {"&&" (let-test | binary)} */
 static void parse_condition(Parser *parser, Node *node)
 {
-    if (parse_take(parser, TOKEN_LET)) {
-        node->pattern = parse_binding(parser);
-        parse_expect(parser, TOKEN_ASSIGN);
-    }
-    node->right = parse_expression(parser);
+    node->right = parse_condition_expression(parser);
+    for (Node *item = node->right->kind == NODE_LOGICAL ? node->right->items : node->right; item;
+         item = item->next)
+        if (item->kind == NODE_LET_TEST)
+            item->op = node->kind == NODE_WHILE ? TOKEN_WHILE : TOKEN_IF;
     if (parse_at(parser, TOKEN_ASSIGN))
         parse_fail(parser, parser->token.offset, "an assignment is not a condition: compare with `==`");
 }
@@ -135,7 +167,7 @@ static void parse_for(Parser *parser, Node *node)
     node->pattern = parse_binding(parser);
     parse_expect(parser, TOKEN_IN);
     node->right = parse_expression(parser);
-    if (parse_at(parser, TOKEN_RANGE) || parse_at(parser, TOKEN_RANGE_INCLUSIVE)) {
+    if (parse_at_range(parser)) {
         Node *range = parse_node(parser, NODE_RANGE);
         range->op = parser->token.kind;
         parse_advance(parser);
@@ -155,6 +187,7 @@ static void parse_return(Parser *parser, Node *node)
     case TOKEN_RIGHT_BRACKET:
     case TOKEN_COMMA:
     case TOKEN_SEMICOLON:
+    case TOKEN_COLON:
     case TOKEN_STRING_MIDDLE:
     case TOKEN_STRING_END:
         break;
@@ -170,24 +203,34 @@ static void parse_throw(Parser *parser, Node *node)
     node->right = parse_expression(parser);
 }
 
+/* jump = ("break" | "continue") [name] */
+static void parse_jump(Parser *parser, Node *node)
+{
+    if (parse_at(parser, TOKEN_NAME) && !parse_at_line_end(parser))
+        node->name = parse_name(parser, "a label");
+}
+
 Node *parse_control(Parser *parser)
 {
     static const struct {
         uint8_t keyword, kind;
         void (*parse_rest)(Parser *, Node *);
     } forms[] = {
-        {TOKEN_IF, NODE_IF, parse_if},          {TOKEN_RETURN, NODE_RETURN, parse_return},
-        {TOKEN_FOR, NODE_FOR, parse_for},       {TOKEN_WHILE, NODE_WHILE, parse_while},
-        {TOKEN_MATCH, NODE_MATCH, parse_match}, {TOKEN_TRY, NODE_TRY, parse_try},
-        {TOKEN_THROW, NODE_THROW, parse_throw}, {TOKEN_BREAK, NODE_BREAK, NULL},
-        {TOKEN_CONTINUE, NODE_CONTINUE, NULL},
+        {TOKEN_IF, NODE_IF, parse_if},
+        {TOKEN_RETURN, NODE_RETURN, parse_return},
+        {TOKEN_FOR, NODE_FOR, parse_for},
+        {TOKEN_WHILE, NODE_WHILE, parse_while},
+        {TOKEN_MATCH, NODE_MATCH, parse_match},
+        {TOKEN_TRY, NODE_TRY, parse_try},
+        {TOKEN_THROW, NODE_THROW, parse_throw},
+        {TOKEN_BREAK, NODE_BREAK, parse_jump},
+        {TOKEN_CONTINUE, NODE_CONTINUE, parse_jump},
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         if (parse_at(parser, forms[i].keyword)) {
             Node *node = parse_node(parser, forms[i].kind);
             parse_advance(parser);
-            if (forms[i].parse_rest)
-                forms[i].parse_rest(parser, node);
+            forms[i].parse_rest(parser, node);
             return node;
         }
     }

@@ -29,6 +29,13 @@ NESTINGS = {
     "closures": ("link.with(|| ", "1", ")"),
     "cases": ("Tree.Node(", "Tree.Leaf", ")"),
     "indexes": ("[0][", "0", "]"),
+    "slices": ("[0][..", "0", "].len()"),
+    "ranges": ("(0..", "1", ").iter().count()"),
+    "optional chains": ("", "link.next", "?.next"),
+    "optional arguments": ("link.next?.with(|| ", "1", ")!"),
+    "let chains": ("if n > 0 && let a = Some(", "1", ") { 1 } else { 0 }"),
+    "labels": ("{ a: for i in 0..1 { ", "break a", " } }"),
+    "local functions": ("{ fn f() -> int { f() + ", "1", " }; f() }"),
 }
 
 

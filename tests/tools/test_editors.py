@@ -36,3 +36,14 @@ class Grammar(harness.Case):
         tokens = (harness.ROOT / "compiler/syntax/tokens.def").read_text()
         reserved = [word for name, word in re.findall(r'TOKEN\((\w+), "(\w+)"\)', tokens) if name.lower() == word]
         self.assertCountEqual(re.findall(r"\w+", patterns.replace(r"\b", "")), [*reserved, "None"])
+
+    def test_knows_octal_formats_and_labels(self):
+        rules = json.loads((harness.ROOT / "tools/editors/lang.tmLanguage.json").read_text())["repository"]
+        label = next(rule for rule in rules["declarations"]["patterns"] if "label" in rule.get("name", ""))
+        format_rule = rules["interpolations"]["patterns"][0]
+        for rule, text, wanted in [
+            (rules["numbers"], "(0o755)", ["0o755"]),
+            (format_rule, '${s:*^{width}} ${x:+08,.2e} ${["a": 1]} ${f(a: b)}', [":*^{width}", ":+08,.2e"]),
+            (label, "outer: for x: int in f(a: format)", ["outer"]),
+        ]:
+            self.assertEqual(re.findall(rule["match"].replace(r"\h", "0-9a-fA-F"), text), wanted)

@@ -56,6 +56,24 @@ STYLE = {
         'fn f() {\ng("a  ${ x+f( "${1}" ) } // b",`raw  \n\t  text`,\' \')\n}\n',
         'fn f() {\n    g("a  ${ x+f( "${1}" ) } // b", `raw  \n\t  text`, \' \')\n}\n',
     ),
+    "ranges and options": (
+        'fn f() {\nlet a = x [ 1 .. ] + x [ .. n ] + ( 0 ..= n ) . iter ( )\nlet b = x ?. y\n?. z("${n: >8}")\n}\n',
+        'fn f() {\n    let a = x[1..] + x[..n] + (0..=n).iter()\n    let b = x?.y\n        ?.z("${n: >8}")\n}\n',
+    ),
+    "patterns": (
+        "fn f() {\nlet P (x:a)=p\nif let[a,..]=x&&\nlet b=a{}\nmatch x {\n[ ]=>1\n[.. r,m . P(x:0),]=>2\n}\n}\n",
+        "fn f() {\n    let P(x: a) = p\n    if let [a, ..] = x &&\n        let b = a {}\n"
+        "    match x {\n        [] => 1\n        [..r, m.P(x: 0)] => 2\n    }\n}\n",
+    ),
+    "labels and local functions": (
+        "fn f() {\nouter :for x in y {\nfn g (a:int)->int\n{ a }\nbreak  outer\n}\n}\n",
+        "fn f() {\n    outer: for x in y {\n        fn g(a: int) -> int { a }\n        break outer\n    }\n}\n",
+    ),
+    "strings of several lines": (
+        'fn f() {\nlet a = """ \n\tone ${ x }  \n \n\t  two\n\t""".len()\ng(\n"""\nb\n""", """\n ${`\n`}\n """)\n}\n',
+        'fn f() {\n    let a = """\n        one ${ x }  \n\n          two\n        """.len()\n'
+        '    g(\n        """\n        b\n        """, """\n ${`\n`}\n """,\n    )\n}\n',
+    ),
     "wide block": (
         f"fn f() {{ if {'a' * 60} {{ {'b' * 60} }} else {{ c }} }}\n",
         f"fn f() {{\n    if {'a' * 60} {{\n        {'b' * 60}\n    }} else {{\n        c\n    }}\n}}\n",
@@ -122,7 +140,8 @@ class Meaning(harness.Case):
 
         for name, text in zip(names, texts):
             # A line with an interpolation is left whole, as no break may fall inside a string.
-            text = re.sub(r'''`[^`]*`|//.*|'(?:\\.|[^'\n])+'|"(?=.*\$\{).*|"(?:\\.|[^"\n])*"|[{(,]''', disturb, text)
+            kept = r'''`[^`]*`|//.*|'(?:\\.|[^'\n])+'|"{3}[\s\S]*"{3}|"(?=.*\$\{).*|"(?:\\.|[^"\n])*"'''
+            text = re.sub(kept + "|[{(,]", disturb, text)
             self.write(f"before/{name}.src", text)
             self.write(f"after/{name}.src", text)
         self.call("lang", "fmt", "after")

@@ -46,15 +46,23 @@ static Piece layout_take(const char *text, const Token **at)
 {
     const Token *first = *at;
     int depth = 0;
+    bool movable = first->flags & TOKEN_IS_TALL;
+    uint32_t code = first->offset; /* where the outermost `${` that is open starts */
     do {
-        depth += ((*at)->kind == TOKEN_STRING_START) - ((*at)->kind == TOKEN_STRING_END);
+        TokenKind kind = (*at)->kind;
+        if (depth == 0 || (depth == 1 && (kind == TOKEN_STRING_MIDDLE || kind == TOKEN_STRING_END))) {
+            movable = movable && !memchr(text + code, '\n', (*at)->offset - code);
+            code = (*at)->offset + (*at)->size;
+        }
+        depth += (kind == TOKEN_STRING_START) - (kind == TOKEN_STRING_END);
         ++*at;
     } while (depth);
     const Token *last = *at - 1;
 
     Piece piece = {.text = {text + first->offset, last->offset + last->size - first->offset},
                    .kind = first == last ? first->kind : TOKEN_STRING,
-                   .flags = first->flags};
+                   .flags = first->flags,
+                   .movable = movable};
     while (piece_is_comment(&piece) && strchr(" \t", piece.text.bytes[piece.text.size - 1]))
         piece.text.size--;
     return piece;

@@ -20,9 +20,10 @@ typedef struct Piece Piece;
 struct Piece {
     Str text;
     TokenKind kind;
-    uint8_t flags;  /* its token's */
-    Gap gap;        /* before it */
-    Piece *parent;  /* the opener of the group that it is in; a closer is in the group that it closes */
+    uint8_t flags; /* its token's */
+    Gap gap;       /* before it */
+    Piece *parent; /* the opener of the group that it is in; a closer is in the group that it closes */
+    bool movable; /* a `"""` string whose lines may be indented anew: none of them starts inside a `${…}` */
     bool add_comma; /* after it, as it ends the last item of a list */
 
     /* For an opener. */
@@ -40,6 +41,11 @@ struct Piece {
 static inline bool piece_is_comment(const Piece *piece)
 {
     return piece->kind == TOKEN_COMMENT || piece->kind == TOKEN_DOC_COMMENT;
+}
+
+static inline bool piece_is_dot(const Piece *piece)
+{
+    return piece->kind == TOKEN_DOT || piece->kind == TOKEN_QUESTION_DOT;
 }
 
 static inline bool piece_closes(const Piece *piece)

@@ -24,7 +24,7 @@ bool layout_ends_operand(const Piece *piece)
 
 static bool layout_is_joiner(const Piece *piece)
 {
-    return piece->kind == TOKEN_DOT || piece->kind == TOKEN_RANGE || piece->kind == TOKEN_RANGE_INCLUSIVE;
+    return piece_is_dot(piece) || piece->kind == TOKEN_RANGE || piece->kind == TOKEN_RANGE_INCLUSIVE;
 }
 
 static bool layout_is_binary(const Piece *piece)
@@ -44,7 +44,7 @@ static bool layout_needs_space(const Piece *piece)
     if (before->group)
         return before->group == GROUP_BLOCK;
     if (layout_is_joiner(before) || layout_is_joiner(piece))
-        return false;
+        return before->kind == TOKEN_COMMA; /* `[first, ..rest]` */
     if (before->flags & TOKEN_IS_PREFIX)
         return before->kind == TOKEN_OR;
 
@@ -70,7 +70,7 @@ static bool layout_continues(const Piece *last, const Piece *piece)
         return last->text.size && last->parent->group == GROUP_BLOCK;
     if (piece->kind == TOKEN_ELSE || piece->kind == TOKEN_CATCH)
         return false;
-    return piece->parent->group != GROUP_BLOCK || piece->kind == TOKEN_DOT || layout_is_binary(last) ||
+    return piece->parent->group != GROUP_BLOCK || piece_is_dot(piece) || layout_is_binary(last) ||
            last->kind == TOKEN_FAT_ARROW || last->kind == TOKEN_ARROW;
 }
 
@@ -84,12 +84,34 @@ static uint32_t layout_indent(const Piece *last, const Piece *first, const Piece
     return (parent->parent ? parent->indent + 1 : 0) + layout_continues(last, next);
 }
 
-/* The column after `text`, counted in characters. A raw string may hold lines. */
+/* The column after `text`, counted in characters. A string may hold lines. */
 static size_t layout_advance(size_t column, Str text)
 {
     for (size_t i = 0; i < text.size; i++)
         column = text.bytes[i] == '\n' ? 0 : column + ((text.bytes[i] & 0xc0) != 0x80);
     return column;
+}
+
+/* Appends a `"""` string with its closing quotes at this level, and its other lines moved along. Returns the
+ * column after it. */
+static size_t layout_print_lines(Str text, uint32_t indent, Text *out)
+{
+    size_t margin = 0, spaces = (size_t)indent * LAYOUT_INDENT;
+    while (text.bytes[text.size - 4 - margin] != '\n')
+        margin++;
+    text_add(out, STR("\"\"\""));
+    for (const char *line = strchr(text.bytes, '\n'), *end = text.bytes + text.size; line++ < end;) {
+        const char *next = memchr(line, '\n', (size_t)(end - line));
+        size_t size = (size_t)((next ? next : end) - line);
+        text_byte(out, '\n');
+        /* A blank line that lacks the margin is empty. */
+        if (size > margin && memcmp(line, end - 3 - margin, margin) == 0) {
+            text_format(out, "%*s", (int)spaces, "");
+            text_append(out, line + margin, size - margin);
+        }
+        line += size;
+    }
+    return spaces + 3;
 }
 
 void layout_print(Piece *file, Text *out)
@@ -111,9 +133,14 @@ void layout_print(Piece *file, Text *out)
             spaces = layout_needs_space(piece);
         }
         text_format(out, "%*s", (int)spaces, "");
-        text_add(out, piece->text);
+        if (piece->movable) {
+            column = layout_print_lines(piece->text, indent + !piece->gap, out);
+        } else {
+            text_add(out, piece->text);
+            column = layout_advance(column + spaces, piece->text);
+        }
         text_append(out, ",", piece->add_comma);
-        column = layout_advance(column + spaces, piece->text) + piece->add_comma;
+        column += piece->add_comma;
         piece->end = column;
         /* A block lines up with its keyword, however many lines its heading takes. */
         piece->indent = piece->keyword ? piece->keyword->indent : indent;

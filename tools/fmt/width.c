@@ -71,7 +71,7 @@ static bool layout_break_calls(Piece *first, const Piece *last)
 {
     bool changed = false;
     for (Piece *piece = layout_step(first, last); piece + 3 < last; piece = layout_step(piece, last))
-        if (piece->kind == TOKEN_DOT && piece[-1].kind == TOKEN_RIGHT_PAREN && piece - 1 != first &&
+        if (piece_is_dot(piece) && piece[-1].kind == TOKEN_RIGHT_PAREN && piece - 1 != first &&
             piece[2].kind == TOKEN_LEFT_PAREN && piece[3].kind != TOKEN_RIGHT_PAREN)
             changed |= layout_break(piece);
     return changed;
@@ -95,7 +95,7 @@ static bool layout_break_line(Piece *first, const Piece *last)
            layout_break_widest_list(first, last);
 }
 
-/* Comments may run past the edge, and so may a line with a raw string of
+/* Comments may run past the edge, and so may a line with a string of
  * several lines. */
 bool layout_break_wide_lines(Piece *file)
 {
