@@ -78,6 +78,7 @@ bool host_deliver_reply(LangVm *host, HostCall *call)
 static void event_suspend(Vm *vm, HostCall *call, LangEvent event, Str name)
 {
     call->event = event;
+    native_charge_bytes(vm, call->text.size);
     if (host_set_text(&call->name, name) && !call->text.failed)
         native_suspend(vm);
     else

@@ -20,8 +20,7 @@ typedef struct LangVm LangVm;
 /* Names a call, a function or a host object in one VM. Every use is checked. Never 0, and less than 2^53. */
 typedef uint64_t LangHandle;
 
-/* lang_error explains all but the first. The VM stays usable after each, unless the allocator fails in
- * the middle of a collection: then every later call ends as out of memory. */
+/* lang_error explains all but the first. The VM stays usable after each. */
 typedef enum {
     LANG_OK = 0,
     LANG_THREW = 1,         /* the guest did not catch an error */

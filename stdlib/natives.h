@@ -14,12 +14,4 @@ extern const Native core_string_natives[];
 extern const Native hash_natives[];
 extern const Native math_natives[];
 
-/* Charges the budget for reading `size` bytes; the VM charges for those that it allocates or appends. */
-static inline void stdlib_charge(Vm *vm, uint64_t size)
-{
-    enum { BYTES_PER_STEP = 64 };
-    if (size >= BYTES_PER_STEP)
-        native_charge(vm, size / BYTES_PER_STEP);
-}
-
 #endif

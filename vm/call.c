@@ -1,6 +1,8 @@
 /* Beginning and ending the host's calls. */
 #include "vm/state.h"
 
+enum { SPARE_INSTANCES = 4096 };
+
 Call *vm_begin(Vm *vm, Function *function, const Slot *arguments)
 {
     Call *call = vm->free_calls ? vm->free_calls : vm_allocate(vm, sizeof *call);
@@ -27,6 +29,9 @@ Slot *vm_slots(Call *call)
 
 void vm_end(Vm *vm, Call *call)
 {
+    /* Instances are never freed. Were the limit final, one runaway call would leave none for the others. */
+    if (vm->instance_count > LIMIT_INSTANCES - SPARE_INSTANCES)
+        vm->instance_count = LIMIT_INSTANCES - SPARE_INSTANCES;
     if (call->current != call->first)
         fiber_end(vm, call->current);
     fiber_end(vm, call->first);

@@ -129,6 +129,7 @@ Fiber *fiber_new(Vm *vm, Function *function, const Slot *arguments, uint32_t cou
 
 void fiber_end(Vm *vm, Fiber *fiber)
 {
+    ASSERT(fiber->top.safepoint); /* or it has ended already */
     if (fiber->capacity > KEPT_CAPACITY)
         fiber_free_stack(vm, fiber);
     fiber->top.safepoint = NULL;

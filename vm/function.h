@@ -16,7 +16,8 @@ struct Function {
     const Type *const *type_arguments;
     const Type *type; /* without what a closure captures */
     /* An adapter calls `target` with its own parameters at `positions`. Otherwise `target` is the function
-     * itself. Function values with one target are equal. */
+     * itself. Its value is not equal to its target's, which takes other arguments or takes them in another
+     * order. */
     Function *target;
     const uint32_t *positions;
     uint32_t number;

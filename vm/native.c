@@ -1,7 +1,7 @@
 /* What primitives can ask of the VM. */
 #include "vm/state.h"
 
-enum { BYTES_PER_STEP = 64, SMALLEST_BUFFER = 23, SMALLEST_ARRAY = 4 };
+enum { SMALLEST_BUFFER = 23, SMALLEST_ARRAY = 4 };
 
 String *native_new_string(Vm *vm, uint64_t size)
 {
@@ -9,8 +9,7 @@ String *native_new_string(Vm *vm, uint64_t size)
     if (string) {
         string->size = (int64_t)size;
         string->bytes[size] = '\0';
-        if (size >= BYTES_PER_STEP)
-            native_charge(vm, size / BYTES_PER_STEP);
+        native_charge_bytes(vm, size);
     }
     return string;
 }
@@ -50,7 +49,7 @@ static Array *native_larger_array(Vm *vm, const List *list, uint64_t capacity)
     size_t used = (size_t)list->size * shape->width;
     array->capacity = (int64_t)capacity;
     memcpy(array->slots, list->array->slots, used * sizeof(Slot));
-    native_charge(vm, width * sizeof(Slot) / BYTES_PER_STEP);
+    native_charge_bytes(vm, width * sizeof(Slot));
     if (shape->references.count == 0)
         return array;
     memset(array->slots + used, 0, ((size_t)width - used) * sizeof(Slot));
@@ -86,8 +85,7 @@ bool native_append(Vm *vm, List *bytes, Str content)
         return false;
     if (content.size)
         memcpy(bytes->buffer->bytes + bytes->size, content.bytes, content.size);
-    if (content.size >= BYTES_PER_STEP)
-        native_charge(vm, content.size / BYTES_PER_STEP);
+    native_charge_bytes(vm, content.size);
     bytes->size = (int64_t)size;
     return true;
 }

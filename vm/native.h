@@ -92,8 +92,18 @@ void native_stored(Vm *vm, Object *record);
 
 /* Ends the call as out of memory, for a failure outside the heap. */
 void native_out_of_memory(Vm *vm);
-/* Charges the step budget for long work: about a step for each 64 bytes. */
+/* Charges the budget. A primitive must, for all work that grows with its arguments. */
 void native_charge(Vm *vm, uint64_t steps);
+
+enum { NATIVE_BYTES_PER_STEP = 64 };
+
+/* Charges for reading or copying `size` bytes. The functions above charge for those that they allocate. */
+static inline void native_charge_bytes(Vm *vm, uint64_t size)
+{
+    if (size >= NATIVE_BYTES_PER_STEP)
+        native_charge(vm, size / NATIVE_BYTES_PER_STEP);
+}
+
 /* Makes vm_run return VM_SUSPENDED once the primitive has. The primitive copies the arguments that it
  * needs and zeroes its result; the host stores the real one through vm_slots before it runs the call on. */
 void native_suspend(Vm *vm);

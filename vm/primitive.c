@@ -41,22 +41,21 @@ void primitive_copy(Vm *vm, Slot *slots)
     const Slot *from = slots[2].list->array->slots + (size_t)slots[3].i * shape->width;
     memmove(to, from, width * sizeof(Slot));
     heap_remember_items(vm, shape, to, width);
-    native_charge(vm, width / 8);
+    native_charge_bytes(vm, width * sizeof(Slot));
 }
 
 void primitive_string_equal(Vm *vm, Slot *slots)
 {
     const String *a = slots[0].string, *b = slots[1].string;
-    if (a->size >= 64 && a->size == b->size)
-        native_charge(vm, (uint64_t)a->size / 64);
+    if (a->size == b->size)
+        native_charge_bytes(vm, (uint64_t)a->size);
     slots[0].i = a == b || str_equal(native_str(a), native_str(b));
 }
 
 void primitive_string_hash(Vm *vm, Slot *slots)
 {
     Str text = native_str(slots[0].string);
-    if (text.size >= 64)
-        native_charge(vm, text.size / 64);
+    native_charge_bytes(vm, text.size);
     slots[0].u = hash_bytes(text.bytes, text.size, vm->host.seed);
 }
 
@@ -65,18 +64,11 @@ static Function *primitive_function_of(Slot value)
     return (Function *)value.object->fields[SLOT_FUNCTION - 1].pointer;
 }
 
-void primitive_same_function(Vm *vm, Slot *slots)
-{
-    (void)vm;
-    const Function *a = primitive_function_of(slots[0])->target, *b = primitive_function_of(slots[1])->target;
-    slots[0].i = slots[0].object == slots[1].object || (a == b && a->row->capture_count == 0);
-}
-
 /* Closures that capture share a number with the others of their function, which is enough for a hash. */
 void primitive_function_number(Vm *vm, Slot *slots)
 {
     (void)vm;
-    slots[0].i = primitive_function_of(slots[0])->target->number;
+    slots[0].i = primitive_function_of(slots[0])->number;
 }
 
 void primitive_fiber_start(Vm *vm, Slot *slots)

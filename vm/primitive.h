@@ -9,7 +9,7 @@ NativeFunction primitive_reserve; /* (list, capacity) */
 NativeFunction primitive_copy;    /* (to, at, from, start, count) */
 NativeFunction primitive_trace;   /* () -> string */
 NativeFunction primitive_string_equal, primitive_string_hash;
-NativeFunction primitive_same_function, primitive_function_number;
+NativeFunction primitive_function_number;
 NativeFunction primitive_fiber_start, primitive_fiber_current, primitive_fiber_switch, primitive_fiber_exit,
     primitive_fiber_alive;
 

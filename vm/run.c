@@ -40,7 +40,12 @@ static Next run_fail(Vm *vm, Call *call)
     VmStop outcome = vm->out_of_memory ? VM_OUT_OF_MEMORY : VM_REFUSED;
     trace_stack(vm, &vm->trace, call->current->top);
     run_keep_trace(vm, call);
-    return run_end(call, outcome, call->current->stack, (ReferenceMap){0});
+    Next next = run_end(call, outcome, call->current->stack, (ReferenceMap){0});
+    /* What filled the heap has usually died with the frames. The next call may need the room before it has a
+     * chance to collect, as for its arguments. */
+    if (outcome == VM_OUT_OF_MEMORY)
+        collect_garbage(vm, true);
+    return next;
 }
 
 /* False if the budget is spent. Slices vary, so that samples do not keep in step with a loop. */
@@ -102,6 +107,8 @@ static Next run_enter(Vm *vm, Call *call)
     size_t size = FIBER_BASE + function->frame_size;
     if (fiber->limit - fiber->top.slots < (ptrdiff_t)size) {
         if (fiber_overflows(vm, fiber)) {
+            native_charge(vm,
+                          LIMIT_CALL_DEPTH); /* for counting the frames, which a handler can make it repeat */
             fiber_set_overflowing(fiber, true);
             fiber->entering = run_thrower(vm, STR("throw_stack_overflow"));
             return fiber->entering ? run_enter(vm, call) : run_fail(vm, call);
@@ -109,6 +116,7 @@ static Next run_enter(Vm *vm, Call *call)
         if (!fiber_reserve(vm, fiber, size))
             return run_fail(vm, call);
     }
+    ASSERT(fiber->top.slots + size <= fiber->limit);
     fiber->entering = NULL;
     if (function->compiled != fiber->from_compiled)
         run_cross(fiber, function, function->compiled ? jit_trampoline(vm) : vm->to_compiled.safepoint.key);
@@ -349,6 +357,7 @@ static NO_INLINE Next run_start(Vm *vm, Call *call)
 /* A host may make many short calls, so their start and end are kept apart from all that is rare. */
 VmStop vm_run(Vm *vm, Call *call)
 {
+    ASSERT(!vm->running);
     if (call->over)
         return call->outcome;
     Fiber *fiber = vm->running = call->current;

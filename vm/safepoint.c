@@ -35,7 +35,9 @@ bool safepoint_register(Vm *vm, const Safepoint *safepoint)
 
 const Safepoint *safepoint_find(const Vm *vm, const void *key)
 {
-    return *safepoint_probe(&vm->safepoints, key);
+    const Safepoint *safepoint = *safepoint_probe(&vm->safepoints, key);
+    ASSERT(safepoint);
+    return safepoint;
 }
 
 Frame safepoint_caller(const Vm *vm, Frame frame)

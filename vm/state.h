@@ -112,7 +112,7 @@ struct Vm {
     const void *interpret_stub; /* Function.machine of one that is not compiled */
 
     bool failed, out_of_memory;
-    bool broken; /* memory ran out inside the collector or the barrier, so the heap cannot be trusted */
+    bool broken; /* the system has left compiled code not executable, so nothing can run */
     char error[320];
 };
 

@@ -65,6 +65,9 @@ bool tier_first(Vm *vm, Function *function)
     const Body *body = body_of(vm, function);
     if (!body)
         return false;
+    /* What a unit holds is paid for by loading it, but a guest can make instances without end. */
+    if (function->row->generics.count && !function->module->embedded)
+        native_charge(vm, body->nodes.count);
     bool large = body->nodes.count > LARGEST_HOT_BODY;
     if (vm->pace == VM_PACE_EAGER && !large && tier_improve(vm, function, NULL))
         return function->has_run = true;

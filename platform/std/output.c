@@ -75,6 +75,7 @@ static void output_reply(Vm *vm, Slot *slots, int code)
 static void output_write_native(Vm *vm, Slot *slots)
 {
     uv_file file = slots[0].i == DESCRIPTOR_ERROR ? DESCRIPTOR_ERROR : DESCRIPTOR_OUTPUT;
+    native_charge_bytes(vm, (uint64_t)slots[1].string->size);
     output_reply(vm, slots, output_write(platform_of(vm), file, native_str(slots[1].string), slots[2].i));
 }
 

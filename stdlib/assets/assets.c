@@ -34,7 +34,7 @@ static void assets_return(Vm *vm, Slot *slots, const Root *root, RootStatus stat
     if (error->failed || (root && root->arena->failed)) {
         native_out_of_memory(vm);
     } else {
-        native_charge(vm, content.size / 64);
+        native_charge_bytes(vm, content.size);
         slots[0].i = status;
         slots[1].string = native_copy_string(vm, status == ROOT_FAILED ? text_str(error) : content);
     }
@@ -47,6 +47,7 @@ static void assets_read(Vm *vm, Slot *slots)
     Root *root = *native_context(vm, CONTEXT_ASSETS);
     Text path = {.allocator = *native_allocator(vm)}, error = path;
     Str name = native_str(slots[0].string), content = STR("");
+    native_charge_bytes(vm, name.size);
     text_add(&path, STR(ROOT_ASSETS));
     text_add(&path, name);
     error.failed = path.failed;

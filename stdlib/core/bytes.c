@@ -48,7 +48,7 @@ static void core_bytes_equal(Vm *vm, Slot *slots)
 {
     Str a = native_bytes(slots[0].list), b = native_bytes(slots[1].list);
     if (a.size == b.size)
-        stdlib_charge(vm, a.size);
+        native_charge_bytes(vm, a.size);
     slots[0].i = str_equal(a, b);
 }
 

@@ -16,11 +16,21 @@ static void core_int_text(Vm *vm, Slot *slots)
     slots[0].string = native_copy_string(vm, (Str){start, (size_t)(end - start)});
 }
 
+/* Converting a float is long arithmetic, on numbers about as long as its exponent is large. */
+static void core_charge_float(Vm *vm, Slot value, size_t digits)
+{
+    enum { BIAS = 1023, FIXED_STEPS = 16 };
+    uint64_t field = value.u >> 52 & 0x7FF, exponent = field > BIAS ? field - BIAS : BIAS - field;
+    native_charge(vm, FIXED_STEPS + digits + (value.f == 0 ? 0 : exponent / 2));
+}
+
 /* (value) -> string */
 static void core_float_text(Vm *vm, Slot *slots)
 {
     char text[NUMBER_TEXT_SIZE];
-    slots[0].string = native_copy_string(vm, (Str){text, number_format_float(slots[0].f, text)});
+    size_t size = number_format_float(slots[0].f, text);
+    core_charge_float(vm, slots[0], size);
+    slots[0].string = native_copy_string(vm, (Str){text, size});
 }
 
 /* (value, decimals) -> string, where decimals <= NUMBER_MAX_DECIMALS */
@@ -28,7 +38,7 @@ static void core_float_fixed(Vm *vm, Slot *slots)
 {
     char text[NUMBER_FIXED_SIZE];
     size_t size = number_format_fixed(slots[0].f, (int)slots[1].i, text);
-    native_charge(vm, size);
+    core_charge_float(vm, slots[0], size);
     slots[0].string = native_copy_string(vm, (Str){text, size});
 }
 
@@ -64,7 +74,7 @@ static void core_string_to_int(Vm *vm, Slot *slots)
 {
     Str text = native_str(slots[0].string);
     uint64_t bits = 0;
-    stdlib_charge(vm, text.size);
+    native_charge_bytes(vm, text.size);
     slots[0].i = core_parse_int(text, slots[1].u, &bits);
     slots[1].u = bits;
 }
@@ -74,9 +84,9 @@ static void core_string_to_float(Vm *vm, Slot *slots)
 {
     Str text = native_str(slots[0].string);
     double value = 0;
-    stdlib_charge(vm, text.size);
     slots[0].i = number_parse_float(text, &value);
     slots[1].f = value;
+    core_charge_float(vm, slots[1], text.size);
 }
 
 const Native core_number_natives[] = {

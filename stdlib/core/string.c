@@ -4,6 +4,8 @@
 
 #define NOT_FOUND SIZE_MAX
 
+enum { HASHED_BYTES_PER_STEP = 4 }; /* a rolling hash divides for each byte */
+
 static char *core_put(char *out, Str text)
 {
     memcpy(out, text.bytes, text.size);
@@ -29,10 +31,11 @@ static size_t core_search_by_hash(Vm *vm, Str text, Str sought, size_t start, bo
     }
     for (size_t i = start, last = text.size - sought.size;; i++) {
         size_t at = backwards ? last - i : i;
-        if (hash == wanted && memcmp(text.bytes + at, sought.bytes, sought.size) == 0)
-            return at;
-        if (i == last)
-            return NOT_FOUND;
+        bool found = hash == wanted && memcmp(text.bytes + at, sought.bytes, sought.size) == 0;
+        if (found || i == last) {
+            native_charge(vm, (i - start + sought.size) / HASHED_BYTES_PER_STEP);
+            return found ? at : NOT_FOUND;
+        }
         hash = hash * base + core_byte(text, i + sought.size, backwards);
         hash = (hash + (prime - leaving) * core_byte(text, i, backwards)) % prime;
     }
@@ -68,7 +71,7 @@ static void core_string_find(Vm *vm, Slot *slots)
     Str text = native_str(slots[0].string), sought = native_str(slots[1].string);
     size_t start = (size_t)slots[2].i, at = core_search(vm, text, sought, start);
     bool found = at != NOT_FOUND;
-    stdlib_charge(vm, (found ? at + sought.size : text.size) - start);
+    native_charge_bytes(vm, (found ? at + sought.size : text.size) - start);
     slots[0].i = found;
     slots[1].u = found ? at : 0;
 }
@@ -79,7 +82,6 @@ static void core_string_find_last(Vm *vm, Slot *slots)
     Str text = native_str(slots[0].string), sought = native_str(slots[1].string);
     size_t at = sought.size <= text.size ? core_search_by_hash(vm, text, sought, 0, true) : NOT_FOUND;
     bool found = at != NOT_FOUND;
-    stdlib_charge(vm, text.size - (found ? at : 0));
     slots[0].i = found;
     slots[1].u = found ? at : 0;
 }
@@ -89,7 +91,7 @@ static void core_string_has_at(Vm *vm, Slot *slots)
 {
     const String *text = slots[0].string, *sought = slots[1].string;
     int64_t at = slots[2].i;
-    stdlib_charge(vm, (uint64_t)sought->size);
+    native_charge_bytes(vm, (uint64_t)sought->size);
     slots[0].i = at >= 0 && at <= text->size - sought->size &&
                  memcmp(text->bytes + at, sought->bytes, (size_t)sought->size) == 0;
 }
@@ -101,7 +103,7 @@ static void core_string_order(Vm *vm, Slot *slots)
     size_t shared = (size_t)(a->size < b->size ? a->size : b->size);
     int order = memcmp(a->bytes, b->bytes, shared);
     slots[0].i = order ? order : a->size - b->size;
-    stdlib_charge(vm, shared);
+    native_charge_bytes(vm, shared);
 }
 
 /* (text, start, end) -> string */
@@ -126,6 +128,7 @@ static void core_string_replace(Vm *vm, Slot *slots)
     for (size_t at; (at = core_search(vm, text, old, start)) != NOT_FOUND; start = at + old.size)
         out = core_put(core_put(out, str_slice(text, start, at)), new);
     core_put(out, str_slice(text, start, text.size));
+    native_charge_bytes(vm, text.size);
     slots[0].string = result;
 }
 
@@ -174,7 +177,7 @@ static void core_string_join(Vm *vm, Slot *slots)
     char *out = result->bytes;
     for (int64_t i = 0; i < pieces->size; i++)
         out = core_put(i > 0 ? core_put(out, separator) : out, native_str(pieces->array->slots[i].string));
-    stdlib_charge(vm, (uint64_t)pieces->size * sizeof(Slot));
+    native_charge_bytes(vm, (uint64_t)pieces->size * sizeof(Slot));
     slots[0].string = result;
 }
 

@@ -82,7 +82,7 @@ static void hash_sha256_add(Vm *vm, List *held, Str data)
     memcpy(&state, held->buffer->bytes, sizeof state);
     sha256_add(&state, data);
     memcpy(held->buffer->bytes, &state, sizeof state);
-    stdlib_charge(vm, data.size);
+    native_charge_bytes(vm, data.size);
 }
 
 static void hash_sha256_append(Vm *vm, Slot *slots)
@@ -115,7 +115,7 @@ static void hash_sha256_digest(Vm *vm, Slot *slots)
 static void hash_xxh3_of(Vm *vm, Slot *slots, Str data)
 {
     slots[0].u = hash_bytes(data.bytes, data.size, slots[1].u);
-    stdlib_charge(vm, data.size);
+    native_charge_bytes(vm, data.size);
 }
 
 static void hash_xxh3(Vm *vm, Slot *slots)

@@ -7,7 +7,6 @@
 #include "host/state.h"
 #include "loader/unit/variant.h"
 #include "tests/embed/support.h"
-#include "vm/state.h"
 
 static long number;
 
@@ -316,12 +315,11 @@ static void test_allocation(void)
             bool done = vm && do_everything(vm);
             reached = starver.countdown <= 0;
             CHECK(done || reached);
-            /* Once there is memory again, the VM works, unless it was left halfway through a collection. */
+            /* Once there is memory again, the VM works. */
             starver = (Starver){-1, starver.live, false};
             if (vm) {
                 CHECK(add_file(vm, "values.bc", NULL) == LANG_OK);
-                CHECK(call_json(vm, "values.clamp", "[12]", "9") ==
-                      (vm->vm->broken ? LANG_OUT_OF_MEMORY : LANG_OK));
+                CHECK(call_json(vm, "values.clamp", "[12]", "9") == LANG_OK);
             }
             lang_free(vm);
             CHECK(starver.live == 0);

@@ -5,7 +5,7 @@
 #include "vm/vm.h"
 
 /* Every fiber must be stopped at a safepoint. It marks the old space if that is due, or if `full`.
- * False after vm_fail. */
+ * False after vm_fail; the heap is sound even then. */
 bool collect_garbage(Vm *vm, bool full);
 
 #endif

@@ -122,6 +122,7 @@ Object *heap_new(Vm *vm, const Shape *shape, uint64_t width)
 {
     Heap *heap = &vm->heap;
     Slot *object = heap->next;
+    ASSERT(width >= 2);
     if (width <= LARGEST_YOUNG &&
         width <= heap->nursery_size / sizeof(Slot) - (size_t)(object - heap->nursery))
         heap->next += width;
@@ -211,6 +212,17 @@ void heap_sweep(Vm *vm)
     }
 }
 
+void heap_walk_old(Heap *heap, void (*visit)(void *context, Slot *object), void *context)
+{
+    for (const SizeClass *class = heap->classes; class < heap->classes + HEAP_SIZE_CLASSES; class ++)
+        for (Page *page = class->pages; page; page = page->next)
+            for (Slot *cell = page->cells; cell < page->end; cell += class->width)
+                if (cell->word)
+                    visit(context, cell);
+    for (Large *large = heap->large; large; large = large->next)
+        visit(context, large->object);
+}
+
 /* A loop that allocates nothing can remember the same slots without end. This drops the repeats, by
  * marking each slot that it keeps, and the slots that point to old objects again. */
 static void heap_forget_repeats(Heap *heap)
@@ -231,11 +243,14 @@ static void heap_forget_repeats(Heap *heap)
 void heap_remember(Vm *vm, Slot *slot)
 {
     Heap *heap = &vm->heap;
+    ASSERT(!heap_is_young(heap, slot));
     if (heap->remembered.count == heap->remembered.capacity) {
         heap_forget_repeats(heap);
-        if (!memory_reserve(&vm->allocator, &heap->remembered.items, &heap->remembered.capacity,
+        if (heap->remembers_all ||
+            !memory_reserve(&vm->allocator, &heap->remembered.items, &heap->remembered.capacity,
                             2 * heap->remembered.count + 256, sizeof(Slot *))) {
-            vm_break(vm);
+            heap->remembers_all = true;
+            heap->remembered.count = 0;
             return;
         }
     }

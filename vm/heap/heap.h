@@ -51,6 +51,7 @@ typedef struct {
     Slot *nursery;
     size_t nursery_size;           /* bytes */
     HEAP_ARRAY(Slot *) remembered; /* slots of old objects that may point into the nursery */
+    bool remembers_all;            /* there was no memory to list them, so any slot may */
 
     SizeClass classes[HEAP_SIZE_CLASSES];
     Large *large;
@@ -82,6 +83,9 @@ Slot *heap_new_old(Vm *vm, size_t width);
 
 /* Frees the old objects that are not marked, and clears the marks. */
 void heap_sweep(Vm *vm);
+/* Calls `visit` on every old object, dead or alive. It may allocate more, and then may be given those too. */
+void heap_walk_old(Heap *heap, void (*visit)(void *context, Slot *object), void *context);
+/* The write barrier's slow path. It cannot fail. */
 void heap_remember(Vm *vm, Slot *slot);
 /* The barrier for `width` slots of whole items, or a whole record, that have been written already. */
 void heap_remember_items(Vm *vm, const Shape *shape, Slot *slots, size_t width);
