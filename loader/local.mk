@@ -4,6 +4,7 @@ format_sources += \
 	loader/link/interfaces.c loader/link/interfaces.h \
 	loader/link/link.c loader/link/link.h \
 	loader/link/program.h \
+	loader/link/recall.c \
 	loader/link/refusal.c \
 	loader/link/state.h \
 	loader/link/type.c loader/link/type.h
@@ -19,6 +20,7 @@ format_sources += \
 	loader/unit/lazy.c loader/unit/lazy.h \
 	loader/unit/limits.h \
 	loader/unit/listing.c loader/unit/listing.h \
+	loader/unit/notes.c loader/unit/notes.h \
 	loader/unit/read.c \
 	loader/unit/signature.c loader/unit/signature.h \
 	loader/unit/unit.h \

@@ -4,6 +4,7 @@
 #include "compiler/check/ty.h"
 #include "compiler/emit/stamp.h"
 #include "loader/unit/file.h"
+#include "loader/unit/notes.h"
 
 Entity *library_new_entity(Compiler *compiler, EntityKind kind, Library *library, Str name)
 {
@@ -85,6 +86,7 @@ void library_start(Compiler *compiler, Str own_name)
     compiler->own->name = own_name;
     compiler->core =
         str_equal(own_name, STR(CORE_MODULE)) ? compiler->own : library_open(compiler, STR(CORE_MODULE));
+    stamp_note(compiler, compiler->core, STR(NOTE_ALSO_NAMED));
     for (uint32_t i = 0; i < BUILTIN_COUNT; i++) {
         compiler->builtins[i] =
             library_new_entity(compiler, ENTITY_BUILTIN, compiler->core, str_from(prefixes[i]));
@@ -271,6 +273,9 @@ Entity *library_require(Compiler *compiler, Library *library, Str name, uint32_t
     if (entity) {
         if (entity_is_type(entity) && !entity->shape->path)
             entity->shape->path = library;
+        else if (entity_is_type(entity) && entity->shape->path != library)
+            stamp_note_once(compiler, library,
+                            str_format(compiler->arena, NOTE_ALSO_NAMED "%.*s", STR_ARG(name)));
         return entity;
     }
     Symbol symbol;
@@ -377,10 +382,10 @@ Entity *library_member(Compiler *compiler, Entity *type, Str name)
     if (member && member->kind == ENTITY_FUNCTION && member->exported && !member->type) {
         stamp_note(compiler, type->library, type->library->unit->functions.items[member->index].name);
         library_read_signature(compiler, member);
-    } else if (!member && type->shape->interfaces.count) {
-        /* A default may stand in for it, but only for as long as it stays absent. */
-        stamp_note(compiler, type->library,
-                   str_format(compiler->arena, "%.*s.%.*s", STR_ARG(type->name), STR_ARG(name)));
+    } else if (!member) {
+        /* What stands in for it, such as a default, does so only for as long as it stays absent. */
+        stamp_note_once(compiler, type->library,
+                        str_format(compiler->arena, "%.*s.%.*s", STR_ARG(type->name), STR_ARG(name)));
     }
     return member;
 }

@@ -2,11 +2,12 @@
 #include "compiler/emit/stamp.h"
 
 #include "base/hash.h"
-#include "loader/unit/code.h"
 #include "loader/unit/file.h"
+#include "loader/unit/notes.h"
+#include "loader/unit/signature.h"
 
 /* Raise this when a change to the compiler should make old units be compiled again. */
-enum { COMPILER_REVISION = 2 };
+enum { COMPILER_REVISION = 3 };
 
 static uint64_t stamp_hash_source(const Source *source, const CompileOptions *options)
 {
@@ -14,49 +15,51 @@ static uint64_t stamp_hash_source(const Source *source, const CompileOptions *op
                       COMPILER_REVISION * 4 + options->explains * 2 + options->tests);
 }
 
-/* Those who implement an interface depend on all its methods; those who build a record, on its having a
- * default for each private field. */
+/* Those who implement an interface depend on all its methods, and on their order. */
 static uint64_t stamp_hash_declaration(const Unit *unit, const UnitDeclaration *declaration)
 {
     uint64_t hash = declaration->hash;
-    for (uint32_t i = 0; declaration->kind == DECLARATION_INTERFACE && i < declaration->method_count; i++)
-        hash += unit->functions.items[declaration->methods[i]].hash;
-    for (uint32_t i = 0; declaration->kind == DECLARATION_RECORD && i < declaration->cases[0].field_count;
-         i++) {
-        const Member *field = &declaration->cases[0].fields[i];
-        if ((field->flags & MEMBER_PRIVATE) && field->fallback == NO_INDEX)
-            return ~hash;
+    for (uint32_t i = 0; declaration->kind == DECLARATION_INTERFACE && i < declaration->method_count; i++) {
+        const UnitFunction *method = &unit->functions.items[declaration->methods[i]];
+        hash = hash_bytes(method->name.bytes, method->name.size, hash ^ method->hash);
     }
     return hash;
 }
 
-/* Arguments given by position take their meaning from the order, which a signature's hash may ignore. */
-static uint64_t stamp_hash_order(const Member *members, uint32_t count, uint64_t hash)
+/* Whether `Type.name` is a field. A private one is in no signature, but still hides a default. */
+static bool stamp_is_field(const Unit *unit, Str name)
 {
-    for (uint32_t i = 0; i < count; i++)
-        if (!(members[i].flags & MEMBER_PRIVATE))
-            hash = hash_bytes(members[i].name.bytes, members[i].name.size, hash);
-    return hash;
+    Str field = compile_short_name(name);
+    Symbol owner;
+    if (field.size == name.size || !unit_find(unit, str_slice(name, 0, name.size - field.size - 1), &owner) ||
+        owner.kind != SYMBOL_DECLARATION || unit->declarations.items[owner.index].kind != DECLARATION_RECORD)
+        return false;
+    const UnitCase *record = unit->declarations.items[owner.index].cases;
+    for (uint32_t i = 0; i < record->field_count; i++)
+        if (str_equal(record->fields[i].name, field))
+            return true;
+    return false;
 }
 
+/* All that the compiler can learn by seeking a name, as a number: 0 if it finds nothing, and 1 if it finds
+ * something that is not exported. */
 static uint64_t stamp_hash_symbol(const Unit *unit, Str name)
 {
-    Symbol symbol;
-    if (!name.size || !unit_find(unit, name, &symbol))
-        return 0;
-    if (symbol.kind == SYMBOL_FUNCTION) {
-        const UnitFunction *function = &unit->functions.items[symbol.index];
-        return stamp_hash_order(function->parameters, function->parameter_count, function->hash);
-    }
-    if (symbol.kind == SYMBOL_DECLARATION) {
-        const UnitDeclaration *declaration = &unit->declarations.items[symbol.index];
-        uint64_t own = stamp_hash_declaration(unit, declaration), hash = own;
-        for (uint32_t i = 0; i < declaration->case_count; i++)
-            hash += stamp_hash_order(declaration->cases[i].fields, declaration->cases[i].field_count, own);
+    if (str_equal(name, STR(STAMP_RE_EXPORTS))) {
+        uint64_t hash = 0;
+        for (uint32_t i = 0; i < unit->aliases.count; i++)
+            hash += unit->aliases.items[i].hash;
         return hash;
     }
-    return symbol.kind == SYMBOL_GLOBAL ? unit->globals.items[symbol.index].hash
-                                        : unit->aliases.items[symbol.index].hash;
+    Symbol symbol;
+    if (!unit_find(unit, name, &symbol))
+        return stamp_is_field(unit, name);
+    SymbolInfo info = signature_info(unit, symbol);
+    if (!info.exported)
+        return 1;
+    return symbol.kind == SYMBOL_DECLARATION
+               ? stamp_hash_declaration(unit, &unit->declarations.items[symbol.index])
+               : info.hash;
 }
 
 void stamp_start(Compiler *compiler)
@@ -72,23 +75,18 @@ void stamp_mark_unsettled(Compiler *compiler)
 
 void stamp_note(Compiler *compiler, const Library *library, Str name)
 {
-    if (!library->unit)
-        return;
-    code_write_u64(&compiler->stamp, library->name.size);
-    text_add(&compiler->stamp, library->name);
-    code_write_u64(&compiler->stamp, name.size);
-    text_add(&compiler->stamp, name);
-    code_write_fixed64(&compiler->stamp, stamp_hash_symbol(library->unit, name));
+    if (library->unit)
+        notes_write(&compiler->stamp,
+                    (StampNote){library->name, name, stamp_hash_symbol(library->unit, name)});
 }
 
-static Str stamp_read_name(Reader *reader)
+void stamp_note_once(Compiler *compiler, Library *library, Str name)
 {
-    size_t size = code_read_u32(reader);
-    reader->failed |= size > (size_t)(reader->end - reader->at);
-    if (reader->failed)
-        return STR("");
-    reader->at += size;
-    return (Str){(const char *)reader->at - size, size};
+    /* A row without an entity reads as absent to all else. */
+    if (table_find(&library->entities, name))
+        return;
+    table_add(&library->entities, compiler->arena, str_copy(compiler->arena, name), NULL);
+    stamp_note(compiler, library, name);
 }
 
 static bool stamp_lists_module(const Unit *unit, Str name)
@@ -103,10 +101,9 @@ static bool stamp_holds(const CompileOptions *options, Arena *arena, const Unit 
                         Text *ignored)
 {
     Table units = {0};
-    while (stamp->at < stamp->end) {
-        Str module = stamp_read_name(stamp), name = stamp_read_name(stamp);
-        uint64_t hash = code_read_fixed64(stamp);
-        if (stamp->failed || !unit_is_module_name(module))
+    for (StampNote note; notes_next(stamp, &note);) {
+        Str module = note.module;
+        if (!unit_is_module_name(module))
             return false;
         Unit *other = table_get(&units, module);
         if (!other) {
@@ -118,10 +115,10 @@ static bool stamp_holds(const CompileOptions *options, Arena *arena, const Unit 
                 return false;
             table_set(&units, arena, module, other);
         }
-        if (stamp_hash_symbol(other, name) != hash)
+        if (stamp_hash_symbol(other, note.name) != note.hash)
             return false;
     }
-    return true;
+    return !stamp->failed;
 }
 
 bool compile_is_current(const CompileOptions *options, const SourceFile *file, Str bytes)

@@ -1,5 +1,5 @@
-/* A unit's stamp: the hash of its source, then all that the compiler learnt from other modules, as a module,
- * a name and a hash each. While those stay the same, compiling again would give the same unit. */
+/* A unit's stamp: the hash of its source, then all that the compiler learnt from other modules, as the notes
+ * of loader/unit/notes.h. While those stay the same, compiling again would give the same unit. */
 #ifndef COMPILER_EMIT_STAMP_H
 #define COMPILER_EMIT_STAMP_H
 
@@ -11,5 +11,10 @@ void stamp_start(Compiler *compiler);
 void stamp_mark_unsettled(Compiler *compiler);
 /* Records that the result depends on a symbol; with an empty name, on the module's being there. */
 void stamp_note(Compiler *compiler, const Library *library, Str name);
+/* The same for a name that no entity has, however often it is sought. */
+void stamp_note_once(Compiler *compiler, Library *library, Str name);
+
+/* A name that stands for which names the module re-exports, and from where. */
+#define STAMP_RE_EXPORTS "*"
 
 #endif

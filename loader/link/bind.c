@@ -265,6 +265,36 @@ static void bind_declaration(Check *check)
     bind_generics(check, declaration->generics.count);
 }
 
+/* A method that a type could take from one of its interfaces. */
+typedef struct {
+    const Type *interface;
+    uint32_t method;
+    bool stored; /* the type was compiled with that interface, which is not just listed by another since */
+} Offer;
+
+/* How well an offer fits what the unit's compiler saw; 0 if it cannot have been meant. */
+static int bind_familiarity(Check *check, Offer offer)
+{
+    const Module *home = offer.interface->module;
+    return recall_knew_method(check->linker, check->module, home, unit_function(&home->unit, offer.method))
+               ? 1 + offer.stored
+               : 0;
+}
+
+/* Two interfaces have come to offer one method, which their authors need not know of. The unit keeps the one
+ * that it was compiled with, unless one module has given a record or enum both. False if that does not settle
+ * it. */
+static bool bind_choose_offer(Check *check, const UnitDeclaration *owner, Offer *best, Offer other)
+{
+    if (owner->kind != DECLARATION_INTERFACE && best->stored && other.stored &&
+        best->interface->module == other.interface->module)
+        return false;
+    int lead = bind_familiarity(check, other) - bind_familiarity(check, *best);
+    if (lead > 0)
+        *best = other;
+    return lead != 0;
+}
+
 /* A record or enum that lacks a method takes the default from the one interface that has it. An interface
  * takes the method whether or not it has a default. */
 static bool bind_find_default(Check *check, const UnitDeclaration *declaration, Binding *binding)
@@ -275,27 +305,36 @@ static bool bind_find_default(Check *check, const UnitDeclaration *declaration, 
     const Interfaces *listed = bind_interfaces(check, home, owner);
     if (!listed)
         return false;
+    Offer best = {0}, rival = {0};
     for (uint32_t i = 0; i < listed->count && bind_has_time(check); i++) {
         const Type *interface = listed->items[i].type;
-        uint32_t index = bind_find_method(check->linker, interface->module, interface->index, name);
+        Offer offer = {interface, bind_find_method(check->linker, interface->module, interface->index, name),
+                       i < declaration->implementation_count};
         const UnitFunction *method =
-            index == NO_INDEX ? NULL : unit_function(&interface->module->unit, index);
+            offer.method == NO_INDEX ? NULL : unit_function(&interface->module->unit, offer.method);
         if (!method || (method->kind == FUNCTION_ABSTRACT && declaration->kind != DECLARATION_INTERFACE) ||
             (!method->exported && interface->module != check->module))
             continue;
-        check->found = interface->module;
-        check->symbol = (Symbol){SYMBOL_FUNCTION, index};
-        if (binding->through) {
-            refusal_reason(
-                check, "rename one", "%.*s and %.*s both have %s `%.*s`",
-                STR_ARG(type_declaration(binding->through)->name), STR_ARG(type_declaration(interface)->name),
-                declaration->kind == DECLARATION_INTERFACE ? "a method" : "a default for", STR_ARG(name));
-            return false;
-        }
-        binding->through = interface;
+        if (!best.interface)
+            best = offer;
+        else if (!bind_choose_offer(check, declaration, &best, offer))
+            rival = offer;
+        else if (best.interface == interface)
+            rival = (Offer){0}; /* it has beaten both sides of any tie */
     }
-    if (!binding->through)
+    if (!best.interface)
         return bind_gone(check, "the method ", name);
+    Offer found = rival.interface ? rival : best;
+    check->found = found.interface->module;
+    check->symbol = (Symbol){SYMBOL_FUNCTION, found.method};
+    if (rival.interface) {
+        refusal_reason(
+            check, "rename one", "%.*s and %.*s both have %s `%.*s`",
+            STR_ARG(type_declaration(best.interface)->name), STR_ARG(type_declaration(rival.interface)->name),
+            declaration->kind == DECLARATION_INTERFACE ? "a method" : "a default for", STR_ARG(name));
+        return false;
+    }
+    binding->through = best.interface;
 
     const Type *parameters[LIMIT_TYPE_PARAMETERS];
     for (uint32_t i = 0; i < declaration->generics.count; i++)

@@ -379,6 +379,7 @@ bool link_bind(Linker *linker)
             continue;
         link_bind_imports(linker, module, true);
         conform_distinct_types(linker, module);
+        recall_same_types(linker, module);
         link_bind_imports(linker, module, false);
         conform_module(linker, module);
     }
@@ -395,8 +396,7 @@ bool link_read_problem(const Linker *linker, uint32_t index, LinkProblem *proble
 {
     const Attempt *attempt = &linker->attempt;
     if (index < attempt->problems.count) {
-        const Problem *own = &attempt->problems.items[index];
-        *problem = (LinkProblem){own->module, own->line, own->found, own->text, own->reasons};
+        *problem = attempt->problems.items[index];
         return true;
     }
     Str text = STR("it takes more steps to link than the limit");

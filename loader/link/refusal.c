@@ -12,7 +12,7 @@ static Text refusal_text(const Linker *linker)
 }
 
 /* The problem's reasons are the bytes of `text` from `start` to `end`. */
-static void refusal_store(Linker *linker, Problem problem, Text *text, size_t start, size_t end)
+static void refusal_store(Linker *linker, LinkProblem problem, Text *text, size_t start, size_t end)
 {
     Arena *arena = &linker->program->arena;
     arena->failed |= text->failed;
@@ -27,7 +27,7 @@ static void refusal_store(Linker *linker, Problem problem, Text *text, size_t st
 
 void refusal_add(Linker *linker, const Module *module, uint32_t line, Text *text)
 {
-    refusal_store(linker, (Problem){.module = module, .line = line}, text, 0, text->size);
+    refusal_store(linker, (LinkProblem){.module = module, .line = line}, text, 0, text->size);
 }
 
 static void refusal_place(const Module *module, uint32_t line, Text *out)
@@ -178,7 +178,7 @@ bool refusal_end(Check *check)
         text_format(&text, ": recompile %.*s", STR_ARG(check->module->unit.name));
     text.failed |= check->reasons.failed;
     text_free(&check->reasons);
-    Problem problem = {.module = check->module, .line = check->line, .found = check->found};
+    LinkProblem problem = {.module = check->module, .line = check->line, .found = check->found};
     refusal_store(check->linker, problem, &text, start, end);
     return false;
 }

@@ -1,5 +1,6 @@
 /* What the parts of the linker share: link.c loads, bind.c serves imports, conform.c checks what spans
- * several imports, and refusal.c words the problems. tools/diff/diff.c reads those problems one by one. */
+ * several imports, recall.c asks how things stood when a unit was compiled, and refusal.c words the problems.
+ */
 #ifndef LOADER_LINK_STATE_H
 #define LOADER_LINK_STATE_H
 
@@ -28,14 +29,6 @@ typedef struct LinkModule {
     Table *cases;                /* by declaration: the cases of long enums, by name */
 } LinkModule;
 
-typedef struct {
-    const Module *module; /* that has the problem, or NULL */
-    uint32_t line;
-    const Module *found; /* that fell short of an import, or NULL */
-    Str text;            /* lines, without the last one's end */
-    Str reasons;         /* the part of `text` that says what has changed, or all of it */
-} Problem;
-
 /* All that link_finish resets. */
 typedef struct {
     VECTOR(LinkModule *) nodes;   /* those that it added */
@@ -44,7 +37,7 @@ typedef struct {
     LinkModule *current;    /* the end of the path that is being visited */
     VECTOR(Module *) order; /* the visited ones, each after its imports */
     uint32_t bound;         /* how many of those link_bind has seen */
-    VECTOR(Problem) problems;
+    VECTOR(LinkProblem) problems;
     VECTOR(Str) notes;
     bool incomplete; /* a check gave up on a type, whose fault should be among the problems */
     uint64_t steps;
@@ -116,6 +109,14 @@ void bind_same_type(Check *check, Str what, uint32_t expected, const Type *found
 
 void conform_distinct_types(Linker *linker, Module *module);
 void conform_module(Linker *linker, Module *module);
+
+/* recall.c */
+
+/* Code that took two names for one type, as a `catch` may, would mean something else if they were now two. It
+ * needs the module's types to have been through bind_import. */
+void recall_same_types(Linker *linker, Module *module);
+/* Whether the compiler of `module` saw a method of an interface, which `home` now declares. */
+bool recall_knew_method(Linker *linker, const Module *module, const Module *home, const UnitFunction *method);
 
 /* refusal.c */
 

@@ -385,6 +385,15 @@ static void signature_begin(Text *text, const char *keyword, Str module)
     text_byte(text, '.');
 }
 
+void signature_alias(Str module, Str name, Str from, Text *out)
+{
+    UnitModule modules[] = {{.name = module}, {.name = from}};
+    Unit unit = {.modules.items = modules, .aliases.items = &(UnitAlias){.name = name, .module = 1}};
+    Symbol symbol = {SYMBOL_ALIAS, 0};
+    signature_begin(out, signature_keyword(&unit, symbol), module);
+    signature_symbol(&unit, symbol, SIGNATURE_CANONICAL, out);
+}
+
 /* A function that is called just as it is declared has the same hash in both units. */
 static const char *signature_import_keyword(const UnitImport *import)
 {

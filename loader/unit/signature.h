@@ -21,6 +21,10 @@ void signature_import(const Unit *unit, uint32_t index, SignatureStyle style, Te
 /* For a type parameter that is known only by position: `T`, `U`, `V`, `W`, then `T4` and so on. */
 void signature_unnamed_parameter(uint32_t position, Text *out);
 
+/* Replaces `out` by the text that is hashed for the re-export of `name` by `module`, from the module `from`.
+ */
+void signature_alias(Str module, Str name, Str from, Text *out);
+
 /* `fn`, `record`, `open enum`, `var` and so on. */
 const char *signature_keyword(const Unit *unit, Symbol symbol);
 /* `record`, `enum` or `interface`. */

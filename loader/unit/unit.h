@@ -243,7 +243,7 @@ struct Unit {
     Str source;       /* `net/feed.posix.src` */
     uint32_t version; /* of the format that it was stored in; only loader/unit/ may act on it */
     uint64_t interface_hash;
-    Str stamp; /* what the compiler needs to tell whether the unit is out of date; opaque to all else */
+    Str stamp; /* see loader/unit/notes.h; may be empty */
 
     VECTOR(UnitModule) modules;
     VECTOR(UnitType) types;

@@ -105,8 +105,11 @@ static const Type *probe_instance(Probe *probe, Module *home, uint32_t index, bo
 /* Adds an import, and a use of it from code that has only the bounds that it asks for now. */
 static uint32_t probe_add(Probe *probe, UnitImport import)
 {
-    UnitUse use = {ADD_ROW(probe, imports, import), import.generics.ordered,
-                   ARENA_ARRAY(probe_arena(probe), uint32_t, import.generics.count), probe->line};
+    UnitUse use = {ADD_ROW(probe, imports, import),
+                   import.generics.ordered,
+                   ARENA_ARRAY(probe_arena(probe), uint32_t, import.generics.count),
+                   probe->line,
+                   {0}};
     for (uint32_t i = 0; i < import.generics.count; i++)
         use.arguments[i] = probe_type(probe, type_parameter(probe->program, i));
     (void)ADD_ROW(probe, uses, use);
@@ -311,7 +314,7 @@ static void probe_listed_interface(Probe *probe, const Type *type, uint32_t owne
 static void probe_ordering(Probe *probe, const Type *type)
 {
     Str name = str_format(probe_arena(probe), "order%u", (unsigned)probe->unit.functions.count);
-    UnitImport call = probe_import(probe, IMPORT_CALL, NO_INDEX, name, (Generics){1, 1, NULL});
+    UnitImport call = probe_import(probe, IMPORT_CALL, NO_INDEX, name, (Generics){.count = 1, .ordered = 1});
     call.type = probe_type(probe, NULL);
     (void)ADD_ROW(
         probe, functions,
@@ -406,7 +409,7 @@ Str probe_stand_in(Arena *arena, Str name, Module *const *importers, uint32_t co
                                       .kind = import->declaration_kind,
                                       .exported = true,
                                       .open = import->declaration_kind == DECLARATION_ENUM,
-                                      .generics = {import->generics.count, 0, NULL},
+                                      .generics = {.count = import->generics.count},
                                       .cases = ARENA_NEW(arena, UnitCase),
                                       .case_count = import->declaration_kind == DECLARATION_RECORD,
                                       .compare = NO_INDEX});
