@@ -170,6 +170,14 @@ static bool check_has_length(const Ty *type)
     return type->kind == TYPE_STRING || type->kind == TYPE_BYTES || type->kind == TYPE_LIST;
 }
 
+/* Whether a checked operand is among what a `?.` skips. */
+static bool check_follows_optional(const Node *node)
+{
+    while (node->left && node->kind != NODE_OPTIONAL)
+        node = node->left;
+    return node->kind == NODE_LOCAL && !node->local->name;
+}
+
 static void check_report_no_member(Checker *checker, const Node *node, const Ty *type)
 {
     Compiler *compiler = checker->compiler;
@@ -183,6 +191,9 @@ static void check_report_no_member(Checker *checker, const Node *node, const Ty 
     if (type->kind == TYPE_OPTION && (check_find_member(checker, type->arguments[0], name, node->offset) ||
                                       (check_has_length(type->arguments[0]) && str_equal(name, STR("len")))))
         advice = ": unwrap the option with `!`, `??` or `if let`, or write `?.`";
+    else if (check_follows_optional(node->left) &&
+             library_member(compiler, compiler->builtins[BUILTIN_OPTION], name))
+        advice = ": to call it on the option that `?.` gives, put what is before it in parentheses";
     else if (!*advice && ty_is(type, ENTITY_ENUM))
         advice = ": the fields of a case are read with `match`";
     REPORT(compiler, node->offset, "`%s` has no field or method `%.*s`%s", ty_text(compiler, type),

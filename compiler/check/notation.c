@@ -206,6 +206,8 @@ void check_local_function(Checker *checker, Node *node)
     own->recursive = true;
     own->function = check_local_signature(compiler, name, closure);
     check_value(checker, closure, type);
+    if (closure->kind == NODE_CLOSURE)
+        closure->closure->name = name->text; /* for traces */
     check_leave(checker, first);
     if (own->captured)
         node->right = check_tie_knot(checker, closure, own);

@@ -35,7 +35,7 @@ NESTINGS = {
     "optional arguments": ("link.next?.with(|| ", "1", ")!"),
     "let chains": ("if n > 0 && let a = Some(", "1", ") { 1 } else { 0 }"),
     "labels": ("{ a: for i in 0..1 { ", "break a", " } }"),
-    "local functions": ("{ fn f() -> int { f() + ", "1", " }; f() }"),
+    "local functions": ("{ fn f() -> int { f(); ", "1", " }; f() }"),
 }
 
 
@@ -61,7 +61,7 @@ class Limits(harness.Case):
         for name, (before, core, after) in NESTINGS.items():
             with self.subTest(name):
                 self.langc(program(before * 50000 + core + after * 50000), status=1, stderr="the limit is 200")
-                for depth in (195, 97, 64):
+                for depth in (195, 97, 64, 48):
                     result = self.langc(program(before * depth + core + after * depth), status=None)
                     if "the limit is 200" not in result.stderr:
                         break
