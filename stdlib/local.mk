@@ -52,6 +52,7 @@ stdlib_modules += \
 	stdlib/regex/regex.src
 
 stdlib_modules += \
+	stdlib/xml/xml-declarations.src \
 	stdlib/xml/xml-doctype.src \
 	stdlib/xml/xml-parser.src \
 	stdlib/xml/xml-scanner.src \
