@@ -29,6 +29,7 @@ vm_sources += \
 	vm/ir/escape.c \
 	vm/ir/facts.c vm/ir/facts.h \
 	vm/ir/fold.c vm/ir/fold.h \
+	vm/ir/fuse.c \
 	vm/ir/hoist.c \
 	vm/ir/inline.c \
 	vm/ir/intrinsic.c \

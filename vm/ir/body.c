@@ -67,6 +67,7 @@ const Body *body_of(Vm *vm, Function *function)
     if (vm->pace != VM_PACE_PLAIN && function->row->code.size && ir_ok(builder)) {
         simplify_body(builder);
         prune_body(builder);
+        fuse_chains(builder);
     }
     function->body = ir_save(builder);
     ir_end(builder);

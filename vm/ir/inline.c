@@ -89,14 +89,12 @@ static const Place *inline_place(Vm *vm, const Place *place, const Place *caller
     return vm_place(vm, place->function, place->line, inline_place(vm, place->caller, caller));
 }
 
-static void inline_splice(Inliner *inliner, const IrNode *call, const Body *body)
+void inline_splice(Builder *builder, const IrNode *call, const Body *body)
 {
-    Builder *builder = inliner->builder;
     Value value_shift;
     Label label_shift;
     ir_adopt(builder, body, &value_shift, &label_shift);
     Label done = ir_label(builder);
-    inliner->total += body->nodes.count;
     for (uint32_t i = 0; i < body->parameter_count; i++)
         ir_op(builder, IR_MOVE, value_shift + 1 + i, call->in[i], 0);
     const Place *inner = NULL, *whole = call->place;
@@ -115,6 +113,12 @@ static void inline_splice(Inliner *inliner, const IrNode *call, const Body *body
         copy->handler = copy->handler ? copy->handler : call->handler;
     }
     ir_mark(builder, done);
+}
+
+static void inline_callee(Inliner *inliner, const IrNode *call, const Function *callee)
+{
+    inliner->total += callee->inlined->nodes.count;
+    inline_splice(inliner->builder, call, callee->inlined);
 }
 
 /* Puts tests for the targets that are worth inlining before an indirect call, unless there are too many. */
@@ -146,7 +150,7 @@ static bool inline_targets(Inliner *inliner, const IrNode *call)
                                  method ? 0 : SLOT_FUNCTION);
         Label other = ir_label(builder);
         ir_branch(builder, IF_NOT_SAME, found, ir_pointer(builder, CLASS_POINTER, keys[i]), other);
-        inline_splice(inliner, call, callees[i]->inlined);
+        inline_callee(inliner, call, callees[i]);
         ir_jump(builder, done);
         ir_mark(builder, other);
         keys[i] = NULL;
@@ -190,7 +194,7 @@ static bool inline_pass(Inliner *inliner, bool indirect)
         if (!done)
             ir_copy(builder, node);
         else if (!indirect)
-            inline_splice(inliner, node, ((const Function *)node->target)->inlined);
+            inline_callee(inliner, node, node->target);
         changed |= done;
     }
     validate_body(builder, "inline_calls", false);

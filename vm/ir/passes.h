@@ -4,8 +4,8 @@
 
 #include "vm/ir/ir.h"
 
-/* A function's first body, with nothing inlined, as most code runs too little to repay that. NULL after
- * vm_fail. */
+/* A function's first body, with nothing inlined but chains of `Iter`s, as most code runs too little to repay
+ * that. NULL after vm_fail. */
 const Body *body_of(Vm *vm, Function *function);
 /* The same with its smallest callees inlined: what hot code is made from. */
 const Body *body_for_inlining(Vm *vm, Function *function);
@@ -31,6 +31,10 @@ bool *cold_find(Builder *builder, const Body *body);
 
 /* Replaces calls by their callees' bodies. Returns whether it replaced any. `round` counts from 0. */
 bool inline_calls(Builder *builder, uint32_t round);
+/* Adds `body` in place of a call of its function. */
+void inline_splice(Builder *builder, const IrNode *call, const Body *body);
+/* If the body makes an `Iter`, inlines what it takes to turn each chain of them into a loop. */
+void fuse_chains(Builder *builder);
 /* Propagates copies and constants, reuses results, and takes the branches that it can foresee. Returns
  * whether it has found the callee of an indirect call. */
 bool simplify_body(Builder *builder);

@@ -1,5 +1,6 @@
 /* Reflection: an `extern fn` of std whose name ends in `_by_…` becomes, for each type, calls of ordinary
  * functions. So `==`, hashing, `str` and JSON are Lang. docs/std-internals.md has the rules. */
+#include "loader/link/interfaces.h"
 #include "vm/ir/access.h"
 #include "vm/ir/passes.h"
 #include "vm/state.h"
@@ -71,15 +72,17 @@ static bool reflect_declares(const Reflection *r, const char *ending)
 static Function *reflect_conversion(const Reflection *r, Str name)
 {
     const Type *type = r->subject;
-    const UnitDeclaration *declaration = type->kind == TYPE_NAMED ? type_declaration(type) : NULL;
-    for (uint32_t i = 0; declaration && declaration->case_count && i < declaration->implementation_count;
-         i++) {
-        const Type *interface =
-            vm_type(r->vm, type->module, declaration->implementations[i].type, type->arguments);
-        uint32_t selector;
-        if (interface && reflect_is_core(r, interface, name) && function_implement(r->vm, type, i) &&
-            function_selector(r->vm, interface, type_declaration(interface)->methods[0], &selector))
-            return layout_shape(r->vm, type, 0)->methods[selector];
+    if (!type_declaration(type)->case_count || !type_declaration(type)->implementation_count)
+        return NULL;
+    const Interfaces *listed = interfaces_of(r->vm->program, type->module, type->index, NULL);
+    if (!listed)
+        return vm_fail_type(r->vm);
+    for (uint32_t i = 0; i < listed->count; i++) {
+        if (!reflect_is_core(r, listed->items[i].type, name))
+            continue;
+        const Type *interface = type_substitute(r->vm->program, listed->items[i].type, type->arguments);
+        return interface ? function_method(r->vm, type, interface, type_declaration(interface)->methods[0])
+                         : vm_fail_type(r->vm);
     }
     return NULL;
 }
