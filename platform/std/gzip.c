@@ -1,11 +1,13 @@
 /* The primitive of std.gzip. */
 #include "platform/state.h"
 
+#include <stdio.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 /* zlib counts in 32 bits, so it is given both sides in pieces. */
 enum { GZIP_PIECE = 1 << 20, GZIP_LEAST_ROOM = 4096, GZIP_HEADER_ONLY = 16, GZIP_BYTES_PER_STEP = 64 };
+enum { GZIP_LONGEST_REASON = 80 };
 
 static uInt gzip_piece(uint64_t size)
 {
@@ -26,7 +28,8 @@ static int gzip_run(Vm *vm, z_stream *stream, const Bytef *end, uint64_t limit, 
         stream->avail_out = room;
         status = inflate(stream, Z_NO_FLUSH);
         out->size += room - stream->avail_out;
-        if (status == Z_STREAM_END && stream->next_in != end && *stream->next_in == 0x1f)
+        if (status == Z_STREAM_END && end - stream->next_in >= 2 &&
+            memcmp(stream->next_in, "\x1F\x8B", 2) == 0)
             status = inflateReset(stream);
     }
     return status;
@@ -46,12 +49,15 @@ static void gzip_inflate(Vm *vm, Slot *slots)
         native_out_of_memory(vm);
     } else {
         /* There is always room for output, so no progress means no more input. */
-        const char *reason = status == Z_BUF_ERROR ? "it is cut short"
-                             : stream.msg          ? stream.msg
-                                                   : zError(status);
+        char reason[GZIP_LONGEST_REASON] = "";
+        if (status == Z_BUF_ERROR)
+            (void)snprintf(reason, sizeof reason, "it is cut short");
+        else if (status != Z_STREAM_END)
+            (void)snprintf(reason, sizeof reason, "it is damaged: %s",
+                           stream.msg ? stream.msg : zError(status));
         native_charge(vm, (uint64_t)out->size / GZIP_BYTES_PER_STEP);
         slots[0].i = stream.next_in - start;
-        slots[1].string = native_copy_string(vm, status == Z_STREAM_END ? STR("") : str_from(reason));
+        slots[1].string = native_copy_string(vm, str_from(reason));
     }
     inflateEnd(&stream);
 }

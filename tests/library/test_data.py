@@ -76,7 +76,7 @@ class Gzip(harness.Case):
             (gzip.compress(data + b"!"), "it holds more than the limit of 3000000 bytes"),
             (packed[:-1], "it is cut short"),
             (packed[:2], "it is cut short"),
-            (packed[:-8] + bytes(8), "incorrect data check"),
+            (packed[:-8] + bytes(8), "it is damaged: incorrect data check"),
             (packed + b"junk", "something else follows its end"),
             (b"", "it does not start as gzip does"),
         ]
