@@ -26,6 +26,7 @@ compiler_sources += \
 	compiler/check/ty.c compiler/check/ty.h
 
 compiler_sources += \
+	compiler/emit/assert.c \
 	compiler/emit/control.c \
 	compiler/emit/emit.c compiler/emit/emit.h \
 	compiler/emit/generate.c compiler/emit/generate.h \
@@ -52,3 +53,10 @@ compiler_sources += \
 	compiler/syntax/template.c \
 	compiler/syntax/tokens.def \
 	compiler/syntax/type.c
+
+compiler_sources += \
+	compiler/warn/arms.c \
+	compiler/warn/effect.c compiler/warn/effect.h compiler/warn/effect_state.h \
+	compiler/warn/flow.c \
+	compiler/warn/unused.c \
+	compiler/warn/warn.c compiler/warn/warn.h

@@ -4,6 +4,7 @@
     // stderr: TEXT     standard error contains TEXT, after the earlier ones; with none, it must be empty
     // status: N        the exit status, if not 0
     // error: TEXT      compiling reports an error on this line that contains TEXT, and no unmarked line has one
+    // warning: TEXT    likewise for a warning, but unmarked lines may have one unless the program has such a mark
     // skip: TRAIT...   not run on a build with one of these harness.Target.traits
 
 A folder with a main.src is one program of several modules. A program under vm/ is run at each of the PACES.
@@ -22,8 +23,8 @@ FOLDERS = ("language", "library", "vm")
 # LANGRUN_JIT, which says when functions get better code, and langrun's options. That code is never made at `plain`.
 PACES: list[tuple[str, list[str]]] = [("plain", [])]
 PACES += [(pace, ["--no-jit"] * count) for pace in ("normal", "hasty", "eager") for count in (0, 1)]
-DIRECTIVE = re.compile(r"// (expect|stderr|status|error|skip):(?: (.*?))?\r?$")
-DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: error: (.*)$", re.MULTILINE)
+DIRECTIVE = re.compile(r"// (expect|stderr|status|error|warning|skip):(?: (.*?))?\r?$")
+DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (error|warning): (.*)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,19 @@ class Program:
     def suits(self, target: harness.Target) -> bool:
         return not target.traits.intersection(" ".join(self.texts("skip")).split())
 
+    def compare(self, kind: str, messages: str) -> list[str]:
+        """Holds the compiler's errors, or its warnings, against the marks of that kind."""
+        found = [(Path(file).name, int(line), text)
+                 for file, line, word, text in DIAGNOSTIC.findall(messages) if word == kind]
+        wanted = list(self.marks(kind))
+        problems = [
+            f"{file}:{line}: no {kind} with {text!r}"
+            for file, line, text in wanted
+            if not any(message[:2] == (file, line) and text in message[2] for message in found)
+        ]
+        marked = {mark[:2] for mark in wanted}
+        return problems + [f"{file}:{line}: unexpected {kind}" for file, line, _ in found if (file, line) not in marked]
+
     def compile(self, folder: Path, target: harness.Target = harness.native) -> str:
         """Copies the program into `folder`, compiles it there, and checks the diagnostics."""
         folder.mkdir(parents=True, exist_ok=True)
@@ -82,16 +96,10 @@ class Program:
             shutil.copyfile(self.path, folder / self.path.name)
         zone = "UTC0" if target.name == harness.NATIVE else "NPT-5:45"
         result = target.run("langc", self.entry.name, cwd=folder, env={"TZ": zone})
-        found = [(Path(file).name, int(line), text) for file, line, text in DIAGNOSTIC.findall(result.stderr)]
-        wanted = list(self.marks("error"))
-        problems = [
-            f"{file}:{line}: expected an error with {text!r}"
-            for file, line, text in wanted
-            if not any(error[:2] == (file, line) and text in error[2] for error in found)
-        ]
-        marked = {mark[:2] for mark in wanted}
-        problems += [f"{file}:{line}: unexpected error" for file, line, _ in found if (file, line) not in marked]
-        if result.status != (1 if wanted else 0):
+        problems = self.compare("error", result.stderr)
+        if self.texts("warning"):
+            problems += self.compare("warning", result.stderr)
+        if result.status != (0 if self.runs else 1):
             problems.append(f"langc ended with status {result.status}")
         return "\n".join([*problems, result.stderr[:4000]]) if problems else ""
 

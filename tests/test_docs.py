@@ -90,7 +90,7 @@ class Demo(harness.Case):
 
 class ManPages(harness.Case):
     def test_name_the_options_of_the_help(self):
-        for name, commands in [("lang", ["run", "test", "new", "pack", "fmt", "doc"]), ("langc", []),
+        for name, commands in [("lang", ["run", "test", "check", "new", "pack", "fmt", "doc"]), ("langc", []),
                                ("langobjinfo", []), ("langrun", [])]:
             helps = [self.call(name, *words, "--help").stdout for words in [[], *([word] for word in commands)]]
             options = set(re.findall(r"(?<![\w-])-(-[a-z][a-z-]*|[a-zA-Z]\b)", "".join(helps)))

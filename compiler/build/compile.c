@@ -6,6 +6,7 @@
 #include "compiler/emit/generate.h"
 #include "compiler/emit/stamp.h"
 #include "compiler/syntax/parser.h"
+#include "compiler/warn/warn.h"
 #include "loader/unit/file.h"
 
 Str compile_short_name(Str name)
@@ -85,7 +86,12 @@ static bool compile_stages(Compiler *compiler, Text *out)
     if (compiler->source.errors.count)
         return false;
     generate_module(compiler);
-    return compiler->source.errors.count == 0 && compile_write(compiler, out);
+    if (compiler->source.errors.count)
+        return false;
+    /* Even when they are silent, so that a unit's bytes do not depend on who asked for it. */
+    if (warn_module(compiler) || compiler->source.warnings.count)
+        stamp_mark_unsettled(compiler);
+    return compile_write(compiler, out);
 }
 
 bool compile_module(const CompileOptions *options, const SourceFile *files, uint32_t file_count, Text *unit,
@@ -99,6 +105,8 @@ bool compile_module(const CompileOptions *options, const SourceFile *files, uint
     bool compiled =
         source_open(&compiler.source, arena, files, file_count) && compile_stages(&compiler, unit);
     source_report(&compiler.source, messages);
+    if (compiled && options->warnings != WARNINGS_SILENT)
+        source_report_warnings(&compiler.source, options->warnings == WARNINGS_AS_ERRORS, messages);
     text_free(&compiler.stamp);
     text_free(&compiler.key);
     arena_reset(arena);

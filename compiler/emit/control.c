@@ -169,6 +169,33 @@ static void generate_arms(Generator *generator, const Node *node, uint32_t subje
     }
 }
 
+/* 1 + the label of the try whose error a node names, or 0. A closure may outlive the try. */
+static uint32_t generate_catcher_of(const Generator *generator, const Node *node)
+{
+    while (node->kind == NODE_CONVERT)
+        node = node->right;
+    return node->kind == NODE_LOCAL && node->local->body == generator->body ? node->local->catcher : 0;
+}
+
+/* Notes that the arms which name their whole subject thereby name a caught error. */
+static void generate_note_catcher(const Node *node, uint32_t catcher)
+{
+    for (const Node *arm = node->items; arm; arm = arm->next) {
+        const Node *pattern = arm->pattern->kind == NODE_TYPED ? arm->pattern->pattern : arm->pattern;
+        if (pattern->kind == NODE_BINDER)
+            pattern->local->catcher = catcher;
+    }
+}
+
+/* Throwing the error that was just caught keeps its first trace. */
+static void generate_throw(Generator *generator, const Node *node)
+{
+    uint32_t catcher = generate_catcher_of(generator, node->right);
+    uint32_t error = catcher ? 0 : generate(generator, node->right, ANY_REGISTER);
+    emit_at(generator->out, node->offset);
+    EMIT(generator->out, catcher ? OP_RETHROW : OP_THROW, catcher ? catcher - 1 : error);
+}
+
 /* A guard may change a list or a record, so that arms which cover every value all miss it. */
 static void generate_changed_subject(Generator *generator, const Node *match)
 {
@@ -191,6 +218,7 @@ static void generate_changed_subject(Generator *generator, const Node *match)
 static void generate_choice(Generator *generator, const Node *node, uint32_t target)
 {
     uint32_t subject = generate_stable(generator, node->right);
+    generate_note_catcher(node, generate_catcher_of(generator, node->right));
     generate_arms(generator, node, subject, target, emit_open(generator->out, OP_BLOCK));
     generate_changed_subject(generator, node);
     EMIT(generator->out, OP_UNREACHABLE);
@@ -204,6 +232,7 @@ static void generate_try(Generator *generator, const Node *node, uint32_t target
     Label guard = emit_open(out, OP_TRY);
     generate(generator, node->right, target);
     emit_catch(out, error);
+    generate_note_catcher(node, guard + 1);
     generate_arms(generator, node, error, target, guard);
     EMIT(out, OP_RETHROW, guard);
     emit_end(out);
@@ -257,9 +286,7 @@ uint32_t generate_control(Generator *generator, const Node *node, uint32_t targe
         generate_return(generator, node->right);
         break;
     case NODE_THROW:
-        inner = generate(generator, node->right, ANY_REGISTER);
-        emit_at(generator->out, node->offset);
-        EMIT(generator->out, OP_THROW, inner);
+        generate_throw(generator, node);
         break;
     case NODE_BREAK:
     case NODE_CONTINUE:

@@ -156,6 +156,8 @@ static uint32_t generate_call(Generator *generator, const Node *node, uint32_t t
     Emitter *out = generator->out;
     Entity *callee = node->call->callee;
     bool builds = node->kind == NODE_CONSTRUCT;
+    if (generate_is_explained(generator->compiler, node))
+        return generate_assert(generator, node, target);
     if (node->left)
         emit_push(out, generate(generator, node->left, ANY_REGISTER));
     uint32_t count = (node->left != NULL) + generate_items(generator, node->items);

@@ -56,6 +56,10 @@ uint32_t generate_core_call(Generator *generator, Str name, const Ty *const *arg
 /* Joins the top `count` strings of the stack. */
 uint32_t generate_concat(Generator *generator, uint32_t count, uint32_t target);
 
+/* assert.c: whether a checked call is an `assert` that should explain its failure, and the code for one. */
+bool generate_is_explained(const Compiler *compiler, const Node *call);
+uint32_t generate_assert(Generator *generator, const Node *call, uint32_t target);
+
 /* operator.c */
 uint32_t generate_binary(Generator *generator, const Node *node, uint32_t target);
 uint32_t generate_operation(Generator *generator, TokenKind op, const Ty *type, uint32_t left, uint32_t right,

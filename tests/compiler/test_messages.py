@@ -1,6 +1,8 @@
 """The form of the compiler's messages, and the advice in them."""
 
+import gzip
 import re
+import tarfile
 
 import harness
 
@@ -51,7 +53,7 @@ class Messages(harness.Case):
             ('Some("a").len()', "unwrap"),
             ("if let Some(x) = Some(1) {}", "takes no `Some`"),
             ("for i in (0..2) {}", "a range is not a value"),
-            ("[1][0..1]", "see `slice`"),
+            ("[1][0:1]", "a slice is written"),
             ("let x = true ? 1 : 2", "use `if`"),
             ("let f = |x: int| -> int { x }", "result type is inferred"),
             ("let x = 1; x = 2", "declare it with `var`"),
@@ -67,6 +69,39 @@ class Messages(harness.Case):
                 errors = self.errors(f"{DECLARATIONS}fn main() {{\n    {statement}\n}}\n")
                 self.assertIn(advice, errors)
                 self.assertEqual(errors.count("error:"), 1, errors)
+
+    def test_a_suggestion_is_not_the_opposite(self):
+        for pair in ["compress decompress", "encode decode", "lock unlock", "min_size max_size", "is_some is_none",
+                     "include exclude", "inflate deflate", "try_lock try_unlock", "get_mode set_mode", "gzip gunzip",
+                     "is_valid is_invalid", "import_all export_all", "read_input read_output"]:
+            for declared, typed in (pair.split(), pair.split()[::-1]):
+                with self.subTest(typed):
+                    errors = self.errors(f"fn {declared}() {{}}\nfn main() {{\n{typed}()\n{declared}x()\n}}")
+                    self.assertEqual(re.findall("`(.*)`; did you mean `(.*)`", errors), [(declared + "x", declared)])
+
+    def test_the_helpers_of_the_standard_library_are_not_mentioned(self):
+        for statement in ['["a": 1].rebuild()', '["a": 1].rebuil()', "os.end_program(1)", "os.end_progra(1)",
+                          "char_count(1)", "char_coun(1)"]:
+            with self.subTest(statement):
+                errors = self.errors(f"import std.os\nfn main() {{\n    {statement}\n}}\n")
+                self.assertNotRegex(errors, "private|did you mean")
+        self.assertNotIn("did you mean", self.errors("import std.internal.event"))
+
+    def test_control_characters_are_not_shown(self):
+        errors = self.errors('let a = "\x1b[2J\x7f\x9b\u202e" + 1')
+        self.assertIn('\nlet a = "?[2J???" + 1\n' + " " * 20 + "^\n", errors)
+
+    def test_a_binary_file_is_named_for_what_it_is(self):
+        unit = self.compile("fn main() {}").read_bytes()
+        tar = tarfile.TarInfo("app.src").tobuf() + bytes(1024)
+        for name, content, kind in [("app.bc", unit, "a compiled unit"), ("lib.tar", tar, "a tar archive"),
+                                    ("lib.tar.gz", gzip.compress(tar), "a gzip archive"),
+                                    ("noise.src", bytes(range(255, -1, -1))[3:], "binary data")]:
+            self.write(name, content)
+            for command in (["langc"], *(["lang", word] for word in ("run", "test", "check", "fmt", "doc"))):
+                with self.subTest(name=name, command=command):
+                    result = self.call(*command, name, status=1, stderr=[name, kind])
+                    self.assertTrue(result.stderr.replace("\n", "").isprintable())
 
     def test_types_of_modules_whose_names_end_alike(self):
         for side in "ab":

@@ -12,6 +12,7 @@ static const char help[] = "usage: lang COMMAND [ARGUMENT]...\n"
                            "\n"
                            "  run SOURCE.src [ARGUMENT]...   compile a program and run it\n"
                            "  test [PATH]...                 run the `test` blocks\n"
+                           "  check [--strict] [PATH]...     report errors and warnings, and write nothing\n"
                            "  new NAME                       start a project\n"
                            "  pack SOURCE.src -o FILE        make one tarball or executable\n"
                            "  fmt [--check] [PATH]...        lay out sources in the one style\n"
@@ -24,8 +25,9 @@ static const struct {
     const char *name;
     int (*main)(int argc, char **argv);
 } commands[] = {
-    {"run", launch_run_main}, {"test", launch_test_main}, {"new", new_main},
-    {"pack", pack_main},      {"fmt", fmt_main},          {"doc", doc_main},
+    {"run", launch_run_main}, {"test", launch_test_main}, {"check", launch_check_main},
+    {"new", new_main},        {"pack", pack_main},        {"fmt", fmt_main},
+    {"doc", doc_main},
 };
 
 int main(int argc, char **argv)

@@ -130,7 +130,8 @@ static bool boot_compile(Boot *boot, BootModule *module)
                               .find = boot_find,
                               .context = boot,
                               .platform = module->platform,
-                              .standard = true};
+                              .standard = true,
+                              .warnings = WARNINGS_SILENT};
     Text unit = {.allocator = options.allocator}, messages = {.allocator = options.allocator};
     bool compiled = compile_module(&options, module->files.items, module->files.count, &unit, &messages);
     module->unit = str_copy(&boot->arena, text_str(&unit));
@@ -154,7 +155,7 @@ static bool boot_find(void *context, Str name, FoundUnit *found, Text *reason)
                      module->state == MODULE_FAILED ? STR("it has errors") : STR("imports form a cycle"));
             return false;
         }
-        *found = (FoundUnit){module->unit, module->files.items[0].path, true};
+        *found = (FoundUnit){module->unit, module->files.items[0].path, true, false};
         return true;
     }
     return false;

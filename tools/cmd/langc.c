@@ -6,7 +6,7 @@
 #include "tools/run/run.h"
 
 static const char help[] =
-    "usage: langc [-c] [-I DIR]... [-o FILE] SOURCE.src...\n"
+    "usage: langc [-c] [-I DIR]... [-o FILE] [--strict] SOURCE.src...\n"
     "\n"
     "Compiles each source to a unit (.bc) beside it, after the sources that it imports,\n"
     "with all their platform variants. A unit that is up to date is left alone.\n"
@@ -14,6 +14,7 @@ static const char help[] =
     "  -c        compile only the named sources, against the units of their imports\n"
     "  -I DIR    also seek modules in this folder or archive, after the source's root\n"
     "  -o FILE   write the unit of the one named source to FILE\n"
+    "  --strict  make warnings errors\n"
     "  --help, --version\n"
     "\n"
     "The exit status is 1 for an error in a source, and 2 for bad usage.\n";
@@ -25,7 +26,10 @@ int main(int argc, char **argv)
     Arena arena = {.allocator = command_allocator};
     const char **includes = ARENA_ARRAY(&arena, const char *, argc),
                **paths = ARENA_ARRAY(&arena, const char *, argc);
-    Build build = {.options = {.workspace = &disk_workspace, .command = "langc", .includes = includes}};
+    Build build = {.options = {.workspace = &disk_workspace,
+                               .command = "langc",
+                               .includes = includes,
+                               .warnings = WARNINGS_SHOWN}};
     BuildOptions *options = &build.options;
     size_t count = 0;
     bool only_paths = false;
@@ -36,6 +40,8 @@ int main(int argc, char **argv)
             only_paths = true;
         } else if (strcmp(*word, "-c") == 0) {
             options->named_only = true;
+        } else if (strcmp(*word, "--strict") == 0) {
+            options->warnings = WARNINGS_AS_ERRORS;
         } else if (command_take("langc", &word, "-I", &includes[options->include_count])) {
             options->include_count++;
         } else if (!command_take("langc", &word, "-o", &options->output)) {

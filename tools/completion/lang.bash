@@ -23,7 +23,7 @@ _lang() {
     COMPREPLY=()
     if [[ $name == lang ]]; then
         if ((COMP_CWORD == 1)); then
-            _lang_words 'run test new pack fmt doc --help --version'
+            _lang_words 'run test check new pack fmt doc --help --version'
             return
         fi
         name=${COMP_WORDS[1]}

@@ -1,4 +1,4 @@
-/* Compiles a program in memory, then runs its `main` or its tests. */
+/* Compiles a program in memory, then runs its `main`, its tests or nothing. */
 #include "tools/run/launch.h"
 
 #include <stdlib.h>
@@ -30,9 +30,29 @@ static const char test_help[] =
     "  -I DIR          also seek modules in this folder or archive\n"
     "  --filter TEXT   run only the tests whose names contain TEXT\n"
     "  --no-jit        only interpret\n"
+    "  --strict        make warnings errors\n"
     "  --help, --version\n";
 
+static const char check_help[] =
+    "usage: lang check [OPTION]... [PATH]...\n"
+    "\n"
+    "Compiles each source, and the sources under each folder, with their `test` blocks. It reports\n"
+    "errors and warnings, and writes no file. Without a path it takes the working folder.\n"
+    "The exit status is 1 if there is an error.\n"
+    "\n"
+    "  -I DIR     also seek modules in this folder or archive\n"
+    "  --strict   make warnings errors\n"
+    "  --help, --version\n";
+
+/* The disk, with a memory of what has been reported. */
 typedef struct {
+    Workspace workspace; /* first, so that its functions can find the rest */
+    Arena *arena;
+    Table messages;
+} Told;
+
+typedef struct {
+    Told told;
     Arena arena;
     BuildOptions build;
     const char **includes;
@@ -55,9 +75,11 @@ static void launch_take_option(Launch *launch, char ***word, const char *help)
     const char *command = launch->build.command;
     if (command_take(command, word, "-I", &launch->includes[launch->build.include_count])) {
         launch->build.include_count++;
-    } else if (strcmp(**word, "--no-jit") == 0) {
+    } else if (help != check_help && strcmp(**word, "--no-jit") == 0) {
         launch->no_jit = true;
-    } else if (!launch->build.tests || !command_take(command, word, "--filter", &launch->filter)) {
+    } else if (help != run_help && strcmp(**word, "--strict") == 0) {
+        launch->build.warnings = WARNINGS_AS_ERRORS;
+    } else if (help != test_help || !command_take(command, word, "--filter", &launch->filter)) {
         command_answer(command, **word, help);
         command_usage_error(command, "there is no option %s", **word);
     }
@@ -182,25 +204,69 @@ static bool launch_test_source(Launch *launch, const char *path)
     return ran;
 }
 
-int launch_test_main(int argc, char **argv)
+/* A module that several sources import is compiled for each of them, but each of its messages is shown once.
+ * One takes at most three lines: the text, the source and the caret. */
+static void launch_tell_once(const Workspace *workspace, Str lines)
 {
-    Launch launch = {0};
-    launch_start(&launch, "lang test", argc);
-    launch.build.tests = true;
-    FileNames paths = {0};
+    Told *told = (Told *)workspace;
+    while (lines.size) {
+        size_t size = 0;
+        for (int count = 0; size < lines.size && count < 3; size++)
+            count += lines.bytes[size] == '\n';
+        bool added;
+        table_add(&told->messages, told->arena, str_copy(told->arena, str_slice(lines, 0, size)), &added);
+        if (added)
+            disk_workspace.report(&disk_workspace, str_slice(lines, 0, size));
+        lines = str_slice(lines, size, lines.size);
+    }
+}
+
+/* Reads the command line of `lang test` or `lang check`. False if a folder could not be listed. */
+static bool launch_take_paths(Launch *launch, char **argv, const char *help, FileNames *paths)
+{
+    launch->told = (Told){.workspace = disk_workspace, .arena = &launch->arena};
+    launch->told.workspace.report = launch_tell_once;
+    launch->build.workspace = &launch->told.workspace;
+    launch->build.tests = true;
+    launch->build.warnings = WARNINGS_SHOWN;
     bool good = true, named = false, only_paths = false;
     for (char **word = argv + 1; *word; word++) {
         if (only_paths || **word != '-') {
-            good &= sources_find("lang test", *word, &launch.arena, &paths);
+            good &= sources_find(launch->build.command, *word, &launch->arena, paths);
             named = true;
         } else if (strcmp(*word, "--") == 0) {
             only_paths = true;
         } else {
-            launch_take_option(&launch, &word, test_help);
+            launch_take_option(launch, &word, help);
         }
     }
-    if (!named)
-        good = sources_find("lang test", ".", &launch.arena, &paths);
+    return named ? good : sources_find(launch->build.command, ".", &launch->arena, paths);
+}
+
+int launch_check_main(int argc, char **argv)
+{
+    Launch launch = {0};
+    launch_start(&launch, "lang check", argc);
+    FileNames paths = {0};
+    bool good = launch_take_paths(&launch, argv, check_help, &paths);
+    const char **names = ARENA_ARRAY(&launch.arena, const char *, paths.count);
+    for (uint32_t i = 0; i < paths.count; i++)
+        names[i] = paths.items[i].bytes;
+    if (good && !paths.count)
+        fputs("lang check: found no `.src` file\n", stderr);
+    Build build = {.options = launch.build};
+    good &= build_run(&build, names, paths.count);
+    build_free(&build);
+    arena_free(&launch.arena);
+    return good ? 0 : RUN_FAILED;
+}
+
+int launch_test_main(int argc, char **argv)
+{
+    Launch launch = {0};
+    launch_start(&launch, "lang test", argc);
+    FileNames paths = {0};
+    bool good = launch_take_paths(&launch, argv, test_help, &paths);
     unsigned broken = 0;
     for (uint32_t i = 0; i < paths.count; i++)
         broken +=
