@@ -44,8 +44,10 @@ static void call_stop(LangVm *host, HostCall *call)
     if (call->running)
         vm_end(host->vm, call->running);
     call->running = NULL;
+    /* The library's initialisers only set constants, so one that ran out of memory can start again. */
     if (call->initialising)
-        host->module_states.items[call->initialising->number] = MODULE_FAILED;
+        host->module_states.items[call->initialising->number] =
+            call->initialising->embedded ? MODULE_LINKED : MODULE_FAILED;
     call->initialising = NULL;
     if (host->linking == call)
         host_abandon_link(host);

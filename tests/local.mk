@@ -58,7 +58,11 @@ tests_platform_host_LDADD = $(runtime_libraries) $(system_libraries)
 tests_platform_host_DEPENDENCIES = $(runtime_libraries)
 
 if PLATFORM
-check_PROGRAMS += tests/vm/compiling
+check_PROGRAMS += tests/vm/compiling tests/vm/limits tests/differential/interleave
 endif
 tests_vm_compiling_LDADD = $(runtime_libraries) $(system_libraries)
 tests_vm_compiling_DEPENDENCIES = $(runtime_libraries)
+tests_vm_limits_LDADD = $(runtime_libraries) $(system_libraries)
+tests_vm_limits_DEPENDENCIES = $(runtime_libraries)
+tests_differential_interleave_LDADD = $(runtime_libraries) $(system_libraries)
+tests_differential_interleave_DEPENDENCIES = $(runtime_libraries)

@@ -79,10 +79,14 @@ static void run_cross(Fiber *fiber, const Function *function, const void *trampo
 
 /* The library calls its intrinsics and primitives with arguments that it has just checked, and to change an
  * object in several steps. A pause there would let other calls falsify the check, or see the object half
- * changed. Each ends by itself, and the next loop or other call pauses instead. */
+ * changed. Each ends by itself, and the next loop or other call pauses instead. Nor is the library's
+ * initialiser paused, which every later call may depend on. */
 static bool run_can_pause_before(const Function *function)
 {
-    return !function->module->embedded || function->row->kind != FUNCTION_HOST;
+    Module *module = function->module;
+    bool initialises =
+        module->unit.init != NO_INDEX && function->row == unit_function(&module->unit, module->unit.init);
+    return !module->embedded || (function->row->kind != FUNCTION_HOST && !initialises);
 }
 
 static Next run_enter(Vm *vm, Call *call)

@@ -126,6 +126,7 @@ static void stream_start_fill(Vm *vm, Slot *slots)
 static void stream_start_write(Vm *vm, Slot *slots)
 {
     const Stream *stream = platform_pointer(slots[0]);
+    native_charge_bytes(vm, (uint64_t)slots[1].string->size);
     (stream->is_file ? stream_file_write : stream_watched_write)(vm, slots);
 }
 

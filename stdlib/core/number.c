@@ -83,10 +83,12 @@ static void core_string_to_int(Vm *vm, Slot *slots)
 static void core_string_to_float(Vm *vm, Slot *slots)
 {
     Str text = native_str(slots[0].string);
+    enum { LONG_DIGITS = 800 }; /* any more are only scanned */
     double value = 0;
     slots[0].i = number_parse_float(text, &value);
     slots[1].f = value;
-    core_charge_float(vm, slots[1], text.size);
+    core_charge_float(vm, slots[1], text.size < LONG_DIGITS ? text.size : LONG_DIGITS);
+    native_charge_bytes(vm, text.size);
 }
 
 const Native core_number_natives[] = {

@@ -40,6 +40,17 @@ class Chains(harness.Case):
         main = "let s: lib.Shape = Square(1); print((lib.measure(s), s.area(5, 2), Square(1).name()))"
         self.evolve(SHAPE + MEASURE, new, main, SQUARE, stdout='(9, 3, "shape")\n')
 
+    def test_function_values_are_equal_only_if_they_behave_alike(self):
+        lib = "pub fn sub(a: int, b: int) -> int { a - b }\npub fn get() -> fn(int, int) -> int { sub }"
+        main = """let (mine, theirs) = (lib.sub, lib.get())
+                  print((mine == lib.sub, mine == theirs, [mine: 0].has(theirs), mine(5, 1), theirs(5, 1)))"""
+        self.evolve(lib, lib, main, stdout="(true, true, true, 4, 4)\n")
+        self.evolve(lib, lib.replace("a: int, b: int", "b: int, a: int"), main, stdout="(true, false, false, 4, -4)\n")
+        # The library's value now takes `b`, and the client's still takes `a`.
+        old = "pub fn f(a: int) -> int { a }\npub fn get() -> fn(int) -> int { f }"
+        new = "pub fn f(b: int = 0, a: int = 0) -> int { a - b }\npub fn get() -> fn(int) -> int { |b| f(b) }"
+        self.evolve(old, new, "let f = lib.f; print((f == lib.f, f == lib.get(), f(1)))", stdout="(true, false, 1)\n")
+
     def test_a_moved_error_is_still_caught(self):
         error = 'pub record Gone: Error { code: int, fn message(self) -> string { "gone" } }\n'
         thrower = "pub fn fetch() { throw Gone(7) }\n"
