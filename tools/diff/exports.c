@@ -1,5 +1,6 @@
 /* Compares what two versions of a module export, and has a probe use all of the old one. Whether a client
  * would still link is left to the linker. */
+#include "loader/link/interfaces.h"
 #include "loader/unit/file.h"
 #include "loader/unit/signature.h"
 #include "tools/diff/probe.h"
@@ -81,7 +82,7 @@ static bool diff_same_export(Export a, Export b)
 /* Has the probe call each default that an interface has gained, on a record that also lists another interface
  * which had one of that name already. That matters if they are now in one module: otherwise the linker keeps
  * the default that the client was compiled with. */
-static void diff_probe_new_defaults(Diff *diff, Probe *probe, Export was, Export now)
+static void diff_probe_new_defaults(Diff *diff, Probe *probe, DiffChange *change, Export was, Export now)
 {
     const UnitDeclaration *interface = diff_declaration(now);
     uint32_t count;
@@ -103,8 +104,11 @@ static void diff_probe_new_defaults(Diff *diff, Probe *probe, Export was, Export
                 if (!rival || !rival->exported || rival->kind != FUNCTION_PLAIN)
                     continue;
                 Export successor = diff_export(link_module(diff->new.linker, unit->name), rival->name);
-                if (successor.home == now.home && diff_function_kind(successor) == FUNCTION_PLAIN)
-                    probe_two_interfaces(probe, modules[m], method, was.home, was.symbol.index);
+                if (successor.home == now.home && diff_function_kind(successor) == FUNCTION_PLAIN &&
+                    !probe_two_interfaces(probe, modules[m], method, was.home, was.symbol.index))
+                    diff_reason(
+                        diff, change, DIFF_BREAKING,
+                        str_format(diff->arena, "its new default clashes with %.*s", STR_ARG(rival->name)));
             }
         }
     }
@@ -134,13 +138,37 @@ static void diff_probe_namesakes(Diff *diff, Probe *probe, DiffChange *change, E
     }
 }
 
+static bool diff_lists_core(Side *side, Export type, Str name)
+{
+    const Interfaces *listed = interfaces_of(&side->program, type.home, type.symbol.index, NULL);
+    for (uint32_t i = 0; listed && i < listed->count; i++)
+        if (str_equal(type_declaration(listed->items[i].type)->name, name) &&
+            str_equal(listed->items[i].type->module->unit.name, STR(CORE_MODULE)))
+            return true;
+    return false;
+}
+
+/* The runtime looks for these interfaces itself, so a client feels them without naming them. */
+static void diff_note_show_and_key(Diff *diff, DiffChange *change, Export was, Export now)
+{
+    static const char effects[][2][16] = {{"Show", "str"}, {"Key", "== and hashing"}};
+    for (size_t i = 0; i < COUNT_OF(effects); i++) {
+        bool before = diff_lists_core(&diff->old, was, str_from(effects[i][0]));
+        if (before != diff_lists_core(&diff->new, now, str_from(effects[i][0])))
+            diff_reason(diff, change, DIFF_COMPATIBLE,
+                        str_format(diff->arena, "it %s lists %s, which can alter %s",
+                                   before ? "no longer" : "now", effects[i][0], effects[i][1]));
+    }
+}
+
 static void diff_compare_types(Diff *diff, Probe *probe, DiffChange *change, Export was, Export now)
 {
     if (was.home != probe->module || !str_equal(was.home->unit.name, now.home->unit.name))
         diff_probe_namesakes(diff, probe, change, was, now);
     if (diff_declaration(was)->kind == DECLARATION_INTERFACE &&
         diff_declaration(now)->kind == DECLARATION_INTERFACE)
-        diff_probe_new_defaults(diff, probe, was, now);
+        diff_probe_new_defaults(diff, probe, change, was, now);
+    diff_note_show_and_key(diff, change, was, now);
     if (diff_fields_differ(diff, was, now))
         diff_reason(diff, change, DIFF_COMPATIBLE,
                     STR("a change of fields can alter ==, hashing, str and JSON"));

@@ -1,7 +1,7 @@
 /* Builds probes. They are linked but never verified or run, so their functions have no code. */
 #include "tools/diff/probe.h"
 
-#include "loader/link/type.h"
+#include "loader/link/interfaces.h"
 #include "loader/unit/file.h"
 #include "loader/unit/signature.h"
 
@@ -43,6 +43,7 @@ static UnitImport probe_import(const Probe *probe, ImportKind kind, uint32_t own
                                Generics generics)
 {
     generics.names = NULL;
+    generics.bounds = (UnitBounds){0};
     return (UnitImport){.kind = (uint8_t)kind,
                         .owner = owner,
                         .name = name,
@@ -90,30 +91,52 @@ static uint32_t probe_written(Probe *probe, Module *home, uint32_t index, const 
     return probe_type(probe, instance ? type_substitute(probe->program, type, instance->arguments) : type);
 }
 
-/* A declared type with its own parameters as arguments, or else with the least that its bounds allow. */
+/* The interfaces among the bounds that `home` wrote, in the probe's rows. */
+static UnitBounds probe_bounds(Probe *probe, Module *home, UnitBounds written)
+{
+    UnitBounds bounds = {ARENA_ARRAY(probe_arena(probe), UnitBound, written.count), written.count};
+    for (uint32_t i = 0; i < written.count; i++)
+        bounds.items[i] =
+            (UnitBound){written.items[i].position, probe_written(probe, home, written.items[i].type, NULL)};
+    return bounds;
+}
+
+/* A declared type with its own parameters as arguments, or else with the least that its bounds allow. No one
+ * type is the least for an interface, so that parameter stays. */
 static const Type *probe_instance(Probe *probe, Module *home, uint32_t index, bool generic)
 {
     const Generics *generics = &home->unit.declarations.items[index].generics;
     const Type *arguments[LIMIT_TYPE_PARAMETERS];
+    uint32_t kept = generic ? UINT32_MAX : 0;
+    for (uint32_t i = 0; i < generics->bounds.count; i++)
+        kept |= 1U << generics->bounds.items[i].position;
     for (uint32_t i = 0; i < generics->count; i++)
-        arguments[i] =
-            generic ? type_parameter(probe->program, i)
-                    : type_make(probe->program, generics->ordered >> i & 1 ? TYPE_INT : TYPE_BYTES, NULL, 0);
+        arguments[i] = kept >> i & 1 ? type_parameter(probe->program, i)
+                                     : type_make(probe->program,
+                                                 generics->ordered >> i & 1 ? TYPE_INT : TYPE_BYTES, NULL, 0);
     return type_named(probe->program, home, index, arguments);
 }
 
-/* Adds an import, and a use of it from code that has only the bounds that it asks for now. */
+/* Adds an import, and a use of it from code that has only the bounds that it asks for now: those of the
+ * import, and Probe.bounds. */
 static uint32_t probe_add(Probe *probe, UnitImport import)
 {
-    UnitUse use = {ADD_ROW(probe, imports, import),
-                   import.generics.ordered,
-                   ARENA_ARRAY(probe_arena(probe), uint32_t, import.generics.count),
-                   probe->line,
-                   {0}};
+    UnitUse use = {.import = ADD_ROW(probe, imports, import),
+                   .ordered = import.generics.ordered,
+                   .arguments = ARENA_ARRAY(probe_arena(probe), uint32_t, import.generics.count),
+                   .line = probe->line,
+                   .bounds = import.generics.count ? probe->bounds : (UnitBounds){0}};
     for (uint32_t i = 0; i < import.generics.count; i++)
         use.arguments[i] = probe_type(probe, type_parameter(probe->program, i));
     (void)ADD_ROW(probe, uses, use);
     return use.import;
+}
+
+/* All that a type lists; none if the old version could not resolve them. */
+static Interfaces probe_interfaces(Probe *probe, const Type *type)
+{
+    const Interfaces *list = interfaces_of(probe->program, type->module, type->index, NULL);
+    return list ? *list : (Interfaces){0};
 }
 
 typedef enum { ALL_MEMBERS, REQUIRED_MEMBERS } Choice;
@@ -188,18 +211,51 @@ static UnitImplementation probe_implementation(Probe *probe, const UnitDeclarati
                                  .parameter_count = own.member_count,
                                  .result = own.type,
                                  .line = probe->line};
-        uint32_t import =
-            probe_add(probe, probe_signature(probe, IMPORT_IMPLEMENT, home, method, ALL_MEMBERS, NULL));
+        UnitImport asked = probe_signature(probe, IMPORT_IMPLEMENT, home, method, ALL_MEMBERS, NULL);
+        uint32_t import = ADD_ROW(probe, imports, asked);
         implementation.overrides[implementation.override_count++] =
             (UnitOverride){import, ADD_ROW(probe, functions, function)};
     }
     return implementation;
 }
 
+typedef VECTOR(const Type *) ProbeInterfaces;
+
+static bool probe_can_implement(const Type *interface)
+{
+    const UnitDeclaration *declaration = type_declaration(interface);
+    for (uint32_t i = 0; i < declaration->method_count; i++) {
+        const UnitFunction *method = unit_function(&interface->module->unit, declaration->methods[i]);
+        if (method->kind == FUNCTION_ABSTRACT && !method->exported)
+            return false;
+    }
+    return true;
+}
+
+/* Appends an interface and those that it lists, as a compiler would store them. False if no client could
+ * implement them all. */
+static bool probe_list(Probe *probe, ProbeInterfaces *list, const Type *interface)
+{
+    Interfaces listed = probe_interfaces(probe, interface);
+    for (uint32_t i = 0; i <= listed.count; i++) {
+        const Type *type =
+            i ? type_substitute(probe->program, listed.items[i - 1].type, interface->arguments) : interface;
+        if (!type || !probe_can_implement(type))
+            return false;
+        bool skip = !type_declaration(type)->exported;
+        for (uint32_t k = 0; k < list->count; k++)
+            skip |= list->items[k] == type;
+        if (!skip)
+            (void)VECTOR_PUSH(probe_arena(probe), *list, type);
+    }
+    return true;
+}
+
 /* Declares a record that does the least that its interfaces ask, and gives its type. */
-static uint32_t probe_record(Probe *probe, Generics generics, const Type *const *interfaces, uint32_t count)
+static uint32_t probe_record(Probe *probe, Generics generics, ProbeInterfaces interfaces)
 {
     Arena *arena = probe_arena(probe);
+    uint32_t count = interfaces.count;
     UnitDeclaration record = {.name = str_format(arena, "Client%u", (unsigned)probe->unit.declarations.count),
                               .generics = generics,
                               .cases = ARENA_NEW(arena, UnitCase),
@@ -216,31 +272,24 @@ static uint32_t probe_record(Probe *probe, Generics generics, const Type *const 
         type.arguments[i] = probe_type(probe, type_parameter(probe->program, i));
     uint32_t self = ADD_ROW(probe, types, type);
     for (uint32_t i = 0; i < count; i++)
-        record.implementations[i] = probe_implementation(probe, &record, self, interfaces[i]);
+        record.implementations[i] = probe_implementation(probe, &record, self, interfaces.items[i]);
     (void)ADD_ROW(probe, declarations, record);
     return self;
 }
 
-static bool probe_can_implement(const Type *interface)
-{
-    const UnitDeclaration *declaration = type_declaration(interface);
-    for (uint32_t i = 0; i < declaration->method_count; i++) {
-        const UnitFunction *method = unit_function(&interface->module->unit, declaration->methods[i]);
-        if (method->kind == FUNCTION_ABSTRACT && !method->exported)
-            return false;
-    }
-    return true;
-}
-
-void probe_two_interfaces(Probe *probe, Module *home, uint32_t method, Module *other_home, uint32_t other)
+bool probe_two_interfaces(Probe *probe, Module *home, uint32_t method, Module *other_home, uint32_t other)
 {
     const UnitFunction *function = unit_function(&home->unit, method);
-    const Type *interfaces[] = {probe_instance(probe, home, function->owner, false),
-                                probe_instance(probe, other_home, other, false)};
-    if (!probe_can_implement(interfaces[0]) || !probe_can_implement(interfaces[1]))
-        return;
-    uint32_t self = probe_record(probe, (Generics){0}, interfaces, 2);
-    probe_default_call(probe, probe->unit.types.items[self].index, self, interfaces[0], function);
+    const Type *first = probe_instance(probe, home, function->owner, false),
+               *second = probe_instance(probe, other_home, other, false);
+    if (first->generic || second->generic)
+        return false;
+    ProbeInterfaces list = {0};
+    if (probe_list(probe, &list, first) && probe_list(probe, &list, second)) {
+        uint32_t self = probe_record(probe, (Generics){0}, list);
+        probe_default_call(probe, probe->unit.types.items[self].index, self, first, function);
+    }
+    return true;
 }
 
 /* The library's types */
@@ -263,9 +312,9 @@ static void probe_case(Probe *probe, const Type *type, uint32_t owner, const Uni
         probe_members(probe, &import, type->module, item->fields, item->field_count, choice, NULL);
         probe_add(probe, import);
     }
-    import.kind = IMPORT_MATCH;
+    import.kind = declaration->kind == DECLARATION_ENUM ? IMPORT_MATCH : IMPORT_COPY;
     probe_members(probe, &import, type->module, item->fields, item->field_count, ALL_MEMBERS, NULL);
-    if (declaration->kind == DECLARATION_ENUM)
+    if (declaration->kind == DECLARATION_ENUM || unit_allows_copy(&type->module->unit, declaration))
         probe_add(probe, import);
 }
 
@@ -279,16 +328,23 @@ static void probe_closed(Probe *probe, const UnitDeclaration *declaration, uint3
     probe_add(probe, import);
 }
 
-/* Counts the interfaces of a type that have a default for the method. */
-static uint32_t probe_count_defaults(const Type *type, Program *program, Str name)
+/* Whether a type could take a method from its interface. Only an interface takes one that has no default. */
+static bool probe_is_offered(const Type *type, const UnitFunction *method)
 {
-    const UnitDeclaration *declaration = type_declaration(type);
+    return method->exported &&
+           (method->kind == FUNCTION_PLAIN || type_declaration(type)->kind == DECLARATION_INTERFACE);
+}
+
+/* Counts the interfaces of a type from which it could take the method. */
+static uint32_t probe_count_offers(Probe *probe, const Type *type, Str name)
+{
+    Interfaces listed = probe_interfaces(probe, type);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < declaration->implementation_count; i++) {
-        const Type *interface = type_of_unit(program, type->module, declaration->implementations[i].type);
-        uint32_t method = interface ? link_find_method(interface->module, interface->index, name) : NO_INDEX;
+    for (uint32_t i = 0; i < listed.count; i++) {
+        const Type *interface = listed.items[i].type;
+        uint32_t method = link_find_method(interface->module, interface->index, name);
         count +=
-            method != NO_INDEX && unit_function(&interface->module->unit, method)->kind == FUNCTION_PLAIN;
+            method != NO_INDEX && probe_is_offered(type, unit_function(&interface->module->unit, method));
     }
     return count;
 }
@@ -303,9 +359,8 @@ static void probe_listed_interface(Probe *probe, const Type *type, uint32_t owne
     for (uint32_t i = 0; i < declaration->method_count; i++) {
         const UnitFunction *method = unit_function(&interface->module->unit, declaration->methods[i]);
         Str name = str_slice(method->name, declaration->name.size + 1, method->name.size);
-        if (method->exported && method->kind == FUNCTION_PLAIN &&
-            link_find_method(type->module, type->index, name) == NO_INDEX &&
-            probe_count_defaults(type, probe->program, name) == 1)
+        if (probe_is_offered(type, method) && link_find_method(type->module, type->index, name) == NO_INDEX &&
+            probe_count_offers(probe, type, name) == 1)
             probe_default_call(probe, owner, probe_type(probe, type), interface, method);
     }
 }
@@ -319,6 +374,7 @@ static void probe_ordering(Probe *probe, const Type *type)
     (void)ADD_ROW(
         probe, functions,
         (UnitFunction){.name = name, .owner = NO_INDEX, .generics = call.generics, .result = call.type});
+    probe->bounds = (UnitBounds){0};
     probe_add(probe, call);
     uint32_t argument = probe_type(probe, type);
     probe->unit.uses.items[probe->unit.uses.count - 1].arguments[0] = argument;
@@ -329,18 +385,21 @@ static void probe_declared_type(Probe *probe, Module *home, uint32_t index)
     const UnitDeclaration *declaration = &home->unit.declarations.items[index];
     const Type *type = probe_instance(probe, home, index, true);
     uint32_t owner = probe_declaration(probe, home, index);
+    probe->bounds = probe_bounds(probe, home, declaration->generics.bounds);
     probe_type(probe, probe_instance(probe, home, index, false));
     for (uint32_t i = 0; i < declaration->case_count; i++)
         probe_case(probe, type, owner, &declaration->cases[i]);
     if (declaration->kind == DECLARATION_ENUM && !declaration->open)
         probe_closed(probe, declaration, owner);
-    if (declaration->kind == DECLARATION_INTERFACE && probe_can_implement(type))
-        probe_record(probe, declaration->generics, &type, 1);
-    for (uint32_t i = 0; i < declaration->implementation_count; i++) {
-        const Type *interface = type_of_unit(probe->program, home, declaration->implementations[i].type);
-        if (interface && type_declaration(interface)->exported)
-            probe_listed_interface(probe, type, owner, interface);
-    }
+    Generics generics = declaration->generics;
+    generics.bounds = probe->bounds;
+    ProbeInterfaces implemented = {0};
+    if (declaration->kind == DECLARATION_INTERFACE && probe_list(probe, &implemented, type))
+        probe_record(probe, generics, implemented);
+    Interfaces listed = probe_interfaces(probe, type);
+    for (uint32_t i = 0; i < listed.count; i++)
+        if (type_declaration(listed.items[i].type)->exported)
+            probe_listed_interface(probe, type, owner, listed.items[i].type);
     if (declaration->compare != NO_INDEX)
         probe_ordering(probe, type);
 }
@@ -361,10 +420,14 @@ void probe_use(Probe *probe, Module *home, Symbol symbol)
         get.type = probe_written(probe, home, global->type, NULL);
         probe_variable(probe, get, IMPORT_SET_GLOBAL, global->variable);
     } else {
-        /* Holding a function, or implementing a method, asks no more than passing all of its arguments. */
+        /* Holding a function asks no more than passing all of its arguments. */
         const UnitFunction *function = unit_function(&home->unit, symbol.index);
+        probe->bounds = probe_bounds(probe, home, function->generics.bounds);
         probe_add(probe, probe_signature(probe, IMPORT_CALL, home, function, ALL_MEMBERS, NULL));
         probe_add(probe, probe_signature(probe, IMPORT_CALL, home, function, REQUIRED_MEMBERS, NULL));
+        if (function->owner != NO_INDEX &&
+            home->unit.declarations.items[function->owner].kind == DECLARATION_INTERFACE)
+            probe_add(probe, probe_signature(probe, IMPORT_IMPLEMENT, home, function, ALL_MEMBERS, NULL));
     }
 }
 

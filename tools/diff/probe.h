@@ -15,7 +15,8 @@ typedef struct {
     Program *program;
     Module *module;
     Unit unit;
-    uint32_t line; /* given to each row that is added, so that a problem leads back to its export */
+    uint32_t line;     /* given to each row that is added, so that a problem leads back to its export */
+    UnitBounds bounds; /* those of the export in hand */
     Table modules, declarations, types; /* rows by what they stand for */
     VECTOR(ProbedType) named;           /* each declared type that it names */
 } Probe;
@@ -25,8 +26,9 @@ void probe_begin(Probe *probe, Module *module, Str name);
 void probe_name_type(Probe *probe, Module *home, uint32_t declaration);
 /* Uses a function, method, global or type, which `home` declares. A type's methods are not included. */
 void probe_use(Probe *probe, Module *home, Symbol symbol);
-/* Calls an interface's default method on a record that also lists the interface `other`. */
-void probe_two_interfaces(Probe *probe, Module *home, uint32_t method, Module *other_home, uint32_t other);
+/* Calls an interface's default method on a record that also lists the interface `other`. False if it cannot,
+ * because either has an interface for a bound. */
+bool probe_two_interfaces(Probe *probe, Module *home, uint32_t method, Module *other_home, uint32_t other);
 /* The unit's bytes, in the program's arena. */
 Str probe_finish(Probe *probe);
 

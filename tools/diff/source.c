@@ -1,6 +1,6 @@
 /* A unit holds by name what its source gave by position, and holds what each name meant then. So some changes
  * that no compiled client can feel stop its source compiling, or give that another meaning. */
-#include "loader/link/type.h"
+#include "loader/link/interfaces.h"
 #include "tools/diff/state.h"
 
 typedef struct {
@@ -97,19 +97,35 @@ static void source_compare_functions(const Recompiling *r, const UnitFunction *w
         source_say(r, "it takes more parameters, so a source that holds it as a value would stop compiling");
 }
 
-/* The default that a record or enum takes from one of its interfaces; NULL if there is none. */
-static const UnitFunction *source_find_default(Side *side, Module *home, uint32_t type, Str name)
+static Interfaces source_interfaces(Side *side, Export type)
 {
-    const UnitDeclaration *declaration = &home->unit.declarations.items[type];
-    for (uint32_t i = 0; i < declaration->implementation_count; i++) {
-        const Type *interface = type_of_unit(&side->program, home, declaration->implementations[i].type);
-        uint32_t index = interface ? link_find_method(interface->module, interface->index, name) : NO_INDEX;
+    const Interfaces *list = interfaces_of(&side->program, type.home, type.symbol.index, NULL);
+    return list ? *list : (Interfaces){0};
+}
+
+/* The method that a type takes from one of its interfaces; NULL if there is none. */
+static const UnitFunction *source_find_default(Side *side, Export type, Str name)
+{
+    Interfaces listed = source_interfaces(side, type);
+    for (uint32_t i = 0; i < listed.count; i++) {
+        const Type *interface = listed.items[i].type;
+        uint32_t index = link_find_method(interface->module, interface->index, name);
         const UnitFunction *method =
             index == NO_INDEX ? NULL : unit_function(&interface->module->unit, index);
-        if (method && method->exported && method->kind == FUNCTION_PLAIN)
+        if (method && method->exported &&
+            (method->kind == FUNCTION_PLAIN || diff_declaration(type)->kind == DECLARATION_INTERFACE))
             return method;
     }
     return NULL;
+}
+
+static void source_say_new_default(const Recompiling *r, Str interface, Str name)
+{
+    source_say(
+        r,
+        "the new default `%.*s` may clash with a method that an implementer of %.*s has or takes: its source "
+        "would then stop compiling, or change meaning by overriding the default",
+        STR_ARG(name), STR_ARG(interface));
 }
 
 /* A method that only one version declares. In the other, a default may answer to its name. */
@@ -127,16 +143,12 @@ static void source_compare_lone_method(const Recompiling *r)
         diff_export(link_module(other->linker, str_slice(full, 0, full.size - method->name.size - 1)), owner);
     if (!diff_declaration(type))
         return;
-    const UnitFunction *fallback = source_find_default(other, type.home, type.symbol.index, name);
+    const UnitFunction *fallback = source_find_default(other, type, name);
     if (fallback)
         source_compare_order(r, STR(""), source_parameters(r->was.home ? method : fallback),
                              source_parameters(r->was.home ? fallback : method), "passes it");
     else if (r->now.home && source_is_in_interface(lone) && method->kind == FUNCTION_PLAIN)
-        source_say(
-            r,
-            "the new default may clash with a `%.*s` that an implementer of %.*s has: its source would "
-            "then stop compiling, or change meaning by overriding the default",
-            STR_ARG(name), STR_ARG(owner));
+        source_say_new_default(r, owner, name);
 }
 
 /* Fields and methods share one namespace, in which even a private field comes before a default. */
@@ -145,9 +157,9 @@ static void source_compare_hidden_defaults(const Recompiling *r, const UnitCase 
     for (uint32_t i = 0; i < now->field_count; i++) {
         Str name = now->fields[i].name;
         bool had_method = link_find_method(r->was.home, r->was.symbol.index, name) != NO_INDEX ||
-                          source_find_default(&r->diff->old, r->was.home, r->was.symbol.index, name);
+                          source_find_default(&r->diff->old, r->was, name);
         if (had_method && !source_find(source_fields(was), name) &&
-            source_find_default(&r->diff->new, r->now.home, r->now.symbol.index, name))
+            source_find_default(&r->diff->new, r->now, name))
             source_say(
                 r,
                 "the new field `%.*s` hides a method, so a source that calls that would stop compiling, "
@@ -175,23 +187,34 @@ static void source_compare_enums(const Recompiling *r, const UnitDeclaration *wa
         source_say(r, "it is now open, so a source that matches it without `_` would stop compiling");
 }
 
-static bool source_can_build(const UnitCase *record)
+/* An interface that comes to list another brings its implementers that one's defaults. */
+static void source_compare_listed(const Recompiling *r, Str owner)
 {
-    for (uint32_t i = 0; i < record->field_count; i++)
-        if (record->fields[i].flags & MEMBER_PRIVATE && record->fields[i].fallback == NO_INDEX)
-            return false;
-    return true;
+    Interfaces listed = source_interfaces(&r->diff->new, r->now);
+    for (uint32_t i = 0; i < listed.count; i++) {
+        const Type *interface = listed.items[i].type;
+        const UnitDeclaration *declaration = type_declaration(interface);
+        for (uint32_t k = 0; k < declaration->method_count; k++) {
+            const UnitFunction *method = unit_function(&interface->module->unit, declaration->methods[k]);
+            Str name = str_slice(method->name, declaration->name.size + 1, method->name.size);
+            if (method->exported && link_find_method(r->was.home, r->was.symbol.index, name) == NO_INDEX &&
+                !source_find_default(&r->diff->old, r->was, name))
+                source_say_new_default(r, owner, name);
+        }
+    }
 }
 
 static void source_compare_types(const Recompiling *r, const UnitDeclaration *was, const UnitDeclaration *now)
 {
-    if (was->kind == DECLARATION_ENUM)
+    if (was->kind == DECLARATION_ENUM) {
         source_compare_enums(r, was, now);
-    if (was->kind != DECLARATION_RECORD)
-        return;
-    if (source_can_build(was->cases))
-        source_compare_order(r, STR(""), source_fields(was->cases), source_fields(now->cases), "builds it");
-    source_compare_hidden_defaults(r, was->cases, now->cases);
+    } else if (was->kind == DECLARATION_INTERFACE) {
+        source_compare_listed(r, now->name);
+    } else {
+        source_compare_order(r, STR(""), source_fields(was->cases), source_fields(now->cases),
+                             "builds or matches it");
+        source_compare_hidden_defaults(r, was->cases, now->cases);
+    }
 }
 
 void diff_source(Diff *diff, DiffChange *change, Export was, Export now)
