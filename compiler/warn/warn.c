@@ -38,7 +38,8 @@ static bool warn_is_idle(const Inspection *pass, const Effect *effect)
 static bool warn_call_is_idle(Inspection *pass, const Node *call)
 {
     const Effect *effect = effect_of_entity(&pass->effects, call->call->callee);
-    if (!warn_is_idle(pass, effect))
+    /* A summary leaves out the overflows of std.core, which show in results such as that of `sum`. */
+    if (!warn_is_idle(pass, effect) || (pass->watched && call->type->kind == TYPE_INT))
         return false;
     uint64_t unknown = effect->calls;
     for (const Node *argument = call->items; argument; argument = argument->next) {
@@ -113,7 +114,7 @@ static void warn_dropped(Inspection *pass, const Node *node)
         !warn_is_pointless(pass, node))
         return;
     Compiler *compiler = pass->compiler;
-    if (node->kind == NODE_CALL_NAMED)
+    if (node->kind == NODE_CALL_NAMED && node->call->callee->owner != compiler->builtins[BUILTIN_OP])
         WARN(compiler, node->offset,
              "the result of `%.*s` is unused, and the call changes nothing: assign the result, or remove the "
              "call",
