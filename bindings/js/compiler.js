@@ -12,7 +12,7 @@ export class Compiler {
 
   /** @param {{ wasm?: import("./wasm.js").WasmSource }} options */
   static async create({ wasm } = {}) {
-    return new Compiler(await Wasm.create(wasm ?? new URL("langc.wasm", import.meta.url)));
+    return new Compiler(await Wasm.create(wasm ?? new URL("./langc.wasm", import.meta.url)));
   }
 
   /**

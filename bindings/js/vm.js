@@ -60,7 +60,7 @@ export class Vm {
 
   /** @param {import("./index.js").VmOptions} options */
   static async create(options = {}) {
-    return new Vm(await Wasm.create(options.wasm ?? new URL("lang.wasm", import.meta.url)), options);
+    return new Vm(await Wasm.create(options.wasm ?? new URL("./lang.wasm", import.meta.url)), options);
   }
 
   /** @param {Wasm} wasm @param {import("./index.js").VmOptions} options */

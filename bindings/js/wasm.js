@@ -9,10 +9,15 @@ export const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 /** @type {Map<string, WebAssembly.Module>} */
 const compiled = new Map();
 
-/** @param {URL} url */
+/**
+ * @param {URL} url
+ * @returns {Promise<BufferSource>}
+ */
 async function read(url) {
   if (url.protocol === "file:") {
-    return (await import("node:fs/promises")).readFile(url);
+    // A bundler for browsers fails on an import that it can follow, even one that is never reached.
+    const files = "node:fs/promises";
+    return (await import(/* webpackIgnore: true */ /* @vite-ignore */ files)).readFile(url);
   }
   const response = await fetch(url);
   if (!response.ok) throw new Error(`cannot fetch ${url}: status ${response.status}`);

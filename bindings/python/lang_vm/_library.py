@@ -8,7 +8,8 @@ from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint64
 from pathlib import Path
 from typing import Any, Optional
 
-LIBRARY_NAME = {"win32": "liblang-0.dll", "darwin": "liblang.0.dylib"}.get(sys.platform, "liblang.so.0")
+LIBRARY_NAMES = {"win32": "liblang-0.dll", "darwin": "liblang.0.dylib", "openbsd": "liblang.so.0.0"}
+LIBRARY_NAME = next((name for system, name in LIBRARY_NAMES.items() if sys.platform.startswith(system)), "liblang.so.0")
 PACKAGE = Path(__file__).resolve().parent
 
 VM, HANDLE = c_void_p, c_uint64
