@@ -21,9 +21,18 @@ class LineDiff(harness.Case):
         self.assertIn(f"\n{count} passed, 0 failed\n", self.call("lang", "test", "tool").stdout)
 
     def test_its_patch_turns_one_folder_into_the_other(self):
-        harness.need("patch")
         self.call("lang", "pack", "tool/main.src", "--exe", "-o", "linediff")
         tool, chance = self.folder / "linediff", random.Random(1)
+        self.write("a", "x  y\nz\n")
+        self.write("b", "x y\r\n")
+        self.call(tool, "-w", "--stat", "a", "b", status=1, stdout="b: +0 -1\n")
+        self.call(tool, "a", "none", status=2, stderr="none")
+
+        # The BSDs' own patch does not take all that GNU's takes.
+        patcher = shutil.which("gpatch") or "patch"
+        harness.need(patcher)
+        if b"GNU patch" not in harness.execute([patcher, "--version"]).out:
+            self.skipTest("GNU patch is not installed")
         for number in range(40):
             for side in chance.choice([["old"], ["new"]] + [["old", "new"]] * 4):
                 text = "".join(chance.choices(["a\n", "a\n", "a\n", "é b\n", "\n", "c"], k=chance.randrange(1, 40)))
@@ -31,11 +40,6 @@ class LineDiff(harness.Case):
         for context in ("1", "3"):
             shutil.copytree(self.folder / "old", self.folder / context)
             patch = self.call(tool, "-U", context, "old", "new", status=1).out
-            result = harness.execute(["patch", "-p1", "--fuzz=0"], cwd=self.folder / context, input=patch)
+            result = harness.execute([patcher, "-p1", "--fuzz=0"], cwd=self.folder / context, input=patch)
             self.assertEqual(result.status, 0, result)
             self.call(tool, context, "new", stdout="")
-
-        self.write("a", "x  y\nz\n")
-        self.write("b", "x y\r\n")
-        self.call(tool, "-w", "--stat", "a", "b", status=1, stdout="b: +0 -1\n")
-        self.call(tool, "a", "none", status=2, stderr="none")

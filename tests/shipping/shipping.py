@@ -1,6 +1,7 @@
 """What the tests of tarballs, executables and C functions share."""
 
 import os
+import platform
 import shutil
 import subprocess
 import unittest
@@ -25,6 +26,22 @@ OUTPUT = "one\ngreeting.txt=hello\n[]\n"
 
 def feed(title: str) -> str:
     return f'module net.feed\npub fn title() -> string {{ "{title}" }}\n'
+
+
+def this_machine() -> str:
+    """The name of the folder under native/ that is for this machine."""
+    system, cpu = platform.system().lower(), platform.machine().lower()
+    cpu = {"amd64": "x86_64", "arm64": "aarch64", "i386": "i686", "ppc64le": "powerpc64le"}.get(cpu, cpu)
+    musl = system == "linux" and platform.libc_ver()[0] != "glibc"
+    return f"{system.replace('darwin', 'macos')}-{cpu}{'-musl' * musl}"
+
+
+def gnu_tar() -> str:
+    """The name of GNU tar, which is not `tar` on the BSDs. Without it, the test is skipped."""
+    for name in ("gtar", "tar"):
+        if shutil.which(name) and b"GNU tar" in harness.execute([name, "--version"]).out:
+            return name
+    raise unittest.SkipTest("GNU tar is not installed")
 
 
 def system_library(name: str) -> Path:
@@ -56,7 +73,9 @@ class Case(harness.Case):
         return path
 
     def tool(self, program: str, *arguments: harness.Word, **options: Any) -> harness.Result:
-        """Runs one of this machine's programs, which must succeed."""
+        """Runs one of this machine's programs, which must succeed. `gtar` is GNU tar, whatever its name here."""
+        if program == "gtar":
+            program = gnu_tar()
         harness.need(program)
         options.setdefault("cwd", self.folder)
         result = harness.execute([program, *arguments], **options)
