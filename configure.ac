@@ -59,6 +59,8 @@ dnl Libraries
 
 PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8.0])
 AS_IF([test "$enable_platform" = yes], [
+    dnl The BSDs keep threads outside libc, as glibc did before 2.34, and libuv.pc does not always say so.
+    AS_IF([test "$system" = posix], [AC_SEARCH_LIBS([pthread_create], [pthread]) AC_SEARCH_LIBS([dlopen], [dl])])
     LANG_LIBRARY([UV], [libuv], [1.44], [libuv_a.a libuv.a])
     LANG_LIBRARY([ZLIB], [zlib], [1.2], [libz.a])
     LANG_LIBRARY([FFI], [libffi], [3.2], [libffi_pic.a libffi.a])
@@ -75,7 +77,11 @@ dnl Without errno, sqrt is one instruction, and no program has to load libm.
 LANG_CFLAGS="-std=c11 -Wall -Wextra -ffp-contract=off -fno-math-errno"
 AS_CASE([$host_cpu], [i?86], [LANG_CFLAGS="$LANG_CFLAGS -msse2 -mfpmath=sse"])
 LANG_TRY_CFLAGS([LANG_CFLAGS], [-fvisibility=hidden])
-LANG_TRY_CFLAGS([LANG_CFLAGS], [-fcf-protection=none])
+dnl OpenBSD ends a program at an indirect branch that has no landing pad. Our C keeps its pads there, so that any
+dnl host can use liblang. Compiled Lang has none, so the commands ask for leave; see platform/posix/code_memory.c.
+AS_CASE([$host_os],
+    [openbsd*], [LANG_TRY_LDFLAGS([LANG_LDFLAGS], [-Wl,-z,nobtcfi])],
+    [LANG_TRY_CFLAGS([LANG_CFLAGS], [-fcf-protection=none])])
 AS_IF([test "$system" != win32], [LANG_TRY_CFLAGS([LANG_CFLAGS], [-ffunction-sections -fdata-sections])])
 AS_IF([test "$enable_werror" = yes], [LANG_CFLAGS="$LANG_CFLAGS -Werror"])
 

@@ -29,15 +29,16 @@ AC_SUBST([$1_COMMAND_LIBS])
 ])
 
 dnl LANG_SEARCH_MATH
-dnl Adds -lm to LIBS only where sqrt is a call: on a CPU without the instruction, or in an unoptimised build.
+dnl Adds -lm to LIBS only where what we use of math.h is a call: sqrt on a CPU without the instruction or in an
+dnl unoptimised build, and FreeBSD's isfinite and signbit.
 AC_DEFUN([LANG_SEARCH_MATH], [
-AC_MSG_CHECKING([whether sqrt needs libm])
+AC_MSG_CHECKING([whether math.h needs libm])
 lang_saved=$CFLAGS
 CFLAGS="$LANG_CFLAGS $CFLAGS"
 AC_LINK_IFELSE([AC_LANG_SOURCE([[
 #include <math.h>
 volatile double value = 2;
-int main(void) { return (int)sqrt(fabs(value)); }
+int main(void) { return (int)sqrt(fabs(value)) + isfinite(value) + isinf(value) + isnan(value) + !signbit(value); }
 ]])], [AC_MSG_RESULT([no])], [AC_MSG_RESULT([yes]); LIBS="$LIBS -lm"])
 CFLAGS=$lang_saved
 ])

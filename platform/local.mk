@@ -37,6 +37,7 @@ platform_modules += \
 platform_posix_sources += \
 	platform/posix/c_loader.c \
 	platform/posix/code_memory.c \
+	platform/posix/executable.c \
 	platform/posix/port.c
 
 platform_sources += \

@@ -135,6 +135,26 @@ static bool c_call_from_c(const CCall *call, uint32_t position, const CValue *va
     return true;
 }
 
+/* Lang and each C runtime buffer standard output, and what they print must come out in order. Which runtime a
+ * function uses cannot be told, so errno is cleared in all, and taken from the one that set it. */
+static void c_call_enter(const CCall *call, CValue *returned, void **addresses)
+{
+    const CRuntime *first = call->state->libraries.runtimes,
+                   *end = first + call->state->libraries.runtime_count;
+    output_drain(platform_of(call->vm));
+    for (const CRuntime *other = first; other < end; other++)
+        *other->error() = 0;
+    errno = 0;
+    ffi_call(&call->function->signature.cif, call->function->address, returned, addresses);
+    int error = errno;
+    for (const CRuntime *other = first; other < end; other++) {
+        error = error ? error : *other->error();
+        other->flush(other->output);
+    }
+    call->state->last_errno = error;
+    fflush(stdout);
+}
+
 /* Nothing moves while a primitive runs, so C is given strings and Bytes where they lie. */
 static bool c_call_perform(const CCall *call, const Slot *arguments, Slot *result)
 {
@@ -151,12 +171,7 @@ static bool c_call_perform(const CCall *call, const Slot *arguments, Slot *resul
         addresses[i] = reference ? (void *)&references[i] : &values[i];
     }
 
-    /* Lang and C each buffer standard output, and what they print must come out in order. */
-    output_drain(platform_of(call->vm));
-    errno = 0;
-    ffi_call(&signature->cif, call->function->address, &returned, addresses);
-    call->state->last_errno = errno;
-    fflush(stdout);
+    c_call_enter(call, &returned, addresses);
 
     for (uint32_t i = 0; i < count; i++) {
         if (!signature->parameters[i].reference)

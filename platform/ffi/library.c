@@ -61,6 +61,7 @@ static const CLibrary *c_library_open(CLibraries *libraries, Str name)
     void *handle = c_library_load(libraries, name, &detail);
     *library = (CLibrary){name, handle, str_copy(libraries->arena, text_str(&detail)), libraries->opened};
     text_free(&detail);
+    libraries->runtime_count = c_loader_runtimes(libraries->runtimes);
     return libraries->opened = library;
 }
 
@@ -78,6 +79,10 @@ CAddress *c_library_find(CLibraries *libraries, Str library, Str symbol, Text *c
     if (!opened || libraries->arena->failed)
         return NULL;
     CAddress *address = opened->handle ? c_loader_symbol(opened->handle, symbol.bytes) : NULL;
+    const char *companion = opened->handle && !address ? c_loader_companion(library) : NULL;
+    const CLibrary *other = companion ? c_library_open(libraries, str_from(companion)) : NULL;
+    if (other && other->handle)
+        address = c_loader_symbol(other->handle, symbol.bytes);
     if (address)
         return address;
     if (opened->handle)

@@ -7,11 +7,23 @@
 
 typedef void CAddress(void);
 
+/* A C runtime other than this program's, with an errno and a standard output of its own. Windows has several.
+ */
+typedef struct {
+    int *(*error)(void);
+    int (*flush)(void *stream);
+    void *output;
+} CRuntime;
+
+enum { C_MAX_RUNTIMES = 8 };
+
 /* Start one zeroed but for its first two fields. */
 typedef struct {
     Arena *arena;
     Root *root; /* whose `native/` comes first; may be NULL */
     struct CLibrary *opened;
+    CRuntime runtimes[C_MAX_RUNTIMES]; /* those that the opened libraries may use */
+    size_t runtime_count;
 } CLibraries;
 
 /* On failure it appends a clause to `cause`: `the library "z" was not found`. */

@@ -13,6 +13,11 @@ bool c_loader_is_file_of(Str file, Str name);
 void *c_loader_open(const char *path, Text *detail);
 void *c_loader_search(const char *name, Text *detail);
 
+/* The library that has what the library `name` lacks here but has on other systems; NULL if there is none. */
+const char *c_loader_companion(Str name);
+/* Fills in the other C runtimes that are loaded now, and gives their number. */
+size_t c_loader_runtimes(CRuntime runtimes[C_MAX_RUNTIMES]);
+
 CAddress *c_loader_symbol(void *library, const char *symbol);
 void c_loader_close(void *library);
 

@@ -2,10 +2,62 @@
 #include "platform/code_memory.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
+#ifdef __OpenBSD__
+#include <link.h>
+#endif
+
+/* Two systems make pages executable when asked, and then kill the process that runs them. */
+#if defined(__OpenBSD__) && defined(PT_OPENBSD_NOBTCFI)
+
+static int code_memory_note_leave(struct dl_phdr_info *object, size_t size, void *allowed)
+{
+    (void)size;
+    for (size_t i = 0; i < object->dlpi_phnum; i++)
+        *(bool *)allowed |= object->dlpi_phdr[i].p_type == PT_OPENBSD_NOBTCFI;
+    return 1; /* the first object is the program, and the kernel heeds no other */
+}
+
+/* Compiled code has no landing pads for indirect branches, so the program must be linked with -z nobtcfi. */
+static bool code_memory_may_run(void)
+{
+    bool allowed = false;
+    dl_iterate_phdr(code_memory_note_leave, &allowed);
+    return allowed;
+}
+
+#elif defined(__APPLE__)
+
+/* libSystem has this, but the SDK lacks its header. */
+int csops(pid_t process, unsigned operation, void *result, size_t size);
+enum { CS_OPS_STATUS = 0, CS_ENFORCEMENT = 0x1000 };
+
+/* Under the hardened runtime every executable page must be signed. */
+static bool code_memory_may_run(void)
+{
+    uint32_t status = 0;
+    return csops(getpid(), CS_OPS_STATUS, &status, sizeof status) == 0 && !(status & CS_ENFORCEMENT);
+}
+
+#else
+
+static bool code_memory_may_run(void)
+{
+    return true;
+}
+
+#endif
 
 static void *code_memory_map(size_t size)
 {
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    if (!code_memory_may_run())
+        return NULL;
+    int access = PROT_READ | PROT_WRITE;
+#ifdef PROT_MPROTECT
+    /* NetBSD's mprotect grants only what the mapping announced. */
+    access |= PROT_MPROTECT(PROT_EXEC);
+#endif
+    void *pages = mmap(NULL, size, access, MAP_PRIVATE | MAP_ANON, -1, 0);
     return pages == MAP_FAILED ? NULL : pages;
 }
 

@@ -56,14 +56,6 @@ const char *port_error_text(int code)
 
 #ifdef __linux__
 
-int system_executable(Text *out)
-{
-    int code = system_query(uv_exepath, out);
-    /* Without /proc, as in a bare chroot, the kernel still says which path it was asked to run. */
-    const char *path = (const char *)getauxval(AT_EXECFN);
-    return code && path ? file_real_path(path, out) : code;
-}
-
 uint64_t system_seed(void)
 {
     /* Hashed, because the C library makes its stack guard of these bytes. */
@@ -72,34 +64,6 @@ uint64_t system_seed(void)
 }
 
 #else
-
-/* Appends the real path of the program that a shell would start for a name without a folder. */
-static int port_search_path(const char *name, Text *out)
-{
-    Text file = {0};
-    int code = UV_ENOENT;
-    for (const char *rest = getenv("PATH"); rest && *rest && code == UV_ENOENT;) {
-        size_t size = strcspn(rest, ":");
-        text_clear(&file);
-        text_format(&file, "%.*s/%s", size ? (int)size : 1, size ? rest : ".", name);
-        if (!file.failed && file_kind(file.bytes) == FILE_REGULAR && access(file.bytes, X_OK) == 0)
-            code = file_real_path(file.bytes, out);
-        rest += size + (rest[size] == ':');
-    }
-    text_free(&file);
-    return code;
-}
-
-int system_executable(Text *out)
-{
-    /* OpenBSD does not record the path, and there libuv gives argv[0] as it is. */
-    Text given = {0};
-    int code = system_query(uv_exepath, &given);
-    if (!code)
-        code = (strchr(given.bytes, '/') ? file_real_path : port_search_path)(given.bytes, out);
-    text_free(&given);
-    return code;
-}
 
 uint64_t system_seed(void)
 {

@@ -1,6 +1,8 @@
 /* DLLs through LoadLibraryEx, always by absolute path, so that the working folder is never searched. */
 #include "platform/ffi/loader.h"
 
+#include <errno.h>
+
 #include "platform/file.h"
 #include "platform/port.h"
 #include "platform/system.h"
@@ -30,10 +32,11 @@ bool c_loader_is_file_of(Str file, Str name)
     return c_loader_skip(&file, STR("lib")) && c_loader_skip(&file, name) && c_loader_is_ending(file);
 }
 
-static void c_loader_explain(DWORD code, Text *detail)
+static void c_loader_explain(DWORD code, const char *path, Text *detail)
 {
     if (code == ERROR_MOD_NOT_FOUND)
-        text_add(detail, STR(": it, or a DLL that it needs, was not found"));
+        text_add(detail, file_kind(path) == FILE_MISSING ? STR(": there is no such file")
+                                                         : STR(": a DLL that it needs was not found"));
     else if (code == ERROR_PROC_NOT_FOUND)
         text_add(detail, STR(": a DLL that it needs lacks a function"));
     else if (code == ERROR_BAD_EXE_FORMAT)
@@ -63,7 +66,7 @@ void *c_loader_open(const char *path, Text *detail)
     memory_free(&detail->allocator, wide);
     text_add(detail, str_from(path));
     if (!library)
-        c_loader_explain(code, detail);
+        c_loader_explain(code, path, detail);
     return library;
 }
 
@@ -104,9 +107,14 @@ static void c_loader_folders(Text *folders)
     system_env("PATH", folders);
 }
 
+static bool c_loader_is_standard(Str name)
+{
+    return str_equal(name, STR("c")) || str_equal(name, STR("m"));
+}
+
 void *c_loader_search(const char *name, Text *detail)
 {
-    if (strcmp(name, "c") == 0 || strcmp(name, "m") == 0)
+    if (c_loader_is_standard(str_from(name)))
         name = "msvcrt";
     Arena arena = {.allocator = detail->allocator};
     Text folders = {.allocator = detail->allocator};
@@ -122,6 +130,49 @@ void *c_loader_search(const char *name, Text *detail)
     text_free(&folders);
     arena_free(&arena);
     return library;
+}
+
+/* msvcrt.dll stops at C89. It still comes first, because ucrtbase.dll exports no printf family, nor `time`.
+ */
+const char *c_loader_companion(Str name)
+{
+    return c_loader_is_standard(name) ? "ucrtbase" : NULL;
+}
+
+/* A FILE of the runtimes before UCRT, which keep the standard streams in an array. */
+typedef struct {
+    char *next;
+    int count;
+    char *base;
+    int flags, file, pushed, size;
+    char *temporary;
+} CLoaderStream;
+
+static void *c_loader_standard_output(HMODULE runtime)
+{
+    void *(*stream)(unsigned) = (void *(*)(unsigned))c_loader_symbol(runtime, "__acrt_iob_func");
+    CLoaderStream *streams = (CLoaderStream *)c_loader_symbol(runtime, "_iob");
+    return stream ? stream(1) : streams ? streams + 1 : NULL;
+}
+
+size_t c_loader_runtimes(CRuntime runtimes[C_MAX_RUNTIMES])
+{
+    static const char names[C_MAX_RUNTIMES][sizeof "ucrtbased.dll"] = {
+        "ucrtbase.dll", "ucrtbased.dll", "msvcrt.dll",  "msvcr120.dll",
+        "msvcr110.dll", "msvcr100.dll",  "msvcr90.dll", "msvcr80.dll"};
+    size_t count = 0;
+    for (size_t i = 0; i < C_MAX_RUNTIMES; i++) {
+        /* Pinned, because whoever loaded it may be another part of the process, and let it go. */
+        HMODULE module;
+        if (!GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_PIN, names[i], &module))
+            continue;
+        CRuntime runtime = {(int *(*)(void))c_loader_symbol(module, "_errno"),
+                            (int (*)(void *))c_loader_symbol(module, "fflush"),
+                            c_loader_standard_output(module)};
+        if (runtime.error && runtime.flush && runtime.output && runtime.error() != &errno)
+            runtimes[count++] = runtime;
+    }
+    return count;
 }
 
 CAddress *c_loader_symbol(void *library, const char *symbol)

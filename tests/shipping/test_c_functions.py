@@ -21,6 +21,33 @@ fn main() { print(crc32(0, "hello".to_bytes(), 5)) }
 """
 CRC_OUTPUT = f"{zlib.crc32(b'hello')}\n"
 
+STANDARD = """
+import std.c
+extern "m" fn cbrt(x: c.double) -> c.double
+extern "m" fn log2(x: c.double) -> c.double
+extern "m" fn erf(x: c.double) -> c.double
+extern "m" fn frexp(x: c.double, exponent: c.Ref<c.int>) -> c.double
+extern "c" fn strtoll(text: string, end: c.Pointer?, base: c.int) -> c.longlong
+fn main() {
+    print("${cbrt(8.0) + 1.0} ${log2(8.0)} ${erf(0.0)} ${strtoll("5", None, 10)} ${frexp(48.0, c.Ref(0))}")
+}
+"""
+
+OTHER_RUNTIME = """
+import std.c
+extern "ucrtbase" fn strtol(text: string, end: c.Pointer?, base: c.int) -> c.long
+extern "ucrtbase" fn puts(text: string) -> c.int
+fn main() {
+    print("one")
+    puts("two")
+    print("three")
+    for digits in ["99999999999999999999", "9"] {
+        strtol(digits, None, 10)
+        print(c.errno())
+    }
+}
+"""
+
 OPTIONAL = """
 import std.c
 extern? "lang_test_absent" fn first() -> c.int
@@ -119,7 +146,7 @@ from C, in order
 class Case(shipping.Case):
     @property
     def native_folder(self):
-        return f"native/{'windows' if self.target.windows else os.uname().sysname.lower()}-{os.uname().machine}"
+        return f"native/{harness.WINDOWS if self.target.windows else shipping.this_machine()}"
 
     def library(self, folder, version=1, name="libsample.so.3"):
         path = self.folder / folder / ("libsample-3.dll" if self.target.windows else name)
@@ -162,6 +189,20 @@ class Loaded(Case):
         library.write_bytes(b"not a library" * 100)
         self.run_source(VERSION, status=125, stderr=["cannot be loaded", library.name])
 
+    def test_the_standard_libraries(self):
+        self.run_source(STANDARD, stdout="3.0 3.0 0.0 5 0.75\n")
+
+    def test_a_library_whose_own_library_is_missing(self):
+        compiler = "x86_64-w64-mingw32-gcc" if self.target.windows else "cc"
+        suffix = ".dll" if self.target.windows else ".so"
+        self.write("inner.c", "int inner(void) { return 1; }")
+        self.write("outer.c", "int inner(void);\nint sample_version(void) { return inner(); }")
+        self.tool(compiler, "-shared", "-fPIC", "inner.c", "-o", f"libinner{suffix}")
+        (self.folder / "system").mkdir()
+        self.tool(compiler, "-shared", "-fPIC", "outer.c", "-L.", "-linner", "-o", f"system/libsample{suffix}")
+        os.remove(self.folder / f"libinner{suffix}")
+        self.run_source(VERSION, env=self.installed("system"), status=125, stderr=["cannot be loaded", "libsample"])
+
     def test_safe(self):
         self.compile(CRC)
         self.call("langrun", "--safe", "app.bc", status=125, stdout="", stderr="unsafe")
@@ -175,6 +216,13 @@ class Loaded(Case):
         self.write("native/windows-x86_64/zlib1.dll", dll.read_bytes() if dll.exists() else b"")
         self.pack(self.write("app.src", CRC), "-o", "app.tar.gz")
         self.call("langrun", "app.tar.gz", stdout=CRC_OUTPUT)
+
+
+class OtherRuntime(Case):
+    targets = (harness.WINDOWS,)
+
+    def test_errno_and_the_order_of_output(self):
+        self.assertEqual(self.run_source(OTHER_RUNTIME).stdout.split(), ["one", "two", "three", "34", "0"])
 
 
 class Cache(Case):
@@ -216,7 +264,7 @@ class Prelinked(Case):
     def test_types(self):
         self.prelink(TYPES, "--", *SAMPLE)
         self.call(self.folder / "app", stdout=TYPES_OUTPUT)
-        self.assertIn("There is no dynamic section", self.tool("readelf", "-d", "app", env={"PATH": os.defpath}).stdout)
+        self.assertNotIn("NEEDED", self.tool("readelf", "-d", "app", env={"PATH": os.defpath}).stdout)
 
     def test_optional_symbols_are_taken_from_an_archive_or_absent(self):
         recipe = (self.target.build / "langrun-static.link").read_text()
