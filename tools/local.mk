@@ -22,7 +22,7 @@ lang_SOURCES += \
 	tools/fmt/piece.h tools/fmt/print.c tools/fmt/width.c
 lang_SOURCES += \
 	tools/pack/archive.c tools/pack/executable.c tools/pack/find.c \
-	tools/pack/pack.c tools/pack/pack.h \
+	tools/pack/files.c tools/pack/output.c tools/pack/pack.c tools/pack/pack.h \
 	tools/pack/static.c tools/pack/steps.h tools/pack/units.c
 lang_LDADD = $(command_libraries) $(system_libraries)
 lang_DEPENDENCIES = $(command_libraries)

@@ -63,6 +63,11 @@ uint64_t packed_checksum(Str head, const char *trailer)
     return hash_bytes(head.bytes, head.size, hash_bytes(trailer, (size_t)PACKED_CHECKSUM * 8, 0));
 }
 
+uint64_t packed_tie(uint64_t checksum, Str checksums)
+{
+    return hash_bytes(checksums.bytes, checksums.size, checksum) | 1;
+}
+
 bool packed_has_trailer(Str file)
 {
     return file.size >= PACKED_TRAILER_SIZE && memcmp(file.bytes + file.size - 8, PACKED_MAGIC, 7) == 0;
@@ -91,7 +96,8 @@ const char *packed_find(Str file, Packed *packed)
     packed->head = (Str){file.bytes + packed->start, (size_t)head};
     packed->rest = (Str){packed->head.bytes + head, (size_t)rest};
     packed->checksums = (Str){packed->rest.bytes + rest, (size_t)count * 8};
-    if (packed_checksum(packed->head, file.bytes + end) != fields[PACKED_CHECKSUM])
+    packed->checksum = fields[PACKED_CHECKSUM];
+    if (packed_checksum(packed->head, file.bytes + end) != packed->checksum)
         return "its program is damaged: the checksum does not match";
     return NULL;
 }

@@ -50,9 +50,11 @@ static bool roots_packed_check(Archive *archive, uint32_t position, Str content)
     return hash_bytes(content.bytes, content.size, 0) == packed_number(checksums, (uint64_t)position * 8, 8);
 }
 
-static bool roots_open_packed(Roots *roots, RootsHeld *held, const char *path, Text *error)
+static bool roots_open_packed(Roots *roots, RootsHeld *held, const char *path, uint64_t tie, Text *error)
 {
     const char *problem = packed_find(held->file.content, &held->packed);
+    if (!problem && tie && tie != packed_tie(held->packed.checksum, held->packed.checksums))
+        problem = "it holds another program than the one that was started; start that by its own path";
     if (problem)
         return roots_refuse(path, problem, error);
     if (held->packed.rest.size) {
@@ -166,7 +168,7 @@ static RootStatus roots_open_path(Roots *roots, const char *path, bool program, 
         opened = roots_open_gzipped(roots, held, path, error);
     } else if (packed_format(file) != PACKED_NONE) {
         kind = ROOTS_EXECUTABLE;
-        opened = roots_open_packed(roots, held, path, error);
+        opened = roots_open_packed(roots, held, path, 0, error);
     } else if (!unit_peek_name(file).size && tar_detect(file)) {
         opened = archive_open(&held->archive, &roots->arena, name, file, error);
     } else if (roots_other_compression(file)) {
@@ -203,7 +205,7 @@ bool roots_open_folder(Roots *roots, Str prefix, Str entry)
     return VECTOR_PUSH(&roots->arena, roots->list, &held->folder.root) && !roots->arena.failed;
 }
 
-bool roots_open_self(Roots *roots, Text *error)
+bool roots_open_self(Roots *roots, uint64_t tie, Text *error)
 {
     Text path = {.allocator = roots->arena.allocator};
     RootsHeld *held = roots_hold(roots);
@@ -213,7 +215,7 @@ bool roots_open_self(Roots *roots, Text *error)
     if (code)
         text_format(error, "cannot read this executable, which holds the program: %s", file_error(code));
     roots->kind = ROOTS_EXECUTABLE;
-    bool opened = held && code == 0 && roots_open_packed(roots, held, text_str(&path).bytes, error) &&
+    bool opened = held && code == 0 && roots_open_packed(roots, held, text_str(&path).bytes, tie, error) &&
                   VECTOR_PUSH(&roots->arena, roots->list, &held->archive.root);
     text_free(&path);
     return opened;

@@ -25,8 +25,9 @@ typedef struct {
 bool roots_open(Roots *roots, const char *path, Text *error);
 /* Opens a folder as the root of the module `entry`. `prefix` is empty, or ends with a separator. */
 bool roots_open_folder(Roots *roots, Str prefix, Str entry);
-/* Opens the program that is attached to the running executable. */
-bool roots_open_self(Roots *roots, Text *error);
+/* Opens the program that is attached to the running executable. Unless `tie` is 0, it must be the one with
+ * that packed_tie. */
+bool roots_open_self(Roots *roots, uint64_t tie, Text *error);
 
 /* Adds a folder or archive, as -L does. */
 bool roots_add(Roots *roots, const char *path, Text *error);

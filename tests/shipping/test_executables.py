@@ -3,8 +3,10 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
+import sys
 
 import harness
 import shipping
@@ -126,7 +128,42 @@ class Posix(shipping.Case):
             (["/bin/sh"], {"executable": renamed}),
             ([""], {"executable": renamed}),
         ]:
-            self.assertEqual(harness.execute(command, cwd=self.folder, **options).stdout, OUTPUT)
+            # OpenBSD has only argv[0] to find the file by.
+            lost = sys.platform.startswith("openbsd") and "executable" in options
+            result = harness.execute(command, cwd=self.folder, **options)
+            self.assertEqual((result.status, result.stdout), (125, "") if lost else (0, OUTPUT))
+
+    def test_through_the_dynamic_loader(self):
+        program = self.pack_executable("app/app.src", "a b")
+        loader = re.search(rb"/lib[\w/-]*/ld-[\w.-]+", program.read_bytes()[:4096])
+        if not loader or sys.platform != "linux":
+            self.skipTest("there is no loader to start it with")
+        self.assertEqual(self.tool(loader[0].decode(), "./a b").stdout, OUTPUT)
+        self.tool(loader[0].decode(), self.target.path("lang"), "pack", "app/app.src", "--exe", "-o", "again")
+        self.assertEqual((self.folder / "again").read_bytes(), program.read_bytes())
+
+    def test_it_refuses_the_archive_of_another(self):
+        if sys.platform == "darwin":
+            self.skipTest("a signed runtime cannot be marked")
+        size = self.target.path("langrun").stat().st_size
+        large = self.write("app/assets/large", "x" * 100000)
+        program = self.pack_executable("app/app.src")
+        runtime = program.read_bytes()[:size]
+        for change in (lambda: large.write_text("y" * 100000), lambda: large.rename(large.with_name("other")),
+                       lambda: self.write("app/net/feed.src", shipping.feed("two"))):
+            change()
+            other = self.pack_executable("app/app.src").read_bytes()
+            program.write_bytes(runtime + other[size:])
+            self.call(program, status=125, stdout="", stderr="another program")
+            runtime = other[:size]
+
+    def test_a_runtime_without_a_tie_still_serves(self):
+        whole = self.target.path("langrun").read_bytes()
+        self.assertEqual(whole.count(b"packed: \0tied to:"), 1)
+        self.write("old", whole.replace(b"packed: \0tied to:", b"packed: \0its data"))
+        self.pack("app/app.src", "--exe", "--runtime", "old", "-o", "program")
+        self.assertIn(b"packed: \1its data" + bytes(8), (self.folder / "program").read_bytes())
+        self.call(self.folder / "program", stdout=OUTPUT)
 
     def test_the_environment_is_untouched(self):
         source = 'import std.io\nimport std.process\nfn main() { io.write(process.run(["/usr/bin/env"]).stdout) }'

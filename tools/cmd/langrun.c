@@ -143,15 +143,24 @@ static void parse_options(Words *words, RunOptions *options, const char **roots)
     options->program = words->words[words->next++];
 }
 
-/* Volatile, because the compiler must not know the byte that `lang pack` changes in the file. No other
+/* Volatile, because the compiler must not know the bytes that `lang pack` changes in the file. No other
  * command has the mark, so none passes for a runtime. */
-static const volatile char mark[] = PACKED_MARK;
+static const volatile char mark[] = PACKED_MARK "\0" PACKED_TIE_LABEL "\0\0\0\0\0\0\0";
+
+static uint64_t read_tie(void)
+{
+    uint64_t tie = 0;
+    for (size_t i = 1; i <= PACKED_TIE_SIZE; i++)
+        tie = tie << 8 | (uint8_t)mark[sizeof mark - i];
+    return tie;
+}
 
 /* Whether this executable was made by `lang pack`, even if it has since lost its program. */
 static bool is_packed(void)
 {
-    if (mark[sizeof mark - 1] != 0 || strcmp(system_tag(), "macos") != 0)
-        return mark[sizeof mark - 1] != 0;
+    bool marked = mark[sizeof PACKED_MARK - 1] != 0;
+    if (marked || strcmp(system_tag(), "macos") != 0)
+        return marked;
     /* There the mark cannot be changed, because the runtime is signed. */
     Text path = {0};
     FileMap file = {0};
@@ -170,7 +179,7 @@ int main(int argc, char **argv)
         return RUN_FAILED;
     }
     Words words = {argv, argc, argc > 0};
-    RunOptions options = {.command = "langrun", .packed = is_packed()};
+    RunOptions options = {.command = "langrun", .packed = is_packed(), .tie = read_tie()};
     if (!options.packed)
         parse_options(&words, &options, roots);
     else if (argc > 0)

@@ -2,6 +2,7 @@
 #include "tools/cmd/new.h"
 
 #include "platform/file.h"
+#include "platform/system.h"
 #include "tools/command.h"
 #include "tools/run/run.h"
 
@@ -66,7 +67,7 @@ int new_main(int argc, char **argv)
         printf("Made %s. In that folder, try:\n"
                "    lang run main.src\n"
                "    lang test\n"
-               "    lang pack main.src --exe -o app\n",
-               argv[1]);
+               "    lang pack main.src --exe -o app%s\n",
+               argv[1], strcmp(system_family(), "win32") == 0 ? ".exe" : "");
     return made ? 0 : RUN_FAILED;
 }

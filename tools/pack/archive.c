@@ -93,7 +93,7 @@ static bool pack_add_folder(Pack *pack, Str folder)
     bool assets = str_equal(folder, STR(ROOT_ASSETS));
     Root *root = pack_root(pack);
     RootPaths paths = {0};
-    if (!root_list(root, folder, &pack->arena, &paths, &pack->error))
+    if (!pack_list_files(pack, folder, &paths))
         return false;
     size_t total = 0;
     for (uint32_t i = 0; i < paths.count; i++) {
@@ -140,6 +140,10 @@ bool pack_make_archive(Pack *pack)
     if (pack->archive.size - pack->head_size <= PACK_SMALL_ASSETS) {
         pack->head_size = pack->archive.size;
         text_clear(&pack->checksums);
+    } else {
+        /* No reader checks this one. It makes packed_tie depend on the assets' names too. */
+        Str rest = str_slice(text_str(&pack->archive), pack->head_size, pack->archive.size);
+        pack_add_number(&pack->checksums, hash_bytes(rest.bytes, rest.size, 0));
     }
     return true;
 }

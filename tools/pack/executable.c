@@ -19,6 +19,16 @@ static size_t pack_find_mark(Str runtime)
     return found;
 }
 
+/* Tells a runtime that it is packed, and with what. `size` bytes of it lie from `mark` on. */
+static void pack_mark(char *mark, size_t size, uint64_t tie)
+{
+    Str label = STR(PACKED_TIE_LABEL);
+    *mark++ = 1;
+    if (size > label.size + PACKED_TIE_SIZE && memcmp(mark, label.bytes, label.size) == 0)
+        for (size_t i = 0; i < PACKED_TIE_SIZE; i++)
+            mark[label.size + i] = (char)(tie >> 8 * i);
+}
+
 /* An ELF file does not reliably say which system it is for, so any that uses the format will do. */
 static bool pack_suits(const Pack *pack, PackedFormat format)
 {
@@ -50,9 +60,6 @@ bool pack_attach(Pack *pack, const char *name, Str runtime, Text *out)
                          name, pack->options.program);
 
     text_add(out, runtime);
-    /* macOS kills a program if a byte that its signature covers has changed. */
-    if (format != PACKED_MACH_O)
-        out->bytes[mark] = 1;
     size_t certificate = packed_certificate_entry(runtime);
     if (certificate)
         memset(out->bytes + certificate, 0, 8);
@@ -66,7 +73,12 @@ bool pack_attach(Pack *pack, const char *name, Str runtime, Text *out)
     pack_add_number(out, pack->head_size);
     pack_add_number(out, pack->archive.size - pack->head_size);
     pack_add_number(out, pack->checksums.size / 8);
-    pack_add_number(out, packed_checksum((Str){pack->archive.bytes, pack->head_size}, out->bytes + trailer));
+    uint64_t checksum = packed_checksum((Str){pack->archive.bytes, pack->head_size}, out->bytes + trailer);
+    pack_add_number(out, checksum);
     text_add(out, STR(PACKED_MAGIC));
+
+    /* macOS kills a program if a byte that its signature covers has changed. */
+    if (format != PACKED_MACH_O)
+        pack_mark(out->bytes + mark, runtime.size - mark, packed_tie(checksum, text_str(&pack->checksums)));
     return true;
 }

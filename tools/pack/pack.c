@@ -106,24 +106,18 @@ static void pack_parse_options(Pack *pack, char **word)
     pack_check_modules(&options->externals);
 }
 
-static bool pack_make_executable(Pack *pack, Text *out)
+static bool pack_get_runtime(Pack *pack)
 {
     const char *path = pack->options.runtime;
     if (!path)
         path = str_format(&pack->arena, "%slangrun%s", pack_own_folder(pack).bytes,
                           strcmp(system_family(), "win32") == 0 ? ".exe" : "")
                    .bytes;
-    Text runtime = {.allocator = pack->arena.allocator};
-    bool found;
-    if (pack->options.form == PACK_STATIC) {
-        found = pack_prelink(pack, &runtime);
-    } else {
-        int code = file_read(path, PACK_LARGEST_RUNTIME, &runtime);
-        found = code == 0 || pack_fail(pack, "cannot read the runtime %s: %s", path, file_error(code));
-    }
-    bool made = found && pack_attach(pack, path, text_str(&runtime), out);
-    text_free(&runtime);
-    return made;
+    pack->runtime_path = path;
+    if (pack->options.form == PACK_STATIC)
+        return pack_prelink(pack, &pack->runtime);
+    int code = file_read(path, PACK_LARGEST_RUNTIME, &pack->runtime);
+    return code == 0 || pack_fail(pack, "cannot read the runtime %s: %s", path, file_error(code));
 }
 
 static void pack_report_names(Pack *pack, const char *heading, const RootPaths *names)
@@ -139,7 +133,9 @@ static bool pack_write(Pack *pack)
     Text made = {.allocator = pack->arena.allocator};
     bool executable = options->form != PACK_TARBALL;
     bool plain = !executable && str_ends_with(str_from(options->output), STR(".tar"));
-    bool written = plain || (executable ? pack_make_executable(pack, &made) : pack_compress(pack, &made));
+    bool written =
+        plain || (executable ? pack_attach(pack, pack->runtime_path, text_str(&pack->runtime), &made)
+                             : pack_compress(pack, &made));
     Str content = text_str(plain ? &pack->archive : &made);
     int code = written ? file_write(options->output, &content, 1, executable) : 0;
     if (code)
@@ -160,16 +156,27 @@ int pack_main(int argc, char **argv)
                  .error = empty,
                  .archive = empty,
                  .checksums = empty,
-                 .report = empty};
+                 .report = empty,
+                 .warnings = empty,
+                 .runtime = empty};
     pack_parse_options(&pack, argv + 1);
-    bool packed = pack_open(&pack) && pack_gather(&pack) && pack_link(&pack) && pack_make_archive(&pack) &&
-                  pack_write(&pack);
-    if (packed)
+    bool packed = pack_open(&pack) && pack_gather(&pack) && pack_link(&pack) &&
+                  (pack.options.form == PACK_TARBALL || pack_get_runtime(&pack));
+    if (packed) {
+        pack_name_output(&pack);
+        packed = pack_make_archive(&pack) && pack_write(&pack);
+    }
+    if (packed) {
         fputs(pack.report.bytes, stdout);
+        fflush(stdout);
+        fputs(text_str(&pack.warnings).bytes, stderr);
+    }
     if (pack.error.size)
         fprintf(stderr, PACK_COMMAND ": %s%s", pack.error.bytes,
                 str_ends_with(text_str(&pack.error), STR("\n")) ? "" : "\n");
 
+    text_free(&pack.runtime);
+    text_free(&pack.warnings);
     text_free(&pack.report);
     text_free(&pack.checksums);
     text_free(&pack.archive);

@@ -38,10 +38,13 @@ typedef struct {
     RootPaths systems;   /* the tags of those that it links on */
     VECTOR(PackSymbol) symbols;
 
+    const char *runtime_path;
+    Text runtime; /* for an executable */
+
     Text archive;     /* tar, not compressed */
     size_t head_size; /* the part of it that starting the program reads */
     Text checksums;   /* of each file after that part */
-    Text report;
+    Text report, warnings;
 } Pack;
 
 /* find.c: compiles the sources, opens the roots and chooses the entry. The others then answer as
@@ -55,6 +58,13 @@ bool pack_is_external(const Pack *pack, Str module);
 bool pack_read_unit(Pack *pack, const RootUnit *file, Unit *unit);
 bool pack_gather(Pack *pack);
 bool pack_link(Pack *pack);
+
+/* files.c: lists what to pack of ROOT_ASSETS or ROOT_NATIVE, and reports what was probably not meant to ship.
+ */
+bool pack_list_files(Pack *pack, Str folder, RootPaths *paths);
+
+/* output.c: settles PackOptions.output, once Pack.runtime is there, and warns of a name that misleads. */
+void pack_name_output(Pack *pack);
 
 /* archive.c: makes Pack.archive, and gzips it. */
 bool pack_make_archive(Pack *pack);

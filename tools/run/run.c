@@ -54,7 +54,7 @@ static LangStatus run_add_roots(Run *run)
     Text *error = host_error(run->host);
     text_clear(error);
 
-    bool done = options->packed    ? roots_open_self(roots, error)
+    bool done = options->packed    ? roots_open_self(roots, options->tie, error)
                 : options->program ? roots_open(roots, options->program, error)
                                    : true;
     if (done && run->entry.size == 0 && roots->list.count) {

@@ -23,7 +23,8 @@ typedef struct {
     const char *program;      /* a unit, an archive, a packed executable or a folder; NULL if none */
     const char *const *roots; /* -L */
     size_t root_count;
-    bool packed; /* `program` is this executable: LANGRUN_PATH is ignored, and bare runtimes are refused */
+    bool packed;  /* `program` is this executable: LANGRUN_PATH is ignored, and bare runtimes are refused */
+    uint64_t tie; /* then, as for roots_open_self */
 
     const char *main; /* the entry module */
     const char *const *arguments;
