@@ -81,6 +81,7 @@ class Running(shipping.Case):
             with subprocess.Popen([*self.target.command(start[0]), *start[1:]], cwd=self.folder, text=True,
                                   env=self.target.environment(), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as old:
                 self.assertEqual(old.stdout.readline(), "started\n")
-                self.call("lang", "pack", self.write("app.src", 'fn main() { print("new") }').name, *options, "-o", name)
+                self.write("app.src", 'fn main() { print("new") }')
+                self.call("lang", "pack", "app.src", *options, "-o", name)
                 self.call(*start, stdout="new\n")
                 self.assertEqual(old.communicate("old")[0], "old\n")

@@ -32,8 +32,9 @@ MESSAGES = {
 class Imitated(shipping.Case):
     def build(self, system):
         self.write("sys/sysctl.h", "")
+        base = [harness.ROOT / f"base/{name}.c" for name in ("text", "memory", "arena")]
         self.tool("cc", "-D_GNU_SOURCE", f"-DAS_{system}", "-I.", "-I", harness.ROOT, "-o", "mock",
-                  Path(__file__).with_name("other_systems.c"), *(harness.ROOT / f"base/{name}.c" for name in ("text", "memory", "arena")))
+                  Path(__file__).with_name("other_systems.c"), *base)
 
     def ask(self, *words, **env):
         return self.tool(self.folder / "mock", *words, env=env).stdout.strip()

@@ -4,6 +4,7 @@ import gzip
 import os
 import random
 import shutil
+import sys
 import tarfile
 
 import harness
@@ -78,7 +79,7 @@ class Tarball(shipping.Case):
         self.pack("app/app.src", "-o", "app.tar.gz")
         expected = self.call("langrun", "app/app.bc").stdout
         self.call("langrun", "app.tar.gz", stdout=expected)
-        for tool in ("tar", "bsdtar"):
+        for tool in ("gtar", "bsdtar"):
             (self.folder / tool).mkdir()
             self.tool(tool, "-xzf", "app.tar.gz", "-C", tool, env={**os.environ, "LC_ALL": "C.UTF-8"})
             self.call("langrun", f"{tool}/app.bc", stdout=expected)
@@ -90,7 +91,7 @@ class Tarball(shipping.Case):
         self.variants("registry", "win32")
         self.assertEqual(self.names()[1:-1],
                          ["app.bc", "registry.win32.bc", "which.freebsd.bc", "which.posix.bc", "which.win32.bc"])
-        self.call("langrun", "app.tar.gz", stdout="posix\n")
+        self.call("langrun", "app.tar.gz", stdout="freebsd\n" if sys.platform.startswith("freebsd") else "posix\n")
 
     def test_it_links_for_each_system_that_has_a_variant(self):
         self.write("app/app.src", "import a\nimport b\nfn main() { print(a.name() + b.name()) }")
