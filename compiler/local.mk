@@ -6,6 +6,7 @@ compiler_sources += \
 	compiler/build/workspace.h
 
 compiler_sources += \
+	compiler/check/bound.c compiler/check/bound.h \
 	compiler/check/call.c \
 	compiler/check/check.c compiler/check/check.h \
 	compiler/check/control.c \

@@ -1,5 +1,7 @@
 /* Checks calls and constructions: which argument is for which parameter, and what the type arguments are. */
+#include "compiler/check/bound.h"
 #include "compiler/check/check.h"
+#include "loader/unit/file.h"
 
 static const char *check_slot_word(const Entity *callee)
 {
@@ -99,9 +101,11 @@ static Instantiation *check_start_call(Checker *checker, const Node *path, Entit
     call->callee = callee;
     const Node *left = path->left;
     if (callee->method) {
-        ty_bind(compiler, callee->slots[0].type, left->type, call->arguments);
+        const Ty *receiver =
+            left->type->kind == TYPE_PARAMETER ? bound_form(compiler, left->type, callee->owner) : left->type;
+        ty_bind(compiler, callee->slots[0].type, receiver, call->arguments);
         const Ty *self = ty_substitute(compiler, callee->slots[0].type, call->arguments);
-        if (self != left->type && self != checker->error)
+        if (self != receiver && self != checker->error)
             REPORT(compiler, path->offset, "`%.*s` needs a `%s`, not a `%s`", STR_ARG(callee->name),
                    ty_text(compiler, self), ty_text(compiler, left->type));
         while (first_own < count && call->arguments[first_own])
@@ -131,19 +135,18 @@ static void check_bind_result(Checker *checker, Instantiation *call, const Ty *e
         ty_bind(checker->compiler, result, expected, call->arguments);
 }
 
-static void check_argument(Checker *checker, Instantiation *call, Node *argument)
+static void check_argument(Checker *checker, Instantiation *call, Node *argument, const Ty *declared)
 {
     Compiler *compiler = checker->compiler;
-    const Ty *declared = call->callee->slots[argument->field].type;
+    bound_infer(compiler, call->callee, call->arguments);
     compiler->place = argument->offset;
     const Ty *wanted = ty_substitute(compiler, declared, call->arguments);
     const Ty *found = check_value(checker, argument, wanted);
     if (!wanted->partial || argument->type == checker->never)
         return;
     const Ty *listed =
-        ty_is(declared, ENTITY_INTERFACE) ? ty_listed(compiler, found, declared->entity) : NULL;
-    ty_bind(compiler, declared, listed ? ty_substitute(compiler, listed, found->arguments) : found,
-            call->arguments);
+        ty_is(declared, ENTITY_INTERFACE) ? bound_form(compiler, found, declared->entity) : NULL;
+    ty_bind(compiler, declared, listed ? listed : found, call->arguments);
     wanted = ty_substitute(compiler, declared, call->arguments);
     if (wanted->partial) {
         check_mismatch(checker, argument, wanted);
@@ -161,12 +164,17 @@ static bool check_finish_call(Checker *checker, const Node *node, Instantiation 
     if (callee->generics.count == 0)
         return true;
     compiler->place = node->offset;
+    bound_infer(compiler, callee, call->arguments);
     if (node->kind != NODE_HOLD)
         ty_bind(compiler, callee->type, expected, call->arguments);
     bool excused = expected == checker->error, diverges = false;
     for (const Node *item = node->kind == NODE_CALL ? node->items : NULL; item; item = item->next) {
         excused |= item->type == checker->error;
         diverges |= item->type == checker->never;
+    }
+    if (node->kind == NODE_CALL && node->right) {
+        excused |= node->right->type == checker->error;
+        diverges |= node->right->type == checker->never;
     }
     for (uint32_t i = 0; i < callee->generics.count; i++) {
         const Ty **argument = &call->arguments[i];
@@ -186,31 +194,58 @@ static bool check_finish_call(Checker *checker, const Node *node, Instantiation 
     return true;
 }
 
+/* The rules for `Point(..p, y: 3)` beside those for any construction. `callee` is NULL for a value. */
+static bool check_may_copy(Checker *checker, const Node *node, const Entity *callee)
+{
+    Compiler *compiler = checker->compiler;
+    const Unit *unit = callee ? callee->library->unit : NULL;
+    if (!callee || callee->kind != ENTITY_RECORD) {
+        if (callee || node->left->type != checker->error)
+            REPORT(compiler, node->right->offset, "`..` copies a record, so it must follow a record's name");
+        return false;
+    }
+    if (unit && !unit_allows_copy(unit, &unit->declarations.items[callee->index])) {
+        REPORT(compiler, node->offset,
+               "`%.*s` cannot be copied with `..`: its private fields are not to be shared",
+               STR_ARG(callee->name));
+        return false;
+    }
+    for (const Node *item = node->items; item; item = item->next) {
+        if (item->kind != NODE_LABELLED) {
+            REPORT(compiler, item->offset, "after `..`, a field is given by name: write `name: value`");
+            return false;
+        }
+    }
+    return true;
+}
+
 static const Ty *check_named_call(Checker *checker, Node *node, Entity *callee, const Ty *expected)
 {
     Compiler *compiler = checker->compiler;
-    if (callee->kind == ENTITY_RECORD && library_complete(compiler, callee)->home_built) {
+    if (callee->kind == ENTITY_RECORD && library_complete(compiler, callee)->home_built && !node->right) {
         REPORT(compiler, node->offset,
                "`%.*s` has a private field without a default, so only the module `%.*s` can build it",
                STR_ARG(callee->name), STR_ARG(callee->library->name));
         return check_abandon(checker, node->items);
     }
     if (!check_labels(checker, node->items, callee, callee->method) ||
-        !check_all_given(checker, node, callee)) {
+        (!node->right && !check_all_given(checker, node, callee))) {
         check_abandon(checker, node->items);
-        return callee->type->generic || callee->diverges ? checker->error : callee->type;
+        return callee->type->generic || callee->type == checker->never ? checker->error : callee->type;
     }
     Instantiation *call = check_start_call(checker, node->left, callee);
     if (expected != checker->error)
         check_bind_result(checker, call, expected);
+    if (node->right)
+        check_argument(checker, call, node->right, callee->type);
     for (Node *argument = node->items; argument; argument = argument->next)
-        check_argument(checker, call, argument);
+        check_argument(checker, call, argument, callee->slots[argument->field].type);
     if (!check_finish_call(checker, node, call, expected))
         return checker->error;
     node->kind = callee->kind == ENTITY_FUNCTION ? NODE_CALL_NAMED : NODE_CONSTRUCT;
     node->left = callee->method ? node->left->left : NULL;
     node->call = call;
-    return callee->diverges ? checker->never : ty_substitute(compiler, callee->type, call->arguments);
+    return ty_substitute(compiler, callee->type, call->arguments);
 }
 
 /* Checks that there are `count` arguments, all given by position. */
@@ -329,6 +364,10 @@ const Ty *check_call(Checker *checker, Node *node, const Ty *expected)
         callee = check_path(checker, path);
     else
         check_expression(checker, path, checker->any);
+    if (node->right && !check_may_copy(checker, node, callee)) {
+        check_abandon(checker, node->right);
+        return check_abandon(checker, node->items);
+    }
     if (!callee)
         return check_value_call(checker, node);
     switch (callee->kind) {
@@ -374,7 +413,10 @@ static const Ty *check_hold_function(Checker *checker, Node *node, Entity *funct
     compiler->place = node->offset;
     for (uint32_t i = 0; i < function->slot_count; i++)
         ty_push(compiler, function->slots[i].type);
-    ty_push(compiler, function->type);
+    /* One that never returns is held as one that returns nothing, unless more is asked of it. */
+    bool asked =
+        expected->kind == TYPE_FUNCTION && expected->arguments[expected->count - 1] == checker->never;
+    ty_push(compiler, function->type == checker->never && !asked ? checker->unit : function->type);
     const Ty *type = ty_pop(compiler, TYPE_FUNCTION, NULL, function->slot_count + 1);
     ty_bind(compiler, type, expected, call->arguments);
     node->kind = NODE_HOLD;

@@ -22,6 +22,13 @@ void check_replace(Node *node, const Node *with)
 static const char *check_advice(Checker *checker, const Node *node, const Ty *expected)
 {
     const Ty *found = node->type;
+    if (expected == checker->never)
+        return ": a function that is `-> never` must throw, loop for ever, or call another such function";
+    if (ty_is(expected, ENTITY_INTERFACE) && found->kind == TYPE_PARAMETER)
+        return ", which lacks that bound";
+    if (ty_is(expected, ENTITY_INTERFACE) && ty_is(found, ENTITY_INTERFACE) &&
+        found->entity != expected->entity)
+        return ", which does not list that interface: test for it with `match`";
     if (expected->kind == TYPE_FLOAT && found->kind == TYPE_INT)
         return node->kind == NODE_INT ? ": an int literal is never a float, so add `.0`"
                                       : ": convert it with `float(…)`";

@@ -1,6 +1,7 @@
 /* Declares a module's names in one pass and works out their signatures in another, so order never matters. */
 #include "compiler/check/declare.h"
 
+#include "compiler/check/bound.h"
 #include "compiler/check/scope.h"
 #include "compiler/check/ty.h"
 
@@ -40,7 +41,7 @@ static Entity *declare_entity(Compiler *compiler, EntityKind kind, Item *item, c
 static void declare_generics(Compiler *compiler, Entity *entity)
 {
     const Item *item = entity->item->generics;
-    Generics *generics = &entity->generics;
+    TyGenerics *generics = &entity->generics;
     if (!item)
         return;
     Str *names =
@@ -53,10 +54,8 @@ static void declare_generics(Compiler *compiler, Entity *entity)
             if (str_equal(names[i], item->name->text))
                 REPORT(compiler, item->offset, "the type parameter `%.*s` is already declared",
                        STR_ARG(names[i]));
-        if (item->type && !scope_is_ord(item->type))
-            REPORT(compiler, item->type->offset,
-                   "`Ord` is the only bound: for an interface, take a value of it");
-        generics->ordered |= (uint32_t)(item->type != NULL) << generics->count;
+        for (const Node *bound = item->type; bound; bound = bound->next)
+            generics->ordered |= (uint32_t)scope_is_ord(bound) << generics->count;
         names[generics->count++] = item->name->text;
     }
     if (item)
@@ -138,8 +137,8 @@ static void declare_signature(Compiler *compiler, Entity *function, Routine *bod
         function->type = declare_c_type(compiler, item->type, true, &signature);
         text_byte(&signature, '(');
     } else {
-        function->type =
-            item->type ? scope_type(compiler, item->type, function->exported) : compiler->simple[TYPE_TUPLE];
+        function->type = item->type ? scope_result_type(compiler, item->type, function->exported)
+                                    : compiler->simple[TYPE_TUPLE];
     }
     bool fits = declare_reserve_slots(compiler, function, LIMIT_PARAMETERS, "parameters");
     for (const Item *parameter = item->members; fits && parameter; parameter = parameter->next) {
@@ -190,7 +189,8 @@ static void declare_function(Compiler *compiler, Entity *function)
 {
     const Item *item = function->item;
     declare_generics(compiler, function);
-    compiler->generics = function->generics;
+    bound_declare(compiler, function);
+    bound_check_declared(compiler, function);
     function->abstract = !item->value && !(item->flags & ITEM_EXTERN);
     FunctionKind kind = item->library        ? FUNCTION_C
                         : function->abstract ? FUNCTION_ABSTRACT
@@ -245,7 +245,7 @@ static void declare_case(Compiler *compiler, Entity *type, Item *item)
 static void declare_members(Compiler *compiler, Entity *type)
 {
     compiler->generics = type->generics;
-    declare_interfaces(compiler, type);
+    bound_check_declared(compiler, type);
     if (type->kind == ENTITY_RECORD)
         declare_fields(compiler, type);
     for (Item *item = type->item->members; item; item = item->next) {
@@ -327,6 +327,20 @@ static void declare_type_head(Compiler *compiler, Entity *type)
         type->shape->ordered |= scope_is_ord(listed);
 }
 
+/* Bounds and lists of interfaces may name any type, so no type argument is held to a bound until all are
+ * known. */
+static void declare_relations(Compiler *compiler)
+{
+    compiler->bounds_wait = true;
+    for (uint32_t i = 0; i < compiler->declarations.count; i++) {
+        bound_declare(compiler, compiler->declarations.items[i]);
+        declare_interfaces(compiler, compiler->declarations.items[i]);
+    }
+    for (uint32_t i = 0; i < compiler->declarations.count; i++)
+        declare_implied_interfaces(compiler, compiler->declarations.items[i]);
+    compiler->bounds_wait = false;
+}
+
 void declare_module(Compiler *compiler)
 {
     VECTOR(Entity *) functions = {0};
@@ -348,6 +362,7 @@ void declare_module(Compiler *compiler)
 
     for (uint32_t i = 0; i < compiler->declarations.count; i++)
         declare_type_head(compiler, compiler->declarations.items[i]);
+    declare_relations(compiler);
     for (uint32_t i = 0; i < compiler->declarations.count; i++)
         declare_members(compiler, compiler->declarations.items[i]);
     for (uint32_t i = 0; i < functions.count; i++)
@@ -355,7 +370,7 @@ void declare_module(Compiler *compiler)
     for (uint32_t i = 0; i < compiler->declarations.count; i++)
         declare_check_implementations(compiler, compiler->declarations.items[i]);
 
-    compiler->generics = (Generics){0};
+    compiler->generics = (TyGenerics){0};
     for (const Item *item = compiler->ast.items; item; item = item->next) {
         if (item->kind == ITEM_TEST && compiler->options->tests)
             declare_body(compiler, FUNCTION_TEST, item->path, item->offset)->code = item->value;

@@ -15,6 +15,8 @@ void declare_import(Compiler *compiler, const Item *item);
 
 /* declare_interface.c */
 void declare_interfaces(Compiler *compiler, Entity *type);
+/* Adds what those list in turn, once every type of the module has been through declare_interfaces. */
+void declare_implied_interfaces(Compiler *compiler, Entity *type);
 /* Checks a type against the interfaces that it lists, once every signature is known. */
 void declare_check_implementations(Compiler *compiler, Entity *type);
 

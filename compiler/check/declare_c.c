@@ -98,6 +98,10 @@ static const Ty *declare_c_value(Compiler *compiler, const Node *node, bool may_
 
 const Ty *declare_c_type(Compiler *compiler, const Node *node, bool result, Text *signature)
 {
+    if (result && node && scope_is_never(compiler, node)) {
+        text_add(signature, STR("void"));
+        return compiler->simple[TY_NEVER];
+    }
     if (result && (!node || (node->kind == NODE_TUPLE_TYPE && !node->items))) {
         text_add(signature, STR("void"));
         return compiler->simple[TYPE_TUPLE];

@@ -16,9 +16,7 @@ Entity *library_new_entity(Compiler *compiler, EntityKind kind, Library *library
         entity->shape = ARENA_NEW(compiler->arena, Nominal);
         entity->shape->complete = !library->unit;
     }
-    if (kind == ENTITY_FUNCTION)
-        entity->diverges = (library == compiler->core && str_equal(name, STR("fail"))) ||
-                           (str_equal(name, STR("exit")) && str_equal(library->name, STR("std.os")));
+    entity->standard = unit_is_standard(library->name);
     if (kind == ENTITY_BAD)
         entity->type = compiler->simple[TY_ERROR];
     return entity;
@@ -27,7 +25,6 @@ Entity *library_new_entity(Compiler *compiler, EntityKind kind, Library *library
 bool library_add_member(Compiler *compiler, Entity *type, Entity *member)
 {
     member->owner = type;
-    member->diverges = false;
     TableValue *place = table_add(&type->shape->by_name, compiler->arena, member->name, NULL);
     if (place->pointer)
         return false;
@@ -119,6 +116,23 @@ static const Ty *library_type(Compiler *compiler, Library *library, uint32_t row
     return ty_pop(compiler, type->kind, entity, type->count);
 }
 
+static TyGenerics library_generics(const Generics *generics)
+{
+    return (TyGenerics){.count = generics->count, .ordered = generics->ordered, .names = generics->names};
+}
+
+static void library_read_bounds(Compiler *compiler, Entity *entity, UnitBounds rows)
+{
+    TyGenerics *generics = &entity->generics;
+    generics->bounds = ARENA_ARRAY(compiler->arena, Bound, rows.count);
+    for (uint32_t i = 0; i < rows.count; i++) {
+        const Ty *interface = library_type(compiler, entity->library, rows.items[i].type);
+        if (ty_is(interface, ENTITY_INTERFACE))
+            generics->bounds[generics->bound_count++] =
+                (Bound){.position = rows.items[i].position, .interface = interface};
+    }
+}
+
 /* A private field takes no position outside its module, so it gets no slot. */
 static void library_read_slots(Compiler *compiler, Entity *entity, const Member *members, uint32_t count)
 {
@@ -140,7 +154,7 @@ static Entity *library_new_function(Compiler *compiler, Library *library, uint32
         library_new_entity(compiler, ENTITY_FUNCTION, library, compile_short_name(function->name));
     entity->index = index;
     entity->exported = function->exported;
-    entity->generics = function->generics;
+    entity->generics = library_generics(&function->generics);
     entity->abstract = function->kind == FUNCTION_ABSTRACT;
     entity->method = entity->name.size < function->name.size && function->parameter_count &&
                      str_equal(function->parameters[0].name, STR("self"));
@@ -151,6 +165,7 @@ static Entity *library_new_function(Compiler *compiler, Library *library, uint32
 static void library_read_signature(Compiler *compiler, Entity *entity)
 {
     const UnitFunction *function = &entity->library->unit->functions.items[entity->index];
+    library_read_bounds(compiler, entity, function->generics.bounds);
     library_read_slots(compiler, entity, function->parameters, function->parameter_count);
     entity->type = library_type(compiler, entity->library, function->result);
 }
@@ -162,7 +177,7 @@ static Entity *library_read_declaration(Compiler *compiler, Library *library, ui
         library_new_entity(compiler, ENTITY_RECORD + declaration->kind, library, declaration->name);
     entity->index = index;
     entity->exported = true;
-    entity->generics = declaration->generics;
+    entity->generics = library_generics(&declaration->generics);
     entity->type = ty_of_declaration(compiler, entity);
     entity->shape->open = declaration->open;
     entity->shape->ordered = declaration->compare != NO_INDEX;
@@ -362,6 +377,7 @@ Nominal *library_complete(Compiler *compiler, Entity *type)
         return shape;
     }
     const UnitDeclaration *declaration = &unit->declarations.items[type->index];
+    library_read_bounds(compiler, type, declaration->generics.bounds);
     if (type->kind == ENTITY_RECORD)
         library_read_fields(compiler, type, &declaration->cases[0]);
     for (uint32_t i = 0; type->kind == ENTITY_ENUM && i < declaration->case_count; i++)

@@ -17,11 +17,11 @@ typedef struct Routine Routine;
 typedef struct Local Local;
 typedef struct Ty Ty;
 
-/* The kinds of type that never reach a unit. They go on from TypeKind. */
+/* The kinds of type that no value has. Only the first reaches a unit, as the result of a function. */
 enum {
-    TY_NEVER = TYPE_KIND_COUNT, /* of an expression that yields no value, so it fits any type */
-    TY_HOLE,                    /* in an expected type: a part that is not known yet */
-    TY_ERROR,                   /* of what was already reported; it fits any type, and any type fits it */
+    TY_NEVER = TYPE_NEVER,     /* of an expression that yields no value, so it fits any type */
+    TY_HOLE = TYPE_KIND_COUNT, /* in an expected type: a part that is not known yet */
+    TY_ERROR,                  /* of what was already reported; it fits any type, and any type fits it */
     TY_KIND_COUNT
 };
 
@@ -39,6 +39,21 @@ struct Ty {
     Entity *entity;    /* TYPE_NAMED */
     const Ty *arguments[];
 };
+
+typedef struct {
+    uint32_t position; /* of the type parameter */
+    uint32_t offset;   /* where this module writes it */
+    const Ty *interface;
+} Bound;
+
+/* Type parameters: a unit's Generics, in the checker's types. */
+typedef struct {
+    uint32_t count;
+    uint32_t ordered; /* bit i: parameter i has the bound Ord */
+    Str *names;
+    Bound *bounds; /* a foreign type's come with library_complete, and a function's with its signature */
+    uint32_t bound_count;
+} TyGenerics;
 
 /* A module: the one being compiled, or one that was read from its unit. */
 typedef struct {
@@ -82,9 +97,9 @@ typedef struct {
     Table by_name;
     VECTOR(Entity *) members; /* fields or cases, in order, then functions */
     uint32_t case_count;
-    VECTOR(const Ty *) interfaces;
-    Library *path;   /* the module through which the source first named it */
-    uint32_t import; /* 1 + its IMPORT_TYPE, once it has one */
+    VECTOR(const Ty *) interfaces; /* those that it lists, then those that they list */
+    Library *path;                 /* the module through which the source first named it */
+    uint32_t import;               /* 1 + its IMPORT_TYPE, once it has one */
 } Nominal;
 
 /* Anything that a name can mean. Functions, records and cases are all called through the same three fields:
@@ -95,14 +110,14 @@ struct Entity {
     bool variable;  /* a global or field that can be assigned */
     bool method;    /* its first parameter is `self` */
     bool abstract;  /* an interface's method without a default */
-    bool diverges;  /* `fail` and `os.exit` */
+    bool standard;  /* the standard library declares it, wherever the source took it from */
     bool inherited; /* an interface's default, seen as a method of a type that lists it */
     uint32_t index; /* among its unit's functions, declarations or globals, or its owner's cases */
     Str name;
     Library *library; /* that declares it; for a function or global, that which the source took it from */
     Entity *owner;
     Item *item; /* in this module */
-    Generics generics;
+    TyGenerics generics;
     Formal *slots;
     uint32_t slot_count;
     const Ty *type; /* a function's result; the type that a record or case builds; a global's or field's */
@@ -146,7 +161,7 @@ struct Routine {
     Entity *entity;     /* a declared function; for a default, what has the slot */
     const Formal *slot; /* of a default */
     Routine *parent;    /* of a closure */
-    Generics generics;
+    TyGenerics generics;
     Node *parameters; /* a pattern for each */
     const Ty *result;
     Node *code;
@@ -178,8 +193,9 @@ typedef struct {
     Arena *arena;
     Source source;
     Ast ast;
-    uint32_t place;    /* the offset that is blamed for a failure deep inside: a huge type, a missing unit */
-    Generics generics; /* in scope */
+    uint32_t place; /* the offset that is blamed for a failure deep inside: a huge type, a missing unit */
+    TyGenerics generics; /* in scope */
+    bool bounds_wait;    /* not all lists of interfaces are known yet, so bound_check does nothing */
 
     /* ty.c */
     Table types;

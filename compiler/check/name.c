@@ -1,4 +1,5 @@
 /* Resolves names and members in expressions, and keeps track of locals and what closures capture. */
+#include "compiler/check/bound.h"
 #include "compiler/check/check.h"
 #include "loader/unit/file.h"
 
@@ -149,20 +150,27 @@ static Entity *check_owner(const Compiler *compiler, const Ty *type)
 Entity *check_find_member(Checker *checker, const Ty *type, Str name, uint32_t offset)
 {
     Compiler *compiler = checker->compiler;
+    if (type->kind == TYPE_PARAMETER)
+        return bound_member(compiler, type, name, offset);
     Entity *owner = check_owner(compiler, type), *member = NULL;
     if (type->kind == TYPE_LIST && type->arguments[0]->kind == TYPE_FLOAT)
         member = scope_member(compiler, compiler->builtins[BUILTIN_FLOAT_LIST], name, offset);
     return member || !owner ? member : scope_member(compiler, owner, name, offset);
 }
 
-static void check_suggest_members(Compiler *compiler, Entity *owner, Suggestion *suggestion)
+static void check_suggest_own_members(Compiler *compiler, Entity *owner, Suggestion *suggestion)
 {
     const Nominal *shape = library_complete(compiler, owner);
     for (uint32_t i = 0; i < shape->members.count; i++)
         if (shape->members.items[i]->exported || owner->library == compiler->own)
             suggest_offer(suggestion, shape->members.items[i]->name);
-    for (uint32_t i = 0; i < shape->interfaces.count; i++)
-        check_suggest_members(compiler, shape->interfaces.items[i]->entity, suggestion);
+}
+
+static void check_suggest_members(Compiler *compiler, Entity *owner, Suggestion *suggestion)
+{
+    check_suggest_own_members(compiler, owner, suggestion);
+    for (uint32_t i = 0; i < owner->shape->interfaces.count; i++)
+        check_suggest_own_members(compiler, owner->shape->interfaces.items[i]->entity, suggestion);
 }
 
 static bool check_has_length(const Ty *type)
@@ -187,6 +195,9 @@ static void check_report_no_member(Checker *checker, const Node *node, const Ty 
         suggest_offer(&suggestion, STR("len"));
     if (check_owner(compiler, type))
         check_suggest_members(compiler, check_owner(compiler, type), &suggestion);
+    for (uint32_t i = 0; type->kind == TYPE_PARAMETER && i < compiler->generics.bound_count; i++)
+        if (compiler->generics.bounds[i].position == type->position)
+            check_suggest_members(compiler, compiler->generics.bounds[i].interface->entity, &suggestion);
     const char *advice = suggest_text(&suggestion, compiler->arena);
     if (type->kind == TYPE_OPTION && (check_find_member(checker, type->arguments[0], name, node->offset) ||
                                       (check_has_length(type->arguments[0]) && str_equal(name, STR("len")))))
@@ -196,6 +207,8 @@ static void check_report_no_member(Checker *checker, const Node *node, const Ty 
         advice = ": to call it on the option that `?.` gives, put what is before it in parentheses";
     else if (!*advice && ty_is(type, ENTITY_ENUM))
         advice = ": the fields of a case are read with `match`";
+    else if (!*advice && type->kind == TYPE_PARAMETER)
+        advice = ": a type parameter has only the methods of its bounds, as in `<T: Shape>`";
     REPORT(compiler, node->offset, "`%s` has no field or method `%.*s`%s", ty_text(compiler, type),
            STR_ARG(name), advice);
 }

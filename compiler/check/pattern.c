@@ -53,7 +53,10 @@ static void check_typed(const PatternScope *binding, Node *pattern, const Ty *ty
     Compiler *compiler = binding->checker->compiler;
     const Ty *written = scope_type(compiler, pattern->right, false);
     uint32_t offset = pattern->right->offset;
-    if (written != type && written->kind != TY_ERROR && type->kind != TY_ERROR) {
+    /* An interface that the subject's own lists needs no test, only a conversion. */
+    bool certain =
+        binding->use == PATTERN_TEST && ty_is(type, ENTITY_INTERFACE) && ty_converts(compiler, type, written);
+    if (written != type && !certain && written->kind != TY_ERROR && type->kind != TY_ERROR) {
         pattern->flags |= NODE_TESTS;
         if (binding->use != PATTERN_TEST)
             REPORT(compiler, offset, "expected `%s`, found `%s`", ty_text(compiler, written),
@@ -61,10 +64,10 @@ static void check_typed(const PatternScope *binding, Node *pattern, const Ty *ty
         else if (!ty_is(type, ENTITY_INTERFACE))
             REPORT(compiler, offset, "a type test needs an interface value, not `%s`",
                    ty_text(compiler, type));
-        else if (!ty_is(written, ENTITY_RECORD) && !ty_is(written, ENTITY_ENUM))
-            REPORT(compiler, offset, "a type test names a record or an enum, not `%s`",
+        else if (written->kind != TYPE_NAMED)
+            REPORT(compiler, offset, "a type test names a record, an enum or an interface, not `%s`",
                    ty_text(compiler, written));
-        else if (!ty_converts(compiler, written, type))
+        else if (!ty_is(written, ENTITY_INTERFACE) && !ty_converts(compiler, written, type))
             REPORT(compiler, offset, "`%s` does not implement `%s`, so this never matches",
                    ty_text(compiler, written), ty_text(compiler, type));
     }

@@ -69,6 +69,7 @@ static const char *scope_advice(Compiler *compiler, Str name)
         {"Self", "write the type's own name"},
         {"Option", "an option's type is written `T?`"},
         {"void", "leave out the `->`, or write `()`"},
+        {"never", "only the result of a function can be `never`"},
         {"double", "`float` has 64 bits"},
         {"char", "a character is an `int`"},
     };
@@ -202,11 +203,29 @@ const Ty *scope_type(Compiler *compiler, const Node *node, bool public)
     if (node->kind == NODE_NAMED_TYPE)
         return scope_named_type(compiler, node, public);
     for (const Node *item = node->items; item; item = item->next)
-        ty_push(compiler, scope_type(compiler, item, public));
+        ty_push(compiler, node->kind == NODE_FUNCTION_TYPE && !item->next
+                              ? scope_result_type(compiler, item, public)
+                              : scope_type(compiler, item, public));
     return ty_pop(compiler, kinds[node->kind], NULL, node_count(node->items));
 }
 
-/* An interface's default, as a method of a type that lists it. The linker makes the same step, so the type
+bool scope_is_never(const Compiler *compiler, const Node *node)
+{
+    if (node->kind != NODE_NAMED_TYPE || node->left || node->items ||
+        !str_equal(node->name->text, STR("never")))
+        return false;
+    for (uint32_t i = 0; i < compiler->generics.count; i++)
+        if (str_equal(compiler->generics.names[i], node->name->text))
+            return false;
+    return true;
+}
+
+const Ty *scope_result_type(Compiler *compiler, const Node *node, bool public)
+{
+    return scope_is_never(compiler, node) ? compiler->simple[TY_NEVER] : scope_type(compiler, node, public);
+}
+
+/* An interface's method, as one of a type that lists it. The linker makes the same step, so the type
  * may later gain a method of its own. */
 static Entity *scope_inherit(Compiler *compiler, Entity *type, const Ty *interface, const Entity *method)
 {
@@ -233,15 +252,15 @@ Entity *scope_member(Compiler *compiler, Entity *type, Str name, uint32_t offset
     for (uint32_t i = 0; i < type->shape->interfaces.count; i++) {
         const Ty *interface = type->shape->interfaces.items[i];
         Entity *method = library_member(compiler, interface->entity, name);
-        if (!method || !method->method || !method->type ||
-            (method->abstract && type->library != compiler->own))
+        if (!method || !method->method || !method->type || method->inherited ||
+            (method->abstract && type->library != compiler->own && type->kind != ENTITY_INTERFACE))
             continue;
         if (giver) {
-            REPORT(
-                compiler, offset,
-                "`%.*s` is ambiguous: `%.*s` takes a default from both `%.*s` and `%.*s`, and needs its own",
-                STR_ARG(name), STR_ARG(type->name), STR_ARG(giver->entity->name),
-                STR_ARG(interface->entity->name));
+            REPORT(compiler, offset, "`%.*s` is ambiguous: `%.*s` takes %s from both `%.*s` and `%.*s`, %s",
+                   STR_ARG(name), STR_ARG(type->name), type->kind == ENTITY_INTERFACE ? "it" : "a default",
+                   STR_ARG(giver->entity->name), STR_ARG(interface->entity->name),
+                   type->kind == ENTITY_INTERFACE ? "so convert the value to one of them"
+                                                  : "and needs its own");
             return library_new_entity(compiler, ENTITY_BAD, type->library, name);
         }
         giver = interface;

@@ -14,10 +14,14 @@ void scope_report_unknown(Compiler *compiler, const char *what, Suggestion *sugg
 /* The type that a node spells, where Compiler.generics are in scope. A `public` one may name no private type.
  */
 const Ty *scope_type(Compiler *compiler, const Node *node, bool public);
+/* The same for a function's result, which may also be `never`. */
+const Ty *scope_result_type(Compiler *compiler, const Node *node, bool public);
+/* Whether a node spells `never`, and no type parameter has that name. */
+bool scope_is_never(const Compiler *compiler, const Node *node);
 /* Whether a node spells `Ord`, which is a bound and no type. */
 bool scope_is_ord(const Node *node);
 
-/* A type's field, case or function, or else the default method of an interface that it lists. */
+/* A type's field, case or function, or else a method that it takes from an interface that it lists. */
 Entity *scope_member(Compiler *compiler, Entity *type, Str name, uint32_t offset);
 
 #endif

@@ -1,6 +1,7 @@
 /* Builds, matches and spells types. LIMIT_TYPE_DEPTH bounds every recursion here. */
 #include "compiler/check/ty.h"
 
+#include "compiler/check/bound.h"
 #include "compiler/check/library.h"
 
 static const Ty *ty_intern(Compiler *compiler)
@@ -159,6 +160,7 @@ void ty_check_bounds(Compiler *compiler, const Entity *entity, const Ty *const *
             REPORT(compiler, offset, "`%.*s` needs a type that is `Ord`, and `%s` is not%s",
                    STR_ARG(entity->name), ty_text(compiler, arguments[i]),
                    arguments[i]->kind == TYPE_PARAMETER ? ": give it the bound `: Ord`" : "");
+    bound_check(compiler, entity, arguments, offset);
 }
 
 const Ty *ty_listed(Compiler *compiler, const Ty *type, const Entity *interface)
@@ -174,6 +176,8 @@ const Ty *ty_listed(Compiler *compiler, const Ty *type, const Entity *interface)
 
 bool ty_converts(Compiler *compiler, const Ty *type, const Ty *interface)
 {
+    if (type->kind == TYPE_PARAMETER)
+        return bound_leading_to(compiler, type, interface) != NULL;
     const Ty *listed =
         ty_is(interface, ENTITY_INTERFACE) ? ty_listed(compiler, type, interface->entity) : NULL;
     return listed && ty_substitute(compiler, listed, type->arguments) == interface;
@@ -230,6 +234,9 @@ static void ty_write(const Compiler *compiler, const Ty *type, Text *out)
     case TYPE_PARAMETER:
         text_add(out, type->position < compiler->generics.count ? compiler->generics.names[type->position]
                                                                 : STR("_"));
+        break;
+    case TY_NEVER:
+        text_add(out, STR("never"));
         break;
     default:
         text_add(out, type->kind <= TYPE_BYTES ? compiler->builtins[type->kind]->name : STR("_"));

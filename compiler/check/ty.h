@@ -28,9 +28,9 @@ void ty_bind(Compiler *compiler, const Ty *pattern, const Ty *type, const Ty **b
 bool ty_is_ordered(const Compiler *compiler, const Ty *type);
 /* Reports each type argument of `entity` that misses its bound. */
 void ty_check_bounds(Compiler *compiler, const Entity *entity, const Ty *const *arguments, uint32_t offset);
-/* The form of `interface` that a record or enum lists, in terms of its own type parameters; or NULL. */
+/* The form of `interface` that a declared type lists, in terms of its own type parameters; or NULL. */
 const Ty *ty_listed(Compiler *compiler, const Ty *type, const Entity *interface);
-/* Whether a record or enum lists exactly this interface. */
+/* Whether a declared type lists exactly this interface, or a type parameter has it by a bound. */
 bool ty_converts(Compiler *compiler, const Ty *type, const Ty *interface);
 
 /* As source writes it. */

@@ -60,14 +60,24 @@ static void emit_overflow(Emitter *emitter, const char *what, int limit)
     emitter->overflowed = emitter->dead = true;
 }
 
-uint32_t emit_register(Emitter *emitter, const Ty *type)
+static uint32_t emit_new_register(Emitter *emitter, const Ty *type, uint32_t (*row)(Compiler *, const Ty *))
 {
     if (emitter->register_count == LIMIT_REGISTERS)
         emit_overflow(emitter, "values", LIMIT_REGISTERS);
     if (emitter->dead)
         return 0;
-    code_write_u64(&emitter->types, tables_type(emitter->compiler, type));
+    code_write_u64(&emitter->types, row(emitter->compiler, type));
     return emitter->register_count++;
+}
+
+uint32_t emit_register(Emitter *emitter, const Ty *type)
+{
+    return emit_new_register(emitter, type, tables_type);
+}
+
+uint32_t emit_never(Emitter *emitter)
+{
+    return emit_new_register(emitter, emitter->compiler->simple[TY_NEVER], tables_result);
 }
 
 static void emit_write(Emitter *emitter, const Instruction *instruction)

@@ -33,6 +33,8 @@ void emit_free(Emitter *emitter);
 /* What follows belongs to the line of this place. */
 void emit_at(Emitter *emitter, uint32_t offset);
 uint32_t emit_register(Emitter *emitter, const Ty *type);
+/* A register of type `never`, for a call that does not return. */
+uint32_t emit_never(Emitter *emitter);
 
 /* Operands come in the order of loader/unit/instructions.def, and a label as a Label. For a list, give how
  * many registers to take from the top of the stack. */

@@ -1,6 +1,8 @@
 /* Generates each function, and the expressions that build values and make calls. */
 #include "compiler/emit/generate.h"
 
+#include "compiler/check/bound.h"
+
 /* A longer list literal is built by pushing, which needs no register for each item. */
 enum { LONGEST_LIST = 256 };
 
@@ -55,7 +57,7 @@ uint32_t generate_conversion(Generator *generator, const Ty *from, const Ty *int
 {
     Reference reference = {.kind = IMPORT_CONVERT,
                            .entity = from->entity,
-                           .interface = ty_listed(generator->compiler, from, interface->entity)};
+                           .type = ty_listed(generator->compiler, from, interface->entity)};
     return generate_reference(generator, &reference, from->arguments);
 }
 
@@ -158,17 +160,29 @@ static uint32_t generate_call(Generator *generator, const Node *node, uint32_t t
     bool builds = node->kind == NODE_CONSTRUCT;
     if (generate_is_explained(generator->compiler, node))
         return generate_assert(generator, node, target);
+    bool copies = builds && node->right, diverges = node->type->kind == TY_NEVER;
+    uint32_t original = copies ? generate(generator, node->right, ANY_REGISTER) : 0;
     if (node->left)
         emit_push(out, generate(generator, node->left, ANY_REGISTER));
     uint32_t count = (node->left != NULL) + generate_items(generator, node->items);
     if (count)
         generate_sort_arguments(generator, node, count);
     emit_at(out, node->offset);
-    Reference reference = {builds ? IMPORT_CONSTRUCT : IMPORT_CALL, callee, generator->slots, count, NULL};
-    target = generate_target(generator, node->type, callee->diverges ? ANY_REGISTER : target);
-    EMIT(out, builds ? OP_NEW : OP_CALL, target,
-         generate_reference(generator, &reference, node->call->arguments), count);
-    if (callee->diverges)
+    Reference reference = {copies   ? IMPORT_COPY
+                           : builds ? IMPORT_CONSTRUCT
+                                    : IMPORT_CALL,
+                           callee, generator->slots, count, NULL};
+    target = tables_relies_on_never(callee)
+                 ? emit_never(out)
+                 : generate_target(generator, node->type, diverges ? ANY_REGISTER : target);
+    uint32_t use = generate_reference(generator, &reference, node->call->arguments);
+    if (copies)
+        EMIT(out, OP_COPY, target, use, original, count);
+    else if (node->left && node->left->type->kind == TYPE_PARAMETER)
+        EMIT(out, OP_CALL_BOUND, target, use, count);
+    else
+        EMIT(out, builds ? OP_NEW : OP_CALL, target, use, count);
+    if (diverges)
         EMIT(out, OP_UNREACHABLE);
     return target;
 }
@@ -193,8 +207,11 @@ static uint32_t generate_with_list(Generator *generator, const Node *node, Opcod
     for (uint32_t i = 0; op == OP_CLOSURE && i < count; i++)
         emit_push(generator->out, node->closure->captures.items[i]->reg);
     emit_at(generator->out, node->offset);
-    target = generate_target(generator, node->type, target);
+    bool diverges = node->type->kind == TY_NEVER;
+    target = diverges ? emit_never(generator->out) : generate_target(generator, node->type, target);
     EMIT(generator->out, op, target, first == NO_REGISTER ? count : first, count);
+    if (diverges)
+        EMIT(generator->out, OP_UNREACHABLE);
     return target;
 }
 
@@ -220,6 +237,8 @@ static uint32_t generate_hold(Generator *generator, const Node *node, uint32_t t
 {
     Entity *function = node->call->callee;
     Reference reference = {.kind = IMPORT_HOLD, .entity = function, .slot_count = function->slot_count};
+    if (function->type->kind == TY_NEVER && ty_is_unit(node->type->arguments[function->slot_count]))
+        reference.type = node->type->arguments[function->slot_count];
     return generate_simple(generator, node, OP_HOLD,
                            generate_reference(generator, &reference, node->call->arguments), 0, target);
 }
@@ -228,6 +247,14 @@ static uint32_t generate_convert(Generator *generator, const Node *node, uint32_
 {
     uint32_t value = generate(generator, node->right, ANY_REGISTER);
     const Ty *from = node->right->type;
+    if (from->kind == TYPE_PARAMETER) {
+        from = bound_leading_to(generator->compiler, from, node->type);
+        if (from == node->type)
+            return generate_simple(generator, node, OP_WIDEN, value, 0, target);
+        uint32_t widened = emit_register(generator->out, from);
+        EMIT(generator->out, OP_WIDEN, widened, value);
+        value = widened;
+    }
     return generate_simple(generator, node, OP_CONVERT, generate_conversion(generator, from, node->type),
                            value, target);
 }

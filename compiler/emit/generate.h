@@ -49,7 +49,7 @@ uint32_t generate_unit(Generator *generator, uint32_t target);
 uint32_t generate_int(Generator *generator, int64_t value);
 /* The use of a whole entity: a field, a global, or a type to test for. */
 uint32_t generate_use(Generator *generator, ImportKind kind, Entity *entity, const Ty *const *arguments);
-/* The use of a record or enum as an interface that it lists. */
+/* The use of a declared type as an interface that it lists. */
 uint32_t generate_conversion(Generator *generator, const Ty *from, const Ty *interface);
 /* Calls a function of std.core with the registers on top of the stack. */
 uint32_t generate_core_call(Generator *generator, Str name, const Ty *const *arguments, uint32_t target);

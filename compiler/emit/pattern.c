@@ -170,11 +170,16 @@ static void generate_test(Generator *generator, const Node *pattern, uint32_t va
             uint32_t held = emit_register(out, type);
             /* No instruction needs this import. Without it, a library could drop the interface and leave a
              * test that never matches. */
-            if (type->entity->library != generator->compiler->own)
+            if (type->entity->library != generator->compiler->own && !ty_is(type, ENTITY_INTERFACE))
                 generate_conversion(generator, type, pattern->type);
             EMIT(out, OP_CAST, failed, held,
                  generate_use(generator, IMPORT_TEST, type->entity, type->arguments), value);
             value = held;
+        } else if (pattern->pattern->type != pattern->type) {
+            uint32_t converted = emit_register(out, pattern->pattern->type);
+            EMIT(out, OP_CONVERT, converted,
+                 generate_conversion(generator, pattern->type, pattern->pattern->type), value);
+            value = converted;
         }
         generate_test(generator, pattern->pattern, value, failed);
         break;

@@ -1,7 +1,7 @@
 /* Turns types, references and declarations into the rows of a unit. */
 #include "compiler/emit/tables.h"
 
-#include "compiler/check/library.h"
+#include "compiler/check/scope.h"
 #include "compiler/check/ty.h"
 
 static uint32_t tables_line(Compiler *compiler)
@@ -37,10 +37,19 @@ static Library *tables_type_path(Compiler *compiler, Entity *type)
     return type->library;
 }
 
-static Generics tables_unnamed(Generics generics)
+static Generics tables_unnamed(TyGenerics generics)
 {
-    generics.names = NULL;
-    return generics;
+    return (Generics){.count = generics.count, .ordered = generics.ordered};
+}
+
+static Generics tables_generics(Compiler *compiler, const TyGenerics *generics)
+{
+    UnitBounds bounds = {ARENA_ARRAY(compiler->arena, UnitBound, generics->bound_count),
+                         generics->bound_count};
+    for (uint32_t i = 0; i < bounds.count; i++)
+        bounds.items[i] =
+            (UnitBound){generics->bounds[i].position, tables_type(compiler, generics->bounds[i].interface)};
+    return (Generics){generics->count, generics->ordered, generics->names, bounds};
 }
 
 static uint32_t tables_type_import(Compiler *compiler, Entity *type)
@@ -70,11 +79,19 @@ static uint32_t *tables_types(Compiler *compiler, const Ty *const *types, uint32
 
 uint32_t tables_type(Compiler *compiler, const Ty *type)
 {
-    if (type->kind >= TY_NEVER)
+    return tables_result(compiler, type->kind == TY_NEVER ? compiler->simple[TYPE_TUPLE] : type);
+}
+
+uint32_t tables_result(Compiler *compiler, const Ty *type)
+{
+    if (type->kind > TY_NEVER)
         type = compiler->simple[TYPE_TUPLE];
     if (!type->row) {
         UnitType row = {.kind = (uint8_t)type->kind, .count = type->count, .index = type->position};
-        row.arguments = tables_types(compiler, type->arguments, type->count);
+        row.arguments = ARENA_ARRAY(compiler->arena, uint32_t, type->count);
+        for (uint32_t i = 0; i < type->count; i++)
+            row.arguments[i] =
+                (type->kind == TYPE_FUNCTION ? tables_result : tables_type)(compiler, type->arguments[i]);
         if (type->kind == TYPE_NAMED)
             row.index = tables_type_import(compiler, type->entity);
         VECTOR_PUSH(compiler->arena, compiler->unit.types, row);
@@ -136,16 +153,18 @@ static UnitImport tables_new_import(Compiler *compiler, const Reference *referen
     if (owner && owner->kind == ENTITY_BUILTIN)
         import.name = str_format(compiler->arena, "%.*s.%.*s", STR_ARG(owner->name), STR_ARG(entity->name));
     import.members = tables_listed_members(compiler, reference);
-    if (reference->interface)
-        import.type = tables_type(compiler, reference->interface);
-    else if (!entity->shape && entity->kind != ENTITY_CASE)
+    if (reference->type)
+        import.type = tables_type(compiler, reference->type);
+    else if (reference->kind == IMPORT_CALL && !tables_relies_on_never(entity))
         import.type = tables_type(compiler, entity->type);
+    else if (!entity->shape && entity->kind != ENTITY_CASE)
+        import.type = tables_result(compiler, entity->type);
     return import;
 }
 
 static uint32_t tables_import(Compiler *compiler, const Reference *reference)
 {
-    uintptr_t head[] = {(uintptr_t)reference->entity, (uintptr_t)reference->interface,
+    uintptr_t head[] = {(uintptr_t)reference->entity, (uintptr_t)reference->type,
                         reference->kind | reference->slot_count << 8};
     text_clear(&compiler->key);
     text_append(&compiler->key, head, sizeof head);
@@ -168,16 +187,23 @@ static uint32_t tables_import(Compiler *compiler, const Reference *reference)
 
 uint32_t tables_use(Compiler *compiler, const Reference *reference, const Ty *const *arguments)
 {
-    uint32_t count = reference->entity->generics.count, head[] = {tables_import(compiler, reference), 0}, row;
+    uint32_t count = reference->entity->generics.count, row;
+    TyGenerics relied = {0};
     for (uint32_t i = 0; i < count; i++)
         if (arguments[i]->generic)
-            head[1] = compiler->generics.ordered;
+            relied = compiler->generics;
+    uint32_t head[] = {tables_import(compiler, reference), relied.ordered};
     text_clear(&compiler->key);
     text_append(&compiler->key, head, sizeof head);
     text_append(&compiler->key, arguments, count * sizeof(Ty *));
+    for (uint32_t i = 0; i < relied.bound_count; i++) {
+        uintptr_t bound[] = {relied.bounds[i].position, (uintptr_t)relied.bounds[i].interface};
+        text_append(&compiler->key, bound, sizeof bound);
+    }
     if (!tables_find(compiler, &compiler->uses, compiler->unit.uses.count, &row)) {
         UnitUse use = {
             head[0], head[1], tables_types(compiler, arguments, count), tables_line(compiler), {0}};
+        use.bounds = tables_generics(compiler, &relied).bounds;
         VECTOR_PUSH(compiler->arena, compiler->unit.uses, use);
     }
     return row;
@@ -207,10 +233,10 @@ static UnitImplementation tables_implementation(Compiler *compiler, Entity *type
     const Nominal *shape = interface->entity->shape;
     UnitImplementation row = {tables_type(compiler, interface),
                               ARENA_ARRAY(compiler->arena, UnitOverride, shape->members.count), 0};
-    for (uint32_t i = 0; i < shape->members.count; i++) {
+    for (uint32_t i = 0; i < shape->members.count && type->kind != ENTITY_INTERFACE; i++) {
         Entity *method = shape->members.items[i];
         const Entity *own = library_member(compiler, type, method->name);
-        if (own && own->kind == ENTITY_FUNCTION && !own->inherited) {
+        if (own && own->kind == ENTITY_FUNCTION && !own->inherited && !method->inherited) {
             Reference reference = {
                 .kind = IMPORT_IMPLEMENT, .entity = method, .slot_count = method->slot_count};
             row.overrides[row.override_count++] =
@@ -218,6 +244,27 @@ static UnitImplementation tables_implementation(Compiler *compiler, Entity *type
         }
     }
     return row;
+}
+
+/* A type has an interface that it does not list itself only while another module's interface goes on listing
+ * it. No instruction needs these imports; they make the linker see to that. The standard library drops none.
+ */
+static void tables_rely_on_listings(Compiler *compiler, const Entity *type)
+{
+    const Nominal *shape = type->shape;
+    uint32_t written = 0;
+    for (const Node *node = type->item->type; node; node = node->next)
+        written += !scope_is_ord(node);
+    for (uint32_t i = written; i < shape->interfaces.count; i++) {
+        const Ty *child = NULL, *listed = NULL;
+        for (uint32_t k = 0; !listed; k++) {
+            child = shape->interfaces.items[k];
+            listed = ty_listed(compiler, child, shape->interfaces.items[i]->entity);
+        }
+        if (child->entity->library != compiler->own && !child->entity->standard)
+            tables_import(compiler,
+                          &(Reference){.kind = IMPORT_CONVERT, .entity = child->entity, .type = listed});
+    }
 }
 
 static UnitDeclaration tables_declaration(Compiler *compiler, Entity *type)
@@ -229,7 +276,7 @@ static UnitDeclaration tables_declaration(Compiler *compiler, Entity *type)
         .kind = (uint8_t)(type->kind - ENTITY_RECORD),
         .exported = type->exported,
         .open = shape->open,
-        .generics = type->generics,
+        .generics = tables_generics(compiler, &type->generics),
         .case_count = type->kind == ENTITY_RECORD ? 1 : shape->case_count,
         .implementation_count = shape->interfaces.count,
         .compare = shape->ordered ? library_member(compiler, type, STR("compare"))->index : NO_INDEX,
@@ -244,6 +291,7 @@ static UnitDeclaration tables_declaration(Compiler *compiler, Entity *type)
     row.implementations = ARENA_ARRAY(compiler->arena, UnitImplementation, row.implementation_count);
     for (uint32_t i = 0; i < row.implementation_count; i++)
         row.implementations[i] = tables_implementation(compiler, type, shape->interfaces.items[i]);
+    tables_rely_on_listings(compiler, type);
     return row;
 }
 
@@ -273,10 +321,10 @@ static UnitFunction tables_function(Compiler *compiler, const Routine *body)
     UnitFunction row = {.name = body->name,
                         .kind = body->kind,
                         .owner = NO_INDEX,
-                        .generics = body->generics,
-                        .result = tables_type(compiler, body->result),
+                        .result = tables_result(compiler, body->result),
                         .line = tables_line(compiler),
                         .c_signature = body->c_signature};
+    row.generics = tables_generics(compiler, &body->generics);
     if (body->kind == FUNCTION_CLOSURE)
         tables_closure_parameters(compiler, body, &row);
     if (body->kind >= FUNCTION_CLOSURE)

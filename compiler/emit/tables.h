@@ -7,6 +7,8 @@
 
 uint32_t tables_module(Compiler *compiler, Library *library, bool direct);
 uint32_t tables_type(Compiler *compiler, const Ty *type);
+/* The same for the result of a function. Only here does `never` stay what it is, and not become `()`. */
+uint32_t tables_result(Compiler *compiler, const Ty *type);
 uint32_t tables_string(Compiler *compiler, Str text);
 
 /* An import, as the compiler asks for it. */
@@ -15,7 +17,7 @@ typedef struct {
     Entity *entity;
     const uint32_t *slots; /* those of the entity's that it lists; NULL for the first `slot_count` */
     uint32_t slot_count;
-    const Ty *interface; /* IMPORT_CONVERT */
+    const Ty *type; /* IMPORT_CONVERT: the interface. IMPORT_HOLD: the result, if not the declared one. */
 } Reference;
 
 uint32_t tables_use(Compiler *compiler, const Reference *reference, const Ty *const *arguments);
@@ -26,6 +28,13 @@ void tables_close_enum(Compiler *compiler, Entity *entity);
 void tables_add_definitions(Compiler *compiler);
 /* The type of the register that holds a local: a `var` that closures share lives in a Column. */
 const Ty *tables_local_type(Compiler *compiler, const Local *local);
+
+/* Whether a call stores the result `never`, so that the linker refuses a library that returns again. The
+ * standard library will not, so a call of `fail` needs no newer format. */
+static inline bool tables_relies_on_never(const Entity *function)
+{
+    return function->type && function->type->kind == TY_NEVER && !function->standard;
+}
 
 static inline bool tables_is_shared(const Local *local)
 {

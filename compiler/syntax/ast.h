@@ -43,7 +43,7 @@ typedef enum {
     NODE_SLICE,    /* left, right: a NODE_RANGE, which may lack either end */
     NODE_ITERATE,  /* op, items: the two ends of `(a..b).iter()` */
     NODE_OPTIONAL, /* left, right: what follows a `?.`, built on the NODE_LOCAL `inside` */
-    NODE_CALL,     /* left, [items] */
+    NODE_CALL,     /* left, [right: the record that `..` copies], [items] */
     NODE_LABELLED, /* name, right: an argument, or a case's pattern, that is given by name */
     NODE_UNWRAP,   /* left */
     NODE_UNARY,    /* op, right */
@@ -90,7 +90,7 @@ typedef enum {
     NODE_SOME,           /* right; as a pattern, [items] */
     NODE_HOLD,           /* call: a named function as a value */
     NODE_CALL_NAMED,     /* call, [left: the receiver], [items], each with its `field` */
-    NODE_CONSTRUCT,      /* call, [items], each with its `field` */
+    NODE_CONSTRUCT,      /* call, [right: as in a call], [items], each with its `field` */
     NODE_RECORD_PATTERN, /* [items], each with its `field` */
     NODE_CONVERT,        /* right: to the node's type, an interface */
     NODE_DROP,           /* right: its value is replaced by `()` */
@@ -144,11 +144,11 @@ typedef enum {
     ITEM_FUNCTION,       /* [path: what is before the dot], name, [generics], [members], [type], [value] */
     ITEM_RECORD,         /* name, [generics], [type: a list of interfaces], [members] */
     ITEM_ENUM,           /* likewise */
-    ITEM_INTERFACE,      /* name, [generics], [members] */
+    ITEM_INTERFACE,      /* likewise */
     ITEM_TEST,           /* path: its name, value */
     ITEM_CASE,           /* name, [members] */
     ITEM_FIELD,          /* name, type, [value]; also a parameter, where `self` may have no type */
-    ITEM_TYPE_PARAMETER, /* name, [type: its bound] */
+    ITEM_TYPE_PARAMETER, /* name, [type: a list of bounds] */
 } ItemKind;
 
 enum {

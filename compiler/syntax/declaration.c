@@ -80,7 +80,7 @@ static void parse_import(Parser *parser, Item *item)
     item->end = parser->previous_end;
 }
 
-/* generics = ["<" {name [":" type] ","} ">"] */
+/* generics = ["<" {name [":" type {"+" type}] ","} ">"] */
 static Item *parse_generics(Parser *parser)
 {
     if (!parse_at(parser, TOKEN_LESS))
@@ -90,8 +90,10 @@ static Item *parse_generics(Parser *parser)
     while (parse_more_angle(parser, !list.first)) {
         Item *item = parse_item(parser, &list, ITEM_TYPE_PARAMETER);
         parse_item_name(parser, item, "a type parameter");
-        if (parse_take(parser, TOKEN_COLON))
-            item->type = parse_type(parser);
+        NodeList bounds = {0};
+        while (parse_take(parser, bounds.first ? TOKEN_PLUS : TOKEN_COLON))
+            parse_append(&bounds, parse_type(parser));
+        item->type = bounds.first;
         item->end = parser->previous_end;
     }
     parse_close_angle(parser, outer);
@@ -197,8 +199,6 @@ static void parse_type_declaration(Parser *parser, Item *item, ItemKind kind)
     item->kind = (uint8_t)kind;
     parse_capital_name(parser, item, "a type's name");
     item->generics = parse_generics(parser);
-    if (kind == ITEM_INTERFACE && parse_at(parser, TOKEN_COLON))
-        parse_fail(parser, parser->token.offset, "an interface cannot list other interfaces");
     if (parse_take(parser, TOKEN_COLON)) {
         NodeList interfaces = {0};
         do {

@@ -116,13 +116,19 @@ static Node *parse_list(Parser *parser)
     return node;
 }
 
-/* arguments = "(" {[name ":"] expression ","} ")" */
-static Node *parse_arguments(Parser *parser)
+/* arguments = "(" [".." expression ","] {[name ":"] expression ","} ")" */
+static Node *parse_arguments(Parser *parser, Node *call)
 {
     NodeList items = {0};
     bool outer = parse_open(parser, TOKEN_LEFT_PAREN);
-    while (parse_more(parser, TOKEN_RIGHT_PAREN, !items.first)) {
-        if (parse_at_label(parser)) {
+    while (parse_more(parser, TOKEN_RIGHT_PAREN, !items.first && !call->right)) {
+        if (parse_at(parser, TOKEN_RANGE)) {
+            if (items.first || call->right)
+                parse_fail(parser, parser->token.offset,
+                           "`..` comes once, before the fields that change: `Point(..p, y: 3)`");
+            parse_take_as(parser, TOKEN_IS_PREFIX);
+            call->right = parse_expression(parser);
+        } else if (parse_at_label(parser)) {
             parse_append(&items, parse_node(parser, NODE_LABELLED));
             items.last->name = parse_name(parser, "a name");
             parse_advance(parser);
@@ -277,7 +283,7 @@ static Node *parse_postfix(Parser *parser, Node *left)
             node = parse_node(parser, NODE_CALL);
             if (left->kind == NODE_NAME || left->kind == NODE_MEMBER)
                 node->offset = left->offset;
-            node->items = parse_arguments(parser);
+            node->items = parse_arguments(parser, node);
         } else if (kind == TOKEN_LEFT_BRACKET && !parse_at_line_end(parser)) {
             node = parse_subscript(parser);
         } else if (kind == TOKEN_BANG && !parse_at_line_end(parser)) {

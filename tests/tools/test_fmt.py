@@ -25,6 +25,11 @@ STYLE = {
         "let h = || !a || ~b >> 2 == (1, 2)\n"
         "import net.feed.{a, b}\n",
     ),
+    "bounds, listed interfaces, copies and never": (
+        "interface Solid :Shape,Key<int>{}\nfn f< T:Shape+Key<int>+Ord,U >(p:P)->never{g(P( .. p,y:3),P(..h(p)))}\n",
+        "interface Solid: Shape, Key<int> {}\n"
+        "fn f<T: Shape + Key<int> + Ord, U>(p: P) -> never { g(P(..p, y: 3), P(..h(p))) }\n",
+    ),
     "blocks": (
         "fn main()\n{\n\n\tlet a = 1; let b = 2;\n\n\n\tif a<b { print(a)\n}\n else\n{\n}\n"
         "for i in 0 .. 3 {}\n{ print(1) }\n\n}\nfn other() {}",
