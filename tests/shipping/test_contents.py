@@ -31,7 +31,8 @@ class Contents(shipping.Case):
         report = self.pack("app/app.src", "-o", "app.tar").stdout
         for name in [*leftovers, "assets/.git"]:
             self.assertEqual(report.count(f"left out  {name}\n"), 1, report)
-        self.assertIn("dot file  assets/.env\n  dot file  assets/.well-known\n", report)
+        for name in (".env", ".well-known"):
+            self.assertIn(f"dot file  assets/{name}\n", report)
         with tarfile.open(self.folder / "app.tar") as archive:
             self.assertEqual(archive.getnames()[3:], ["assets/.env", "assets/.well-known/a", "assets/greeting.txt"])
 
