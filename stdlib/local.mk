@@ -11,6 +11,7 @@ stdlib_modules += \
 	stdlib/cli/cli.src
 
 stdlib_modules += \
+	stdlib/core/core-assert.src \
 	stdlib/core/core-bytes.src \
 	stdlib/core/core-deque.src \
 	stdlib/core/core-equal.src \

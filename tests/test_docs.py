@@ -1,6 +1,7 @@
 """Runs the samples in the README and the manual. Each page starts in an empty folder, with the commands on PATH.
 
-    ```lang      saved, if its first line is `// NAME.src`; else compiled, and run if it has a `main`
+    ```lang      saved, if its first line is `// NAME.src`; else compiled, and run if it has a `main`; it may
+                 have no warning, unless the page shows that
     ```output    what the sample before it prints
     ```console   each `$ COMMAND` must print the lines below it, in which `...` stands for any text. It must end
                  with 0, or with N if its line ends in `# status N`.
@@ -37,12 +38,16 @@ class Samples(harness.Case):
                     self.assertEqual(printed, body)
                 elif kind == "console":
                     self.session(body)
+        shown = page.read_text(encoding="utf-8")
+        warnings = re.findall(r"(?m)^.*: warning: .*", self.call("lang", "check", status=None).stderr)
+        self.assertEqual([warning for warning in warnings if warning not in shown], [])
 
     def sample(self, source):
         if named := re.match(r"// (\S+\.src)\n", source):
             self.write(named[1], source)
             return None
-        unit = self.compile(source, "sample")
+        self.call("langc", "--strict", self.write("sample.src", source))
+        unit = self.folder / "sample.bc"
         return self.call("langrun", unit).stdout if re.search(r"(?m)^(pub )?fn main\(", source) else None
 
     def session(self, text):

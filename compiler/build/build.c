@@ -17,6 +17,7 @@ static bool build_compile(Build *build, BuildModule *module, BuildVariant *varia
                               .name = compile_short_name(module->name),
                               .platform = variant->platform,
                               .tests = build->options.tests && variant->named,
+                              .explains = build->options.tests,
                               .warnings =
                                   build->options.named_only ? WARNINGS_SILENT : build->options.warnings};
     SourceFile file = {variant->source_path, variant->source};

@@ -131,11 +131,11 @@ static bool boot_compile(Boot *boot, BootModule *module)
                               .context = boot,
                               .platform = module->platform,
                               .standard = true,
-                              .warnings = WARNINGS_SILENT};
+                              .warnings = WARNINGS_AS_ERRORS};
     Text unit = {.allocator = options.allocator}, messages = {.allocator = options.allocator};
     bool compiled = compile_module(&options, module->files.items, module->files.count, &unit, &messages);
     module->unit = str_copy(&boot->arena, text_str(&unit));
-    compiled = compiled && boot_verify(boot, module, &messages);
+    compiled = compiled && !messages.size && boot_verify(boot, module, &messages);
     fputs(text_str(&messages).bytes, stderr);
     module->state = compiled ? MODULE_COMPILED : MODULE_FAILED;
     text_free(&unit);
