@@ -251,7 +251,7 @@ static Next run_attend(Vm *vm, Call *call)
     return (Next){.stop = VM_SUSPENDED};
 }
 
-/* The loop's values become the arguments of a call that replaces the frame. */
+/* On-stack replacement: the loop's values become the arguments of a call that replaces the frame. */
 static Next run_osr(Vm *vm, Call *call, const Loop *loop, Function *continuation)
 {
     Slot *frame = call->current->top.slots, *spare = frame + call->current->top.safepoint->callee;

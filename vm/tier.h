@@ -12,7 +12,7 @@ bool tier_first(Vm *vm, Function *function);
 void tier_sample_call(Vm *vm, Function *function, Function *caller);
 /* Counts a call from compiled code to a function that is not. */
 void tier_cross(Vm *vm, Function *function);
-/* Counts a sample at a loop. Returns the function that should take over from there, or NULL. */
+/* Counts a sample at a loop. Returns the continuation to replace the frame with, or NULL. */
 Function *tier_sample_loop(Vm *vm, Loop *loop);
 
 #endif

@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 /* zlib counts in 32 bits, so it is given both sides in pieces. */
-enum { GZIP_PIECE = 1 << 20, GZIP_LEAST_ROOM = 4096, GZIP_HEADER_ONLY = 16, GZIP_BYTES_PER_STEP = 64 };
+enum { GZIP_PIECE = 1 << 20, GZIP_LEAST_ROOM = 4096, GZIP_HEADER_ONLY = 16 };
 enum { GZIP_LONGEST_REASON = 80 };
 
 static uInt gzip_piece(uint64_t size)
@@ -55,7 +55,7 @@ static void gzip_inflate(Vm *vm, Slot *slots)
         else if (status != Z_STREAM_END)
             (void)snprintf(reason, sizeof reason, "it is damaged: %s",
                            stream.msg ? stream.msg : zError(status));
-        native_charge(vm, (uint64_t)out->size / GZIP_BYTES_PER_STEP);
+        native_charge_bytes(vm, (uint64_t)out->size + (uint64_t)(stream.next_in - start));
         slots[0].i = stream.next_in - start;
         slots[1].string = native_copy_string(vm, str_from(reason));
     }

@@ -107,6 +107,7 @@ void access_new(Builder *builder, const Shape *shape, Value out)
     ir_add(builder, IR_NEW, (Span){out, 1})->target = (void *)shape;
 }
 
+/* Defaults are all computed before any input is queued, since each is a call that takes the queue. */
 static void access_queue(Builder *builder, Module *module, const Member *members, const Type *const *types,
                          const Type *const *type_arguments, Span *spans, uint32_t count)
 {
@@ -216,6 +217,7 @@ void access_reserve(Builder *builder, Layout *items, Value object, Value capacit
     access_at(node, items, SLOT_STORAGE, NODE_GROWS);
 }
 
+/* The size is stored last, so a failure to grow leaves the list as it was. */
 void access_push_slowly(Builder *builder, Layout *items, Value object, const Value *values)
 {
     Label fits = ir_label(builder), full = ir_label(builder);

@@ -31,6 +31,8 @@ static const IrNode *arrange_next_case(const Arranger *a, const IrNode *test)
     return arrange_is_case(a, node, test->in[0]) ? node : NULL;
 }
 
+/* Makes a jump table of a chain of tests of one value, if their constants are dense. The tests are marked
+ * either way, so that a long chain is looked at once and not again from each link. */
 static bool arrange_switch(Arranger *a, const IrNode *first)
 {
     if (a->sparse[first - a->old.nodes.items] || !first->in_count || !arrange_is_case(a, first, first->in[0]))

@@ -5,6 +5,8 @@
 
 enum { HOT_ROUNDS = 7 };
 
+/* Each inlining lays open more to simplify, and simplifying may show the callee of an indirect call, so
+ * the two take turns. */
 bool body_improve(Builder *builder)
 {
     bool hot = builder->tier >= TIER_HOT;
@@ -24,6 +26,8 @@ bool body_improve(Builder *builder)
     return round > 0;
 }
 
+/* Simplifying comes before hoisting, to leave fewer tests that guard loads; and after, to merge what was
+ * hoisted. */
 void body_refine(Builder *builder)
 {
     for (int round = 0; round < 2 && ir_ok(builder); round++) {
@@ -36,6 +40,7 @@ void body_refine(Builder *builder)
     cases_test_directly(builder);
 }
 
+/* An adapter is an ordinary body of one call, so inlining makes it free. */
 static void body_of_adapter(Builder *builder, const Function *adapter)
 {
     Span *arguments = ARENA_ARRAY(&builder->arena, Span, function_parameter_count(adapter->target));
@@ -74,6 +79,8 @@ const Body *body_of(Vm *vm, Function *function)
     return function->body;
 }
 
+/* It is kept, so a callee is improved once however many callers inline it. `building` stops a cycle of
+ * calls from building it inside itself. */
 const Body *body_for_inlining(Vm *vm, Function *function)
 {
     Builder *builder =

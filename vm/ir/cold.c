@@ -3,6 +3,8 @@
 
 enum { RARITY = 32 };
 
+/* The counts are of labels, not edges. A side that others also reach may look warmer than it is, which is
+ * the safe mistake. */
 void cold_mark(Builder *builder, Body *body, const uint32_t *counts)
 {
     const uint32_t *positions = counts ? ir_find_loops(builder, body) : NULL;

@@ -50,6 +50,9 @@ static uint32_t facts_assigned(const Facts *facts, Value value)
     return value < facts->value_count ? facts->definitions[value].time : 0;
 }
 
+/* A label's dominator is the nearest block that dominates every edge to it. Open blocks are those that
+ * dominate this edge, so it climbs to the first of them. An edge to a handler may leave in the middle of a
+ * block, so nothing that the block establishes holds there. */
 void facts_edge(Facts *facts, Label label, bool from_branch, bool to_handler)
 {
     const Block *blocks = facts->blocks.items;
@@ -62,6 +65,7 @@ void facts_edge(Facts *facts, Label label, bool from_branch, bool to_handler)
         edges->dominator = blocks[edges->dominator].dominator;
 }
 
+/* Starts a block, and makes the open blocks exactly its dominators. */
 void facts_enter(Facts *facts, uint32_t dominator)
 {
     Block *blocks = facts->blocks.items;
@@ -81,11 +85,14 @@ static uint32_t facts_hash(uint64_t bits)
     return (uint32_t)(bits * UINT64_C(0x9E3779B97F4A7C15) >> 40);
 }
 
+/* Alias analysis by type. Locations are hashed to a few classes: a collision only forgets more than it had
+ * to. */
 static uint32_t facts_location(const void *target, uint32_t offset, bool item)
 {
     return facts_hash((uintptr_t)target + (uint64_t)offset * 2 + item) % FACTS_LOCATIONS;
 }
 
+/* Nothing is erased. It notes the time of each write, and a fact that is older is not believed. */
 void facts_forget(Facts *facts, const IrNode *node)
 {
     uint32_t now = facts_now(facts);
@@ -158,6 +165,8 @@ void facts_note(Facts *facts, const IrNode *node)
         facts_keep(facts, facts_key(node), node->out[0], facts_now(facts));
 }
 
+/* From a < b it also keeps that a is less than something and b greater than something, with 0 for the
+ * something. That is what lets a counter step without a check for overflow. */
 void facts_learn(Facts *facts, uint32_t time, bool taken)
 {
     IrNode test = facts->builder->body.nodes.items[time - 1];
@@ -210,6 +219,7 @@ static bool facts_unwritten(const Facts *facts, const IrNode *node, uint32_t tim
            facts->written[facts_location(node->target, node->offset, node->op == IR_GET)] <= time;
 }
 
+/* Common subexpressions, and loads from an object whose fields are known from its NEW. */
 Value facts_result(const Facts *facts, const IrNode *node)
 {
     const Known *known = facts_find(facts, facts_key(node));

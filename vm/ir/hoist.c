@@ -1,4 +1,4 @@
-/* Moving what a loop computes again and again to before it.
+/* Loop-invariant code motion: moving what a loop computes again and again to before it.
  *
  * A load then runs even where the loop would not have reached it. Types make that safe, unless it is a test
  * in the loop that shows the object to be there and of that shape. Such a test is of things that the loop
@@ -20,6 +20,7 @@ typedef struct {
     bool clobbers;
 } Hoister;
 
+/* Whether the function soon returns or throws. What such a path writes, no later round can read. */
 static bool hoist_leaves_for_good(const IrNode *node)
 {
     for (int steps = 0; steps < 8 && !node->handler && node->op != IR_BRANCH; steps++, node++)
@@ -28,6 +29,8 @@ static bool hoist_leaves_for_good(const IrNode *node)
     return false;
 }
 
+/* Finds what the loop assigns and stores. A poll clobbers memory, so only immutable loads leave a loop
+ * that can be paused. */
 static void hoist_find_writes(Hoister *h, const IrNode *head, const IrNode *end)
 {
     h->clobbers = false;

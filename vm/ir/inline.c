@@ -61,6 +61,8 @@ static uint32_t inline_largest(const Inliner *inliner, const Function *callee)
     return hot && inliner->in_loop ? HOT_SIZE : SMALL_SIZE;
 }
 
+/* A recursive function is inlined only into itself, and only in the first rounds, which unrolls it a
+ * little. */
 static bool inline_is_wanted(const Inliner *inliner, Function *callee)
 {
     const Builder *builder = inliner->builder;
@@ -89,6 +91,8 @@ static const Place *inline_place(Vm *vm, const Place *place, const Place *caller
     return vm_place(vm, place->function, place->line, inline_place(vm, place->caller, caller));
 }
 
+/* Arguments and results become moves, which the simplifier removes. Only nodes that can stop get a chain
+ * of places, as those last as long as the VM. */
 void inline_splice(Builder *builder, const IrNode *call, const Body *body)
 {
     Value value_shift;
@@ -121,7 +125,8 @@ static void inline_callee(Inliner *inliner, const IrNode *call, const Function *
     inline_splice(inliner->builder, call, callee->inlined);
 }
 
-/* Puts tests for the targets that are worth inlining before an indirect call, unless there are too many. */
+/* Guarded devirtualisation: puts tests for the targets that are worth inlining before an indirect call,
+ * unless there are too many. The call stays for any other target, so nothing need ever be deoptimised. */
 static bool inline_targets(Inliner *inliner, const IrNode *call)
 {
     Builder *builder = inliner->builder;

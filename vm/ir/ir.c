@@ -78,6 +78,7 @@ bool ir_ok(Builder *builder)
     return !builder->vm->failed;
 }
 
+/* The two arenas for nodes take turns, so memory stays at two bodies however many passes run. */
 Body ir_restart(Builder *builder)
 {
     Body old = builder->body;
@@ -164,6 +165,7 @@ void ir_inputs(Builder *builder, Span span)
         ir_input(builder, span.first + i);
 }
 
+/* After a failure it gives a spare node with no operands, which callers can write to without a check. */
 static IrNode *ir_append(Builder *builder, const IrNode *node)
 {
     Value *values =
@@ -333,6 +335,8 @@ void ir_negate(IrNode *node)
     node->condition = (uint8_t)ir_opposite(node->condition);
 }
 
+/* A loop is the span from a label to the last node that leads back to it. That is enough because stored
+ * code is structured: no graph of blocks is ever built. */
 uint32_t *ir_find_loops(Builder *builder, Body *body)
 {
     uint32_t *positions = ARENA_ARRAY(&builder->arena, uint32_t, body->label_count);

@@ -24,6 +24,7 @@ void liveness_after(Liveness *liveness, const IrNode *node)
         liveness_join(liveness, table->labels[i]);
 }
 
+/* A node that throws assigns nothing, so what its handler needs is added after its outputs are taken away. */
 void liveness_before(Liveness *liveness, const IrNode *node)
 {
     for (uint32_t i = 0; i < node->out_count; i++)
@@ -42,7 +43,8 @@ bool liveness_is_needless(const Liveness *liveness, const IrNode *node)
            !liveness_is_live(liveness, node->out[0]);
 }
 
-/* Ranks first the values that some block reads before it assigns them. */
+/* Ranks first the values that some block reads before it assigns them. Only those can be live at a label,
+ * and most values are not, so the sets that are kept for labels are short. */
 static void liveness_rank(Liveness *liveness, uint32_t *assigned_in)
 {
     const Body *body = liveness->body;

@@ -4,6 +4,8 @@
 #include "vm/ir/passes.h"
 #include "vm/primitive.h"
 
+/* Registers get their values on first use, so a type that only unreachable code names is never
+ * instantiated. */
 static const IrLocal *lower_register(Lowering *l, uint32_t number)
 {
     IrLocal *reg = &l->registers[number];
@@ -275,6 +277,8 @@ static void lower_step(Lowering *l)
     }
 }
 
+/* Code is verified when it is first needed, so a program pays only for what it runs; and once for all
+ * instances. */
 static bool lower_verify(Vm *vm, Module *module, const ModuleState *state, const UnitFunction *row)
 {
     if (module->embedded)

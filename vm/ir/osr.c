@@ -1,7 +1,7 @@
-/* A body that takes over in the middle of a running loop.
+/* On-stack replacement: a body that goes on from the middle of a running loop.
  *
  * A loop must be entered through its head. So the rest of the current round of each loop around the label is
- * copied, from the innermost out, and each copy leads into the whole of its loop in the next one. */
+ * peeled, from the innermost out, and each copy leads into the whole of its loop in the next one. */
 #include "vm/ir/passes.h"
 
 typedef struct {
@@ -14,6 +14,8 @@ typedef struct {
     VECTOR(Stage) stages;
 } Stages;
 
+/* A jump stays in its own copy if its target is there. Otherwise it leaves the round, for the first later
+ * copy that has the target. */
 static Label osr_label(const Stages *stages, const Stage *stage, Label label)
 {
     if (!label)

@@ -19,6 +19,8 @@ static bool prune_merge(const Liveness *liveness, IrNode *before, const IrNode *
     return source != NULL;
 }
 
+/* Dead code elimination. A handler that drops the trace of its error stops asking for it, which spares
+ * each throw from saving one. */
 static void prune_values(Builder *builder)
 {
     Liveness liveness;
@@ -64,6 +66,7 @@ static void prune_jumps(Builder *builder)
     ir_sweep(&builder->body);
 }
 
+/* One forward pass is enough, since a loop is reached only through its head. */
 void prune_unreached(Builder *builder, bool labels)
 {
     Body *body = &builder->body;

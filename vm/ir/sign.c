@@ -1,5 +1,6 @@
-/* Finding the ints that are never negative. Those divide more simply, and need only half of a bounds check.
- * All are assumed to be, until an assignment says otherwise, so that counters in loops are found too. */
+/* Sign analysis: finding the ints that are never negative. Those divide more simply, and need only half of
+ * a bounds check. It is optimistic: all are assumed to be until an assignment says otherwise, so that
+ * counters in loops are found too. */
 #include "vm/ir/passes.h"
 
 static bool sign_input(const Body *body, const IrNode *node, uint32_t position)
@@ -27,6 +28,7 @@ static bool sign_result(const Body *body, const IrNode *node)
         return sign_input(body, node, 0) || sign_input(body, node, 1);
     case IR_ADD:
     case IR_MUL:
+        /* One that wraps can turn negative. */
         return (node->flags & (NODE_CHECKED | NODE_EXACT)) && sign_input(body, node, 0) &&
                sign_input(body, node, 1);
     case IR_DIV:

@@ -1,8 +1,8 @@
 /* The simplifier: one pass that adds each node anew, in the light of what is known there.
  *
- * Where a jump leads to a test whose outcome depends on the way that was taken, the few nodes up to that test
- * are copied in its place. That is what makes an inlined `pop()` or `a && b` cost no more than written out.
- */
+ * It also does jump threading. Where a jump leads to a test whose outcome depends on the way that was
+ * taken, the few nodes up to that test are copied in its place. That is what makes an inlined `pop()` or
+ * `a && b` cost no more than written out. */
 #include "vm/ir/passes.h"
 #include "vm/ir/rewrite.h"
 
@@ -34,6 +34,7 @@ typedef struct {
     Label after; /* the label that follows the last */
 } Path;
 
+/* The path never passes the head of a loop: a copy would enter the loop by another way, and skip its poll. */
 static Path simplify_path(const Simplifier *s, Label label)
 {
     Path path = {0};
@@ -68,6 +69,8 @@ static Value simplify_tested(const Simplifier *s, const Path *path)
     return value ? facts_resolve(&s->facts, value) : 0;
 }
 
+/* Only if the copy's test will be decided or fused with its comparison, or it is a short return. Otherwise
+ * the code would just grow. */
 static bool simplify_worth_copying(const Simplifier *s, const Path *path)
 {
     if (path->count && path->nodes[path->count - 1]->op == IR_RETURN)
@@ -96,6 +99,7 @@ static void simplify_jump(Simplifier *s, Label label, bool copies)
     s->reachable = false;
 }
 
+/* Starts the block for one outcome of the branch at time `branch`, in which that outcome is a fact. */
 static void simplify_side(Simplifier *s, Label label, uint32_t dominator, uint32_t branch, bool taken)
 {
     ir_mark(s->builder, label);
@@ -105,6 +109,8 @@ static void simplify_side(Simplifier *s, Label label, uint32_t dominator, uint32
     s->reachable = true;
 }
 
+/* If the target tests the same comparison again, as after `a && b`, the branch is reversed so that the way
+ * there becomes a jump, which can be threaded. */
 static void simplify_branch(Simplifier *s, IrNode *node)
 {
     Builder *builder = s->builder;
@@ -202,6 +208,8 @@ static void simplify_node(Simplifier *s, const IrNode *old)
     s->reachable = !ir_is(&node, ENDS);
 }
 
+/* A label with no edge is dead, and one whose only edge is from just before it merges with that block. The
+ * back edges of a loop are not known yet, so its head forgets all that the loop may change. */
 static void simplify_label(Simplifier *s, const IrNode *old)
 {
     Builder *builder = s->builder;

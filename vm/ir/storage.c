@@ -1,5 +1,5 @@
-/* Giving each value a slot of the frame. Values share one if the intervals of nodes in which they are live
- * do not meet. */
+/* Giving each value a slot of the frame, by linear scan: values share one if their live intervals do not
+ * meet. Then the stack map of each safepoint. The interpreter and the JIT use the same frames. */
 #include "vm/ir/liveness.h"
 #include "vm/state.h"
 
@@ -23,6 +23,8 @@ static void storage_extend(Interval *interval, uint32_t point)
         interval->end = point;
 }
 
+/* An interval has no holes. It covers each label where its value is live, and each jump there, and so the
+ * whole of a loop that the value lives through. */
 static void storage_measure(const Liveness *liveness, Interval *intervals)
 {
     const Body *body = liveness->body;
@@ -95,6 +97,8 @@ static ReferenceMap storage_map(Mapper *mapper, const uint64_t *set, uint32_t wo
     return mapper->last;
 }
 
+/* A stack map lists only what is live, so a dead slot keeps nothing alive and never needs clearing. A
+ * call's arguments belong to the callee's map. */
 static ReferenceMap storage_step(Mapper *mapper, const IrNode *node)
 {
     Liveness *liveness = &mapper->storage->liveness;

@@ -8,6 +8,7 @@
 
 enum { MOST_WORDS = 1 << 22, OUTSIDE_LOOP = 1 << 20 };
 
+/* Loops nest, so `outer` serves as the stack of those that are open. */
 static void analysis_loops(Analysis *analysis)
 {
     const IrNode *nodes = analysis->body->nodes.items;
@@ -19,6 +20,7 @@ static void analysis_loops(Analysis *analysis)
     }
 }
 
+/* A counting sort of the uses by value. Cold uses are left out, so that they keep nothing in a register. */
 static bool analysis_uses(Analysis *analysis, Arena *arena)
 {
     const Body *body = analysis->body;
@@ -36,6 +38,8 @@ static bool analysis_uses(Analysis *analysis, Arena *arena)
     return true;
 }
 
+/* It keeps a live set for every node, which is quadratic at worst. A body too large for that is
+ * interpreted. */
 bool analysis_body(Builder *builder, Analysis *analysis)
 {
     const Body *body = analysis->body = &builder->body;
@@ -78,6 +82,7 @@ uint32_t analysis_next_use(const Analysis *analysis, uint32_t position, Value va
     return low < end ? analysis->uses[low] : UINT32_MAX;
 }
 
+/* A use earlier in the loop comes round again, so it is nearer than any use after the loop. */
 uint32_t analysis_distance(const Analysis *analysis, uint32_t position, Value value)
 {
     uint32_t next = analysis_next_use(analysis, position, value), head = analysis->loop[position];

@@ -13,6 +13,8 @@ static Mark compute_fault(Translator *t, const IrNode *node, Exit exit)
     return mark;
 }
 
+/* The mark to take on overflow, or 0 if it wraps. Nodes with the same line and handler can share an exit,
+ * as each has already spilled what the handler needs. */
 static Mark compute_overflow(Translator *t, const IrNode *node)
 {
     if (!(node->flags & NODE_CHECKED))
@@ -53,6 +55,8 @@ static void compute_quotient(Translator *t, Register x, int64_t divisor, bool no
     }
 }
 
+/* A constant divisor becomes a multiplication. Otherwise the two cases that would trap on x86-64, and give
+ * a wrong answer on AArch64, are tested first. */
 static void compute_division(Translator *t, const IrNode *node)
 {
     Register x = registers_use(t->r, node->in[0]);
@@ -90,6 +94,8 @@ static void compute_move(Translator *t, const IrNode *node)
     machine_load(t->a, registers_define(t->r, node->out[0]), from);
 }
 
+/* Most comparisons have become branches by now, so the rest are not worth an instruction of their own in
+ * each back end. */
 static void compute_comparison(Translator *t, const IrNode *node)
 {
     Test test = translate_test(t, node, node->condition);

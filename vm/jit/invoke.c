@@ -9,7 +9,8 @@ static Operand invoke_outgoing(const Translator *t, uint32_t position)
     return in_slot(FRAME, t->analysis.storage.callee + position);
 }
 
-/* Takes over what has come in the registers, which hold nothing else. */
+/* Notes a value that has arrived in its register for arguments. Floats travel in int registers, so that
+ * stubs can save arguments without knowing their types. */
 static void invoke_receive(Translator *t, uint32_t position, Value value)
 {
     Register reg = MACHINE_ARGUMENT(position);
@@ -18,6 +19,8 @@ static void invoke_receive(Translator *t, uint32_t position, Value value)
     registers_hold(t->r, reg, value);
 }
 
+/* A small frame fits in the slack past the limit, so the check needs no addition. Both checks leave as a
+ * call that has not begun: the driver grows the stack or refuels, and enters at `body`. */
 void invoke_prologue(Translator *t)
 {
     Assembler *a = t->a;
@@ -47,7 +50,7 @@ void invoke_prologue(Translator *t)
             invoke_receive(t, i, 1 + i);
 }
 
-/* Leaves the registers holding nothing. */
+/* Leaves the registers holding nothing. The stores come first, as the moves may overwrite their sources. */
 static void invoke_pass(Translator *t, const IrNode *node, uint32_t in_registers)
 {
     Transfer transfers[MACHINE_ARGUMENTS];
@@ -68,6 +71,8 @@ static void invoke_copy(Translator *t, Operand to, Operand from)
     machine_store(t->a, to, in_register(SCRATCH));
 }
 
+/* Results past the registers go by way of the outgoing slots, since their places at the start of the frame
+ * may still hold other results. */
 static void invoke_return(Translator *t, const IrNode *node)
 {
     invoke_pass(t, node, MACHINE_ARGUMENTS);
@@ -76,6 +81,8 @@ static void invoke_return(Translator *t, const IrNode *node)
     machine_return_to(t->a, in_slot(FRAME, -1));
 }
 
+/* A primitive takes its arguments in the frame and cannot throw. All that it may want of the driver shows
+ * in one flag. Results are read after that, as a collection may have moved them. */
 static void invoke_native(Translator *t, const IrNode *node)
 {
     Assembler *a = t->a;
@@ -119,6 +126,7 @@ static void invoke_find(Translator *t, const IrNode *node)
     }
 }
 
+/* The mark for a direct call, or 0 if the callee may yet get other code. */
 static Mark invoke_entry(Translator *t, const Function *callee)
 {
     if (callee == t->builder->function)
@@ -128,6 +136,8 @@ static Mark invoke_entry(Translator *t, const Function *callee)
                             : 0;
 }
 
+/* The return address is the key of the call's safepoint, so nothing is stored for the collector or for
+ * handlers. */
 static void invoke_call(Translator *t, const IrNode *node)
 {
     Assembler *a = t->a;

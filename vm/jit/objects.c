@@ -1,4 +1,4 @@
-/* Machine code that reaches into the heap: loads, stores, the barrier and allocation. */
+/* Machine code for objects: loads, stores, the write barrier and allocation. */
 #include "vm/jit/translator.h"
 
 #ifdef MACHINE
@@ -38,12 +38,16 @@ static Operand objects_item(Translator *t, const IrNode *node)
     return item;
 }
 
+/* The nursery is one range, so one subtraction and an unsigned comparison tell whether an address is in
+ * it. */
 static void objects_if_old(Translator *t, Register object, bool old, Mark to)
 {
     machine_arithmetic(t->a, IR_SUB, SPARE, object, IN_VM(heap.nursery), 0);
     translate_jump_if(t, (Test){IF_BELOW, false, SPARE, IN_VM(heap.nursery_size)}, !old, to);
 }
 
+/* Only a young object stored in an old one needs the barrier. A constant is static, and never young. The
+ * slow path runs before the store, because the slot's old content says whether it is remembered already. */
 static void objects_store(Translator *t, const IrNode *node)
 {
     Value value = node->in[node->in_count - 1];
@@ -68,6 +72,7 @@ static void objects_store(Translator *t, const IrNode *node)
     translate_store(t, to, value);
 }
 
+/* One unsigned comparison also catches a negative index. */
 static void objects_check(Translator *t, const IrNode *node)
 {
     Test test = translate_test(t, node, IF_BELOW);
@@ -80,6 +85,9 @@ static void objects_check(Translator *t, const IrNode *node)
     t->a->section = section;
 }
 
+/* Bumps the nursery's pointer in line. If it is full, the collector runs and the allocation starts again.
+ * The fields are stored only after that, so no object is seen half made; and it is young, so they need no
+ * barrier. */
 static void objects_new(Translator *t, const IrNode *node)
 {
     Assembler *a = t->a;

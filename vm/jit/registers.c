@@ -1,4 +1,8 @@
-/* The register allocator. */
+/* The register allocator: one forward pass, in the manner of second-chance binpacking.
+ *
+ * Every value has a home slot in the frame, and registers are a cache of those slots. So the collector,
+ * handlers and the interpreter need know nothing of registers: wherever one of them can look, the dirty
+ * values have been spilled first. */
 #include "vm/jit/registers.h"
 
 #ifdef MACHINE
@@ -55,6 +59,7 @@ Operand registers_slot(const Registers *r, Value value)
     return in_slot(FRAME, r->analysis->storage.slots[value]);
 }
 
+/* Stores the dirty ones without noting it, for code on a side path. */
 static void registers_store(const Registers *r, uint64_t set)
 {
     FOR_EACH_REGISTER(reg, set & r->now.dirty)
@@ -67,7 +72,8 @@ static void registers_clean(Registers *r, uint64_t set)
     r->now.dirty &= ~set;
 }
 
-/* The register among `set` whose value is needed last. */
+/* Belady's rule: the register among `set` whose value is needed last. A clean value counts as further off,
+ * since evicting it takes no store. */
 static Register registers_furthest(const Registers *r, uint64_t set)
 {
     uint64_t best = 0, furthest = 0;
@@ -82,6 +88,7 @@ static Register registers_furthest(const Registers *r, uint64_t set)
     return (Register)best;
 }
 
+/* Finds a register for the value, evicting another if need be. `liked` are those that would save a move. */
 static Register registers_choose(Registers *r, Value value, uint64_t banned, uint64_t liked)
 {
     uint64_t allowed = registers_class(r, value) & ~banned, free = allowed & ~r->now.used;
@@ -126,6 +133,7 @@ Register registers_use(Registers *r, Value value)
     return reg;
 }
 
+/* A value that is read once, or not again soon, is cheaper as a memory operand than in a register. */
 Operand registers_operand(Registers *r, Value value)
 {
     Operand operand = registers_find(r, value);
@@ -155,6 +163,8 @@ static uint64_t registers_dying(const Registers *r)
     return dying;
 }
 
+/* Operands that die here are freed first, so that the result can take the first one's register: on x86-64
+ * an instruction overwrites that operand anyway. */
 Register registers_define(Registers *r, Value value)
 {
     const IrNode *node = registers_node(r);
@@ -170,6 +180,7 @@ Register registers_define(Registers *r, Value value)
     return own;
 }
 
+/* It declines if the destination has a free register that it prefers, as the move would only come later. */
 bool registers_rename(Registers *r, Value to, Value from)
 {
     Register reg = registers_of(&r->now, from);
@@ -188,6 +199,7 @@ void registers_finish(Registers *r)
     r->pinned = 0;
 }
 
+/* A call's own results are left out: their old values die with it. */
 void registers_write_back(Registers *r, Label handler)
 {
     const IrNode *node = registers_node(r);
@@ -208,6 +220,7 @@ void registers_save(const Registers *r)
     registers_store(r, r->now.used);
 }
 
+/* It reloads even clean values, since the collector may have moved the objects that they point to. */
 void registers_restore(const Registers *r)
 {
     FOR_EACH_REGISTER(reg, r->now.used)
@@ -265,6 +278,9 @@ static uint32_t registers_compare(const Registers *r, Label label, uint64_t *sto
     return count;
 }
 
+/* The first edge into a label fixes its state. Its values then prefer those registers, so that later edges
+ * usually match without moves; but a preference of the enclosing loop stands, as its back edge runs more
+ * often. */
 static void registers_settle(Registers *r, Label label)
 {
     RegisterState *there = r->labels[label] = arena_copy(r->a->arena, &r->now, sizeof r->now);
@@ -311,6 +327,8 @@ typedef struct {
     uint32_t pressure[2]; /* the most ints, and floats, that are live at once */
 } LoopPressure;
 
+/* A call that always runs empties the registers, so what the loop reads after it is not worth loading
+ * before. Cold code has no say. */
 static LoopPressure registers_measure(const Registers *r, const IrNode *head)
 {
     const Analysis *analysis = r->analysis;
@@ -335,7 +353,11 @@ static LoopPressure registers_measure(const Registers *r, const IrNode *head)
     return loop;
 }
 
-/* Evicts what the loop does not read, as far as it needs the room, and then loads what it does. */
+/* Evicts what the loop does not read, as far as it needs the room, and then loads what it does, so that
+ * spills and reloads happen before the loop and not in it.
+ *
+ * A value that the loop assigns counts as dirty from the start, or the back edge would store it in every
+ * round. One that will be evicted inside is stored now, once. */
 static void registers_make_room(Registers *r, const IrNode *head, LoopPressure loop, bool floats)
 {
     const Analysis *analysis = r->analysis;

@@ -1,4 +1,7 @@
-/* The code space, and the stubs at its start. */
+/* The code space, and the stubs at its start.
+ *
+ * No code here has a landing pad for indirect branches. A system that enforces those must be told not to
+ * when the executable is linked, as the interpreter needs too. */
 #include "vm/jit/space.h"
 
 #include "vm/state.h"
@@ -7,6 +10,8 @@
 
 enum { SPACE_SIZE = 32 << 20 };
 
+/* Only the pages that it writes are made writable, and only meanwhile. No compiled code of this VM is
+ * running then, as the driver has called the compiler. */
 bool space_add(Vm *vm, Assembler *a)
 {
     Jit *jit = vm->jit;
@@ -27,6 +32,7 @@ bool space_add(Vm *vm, Assembler *a)
     return written;
 }
 
+/* The driver and the interpreter keep all arguments and results in the frame. */
 static void space_arguments(Assembler *a, bool loads)
 {
     for (uint32_t i = 0; i < MACHINE_ARGUMENTS; i++) {
@@ -50,6 +56,9 @@ static void space_registers(Assembler *a, Jit *jit, bool loads)
     }
 }
 
+/* Appends the slot to the remembered set, unless it points into the nursery and so is there already. Only
+ * growing the set calls C, and saves every register to do so; a store therefore costs the allocator
+ * nothing. */
 static void space_barrier(Assembler *a, Jit *jit)
 {
     Mark done = assembler_mark(a), full = assembler_mark(a);
@@ -101,6 +110,8 @@ static void space_stubs(Assembler *a, Jit *jit, const Mark *stubs)
     space_barrier(a, jit);
 }
 
+/* It waits for the first hot function, so a short program never maps anything. Functions that exist by
+ * then are given the stub that leaves for the interpreter. */
 bool space_open(Vm *vm, Arena *arena)
 {
     Jit *jit = vm->jit;

@@ -19,6 +19,7 @@ Safepoint *translate_safepoint(Translator *t, const IrNode *node, Mark key, Mark
     return safepoint;
 }
 
+/* No return address marks an exit, so the safepoint's own address is its key. */
 void translate_exit(Translator *t, const IrNode *node, Exit exit, Mark resume)
 {
     machine_load(t->a, SCRATCH, constant((intptr_t)translate_safepoint(t, node, 0, resume)));
@@ -42,6 +43,7 @@ void translate_store(Translator *t, Operand to, Value value)
     machine_store(t->a, to, from.kind == IN_MEMORY ? in_register(SPARE) : from);
 }
 
+/* Instructions want a register first, and take a constant or memory only second, so the operands may swap. */
 Test translate_test(Translator *t, const IrNode *node, Condition condition)
 {
     Test test = {.condition = condition};
@@ -76,7 +78,8 @@ static void translate_jump(Translator *t, Label label)
     assembler_jump(t->a, t->labels[label]);
 }
 
-/* A mark that leads to the label, through whatever moves that takes. */
+/* A mark that leads to the label. If the edge needs moves, it is split: they go in a stub, where the other
+ * way out of the branch does not run them. */
 static Mark translate_edge(Translator *t, Label label)
 {
     if (!registers_add_edge(t->r, label))
@@ -88,6 +91,8 @@ static Mark translate_edge(Translator *t, Label label)
     return way;
 }
 
+/* The hot way should fall through and take no stub. So the branch is reversed if what follows it is cold,
+ * or if a hot target needs moves. */
 static void translate_conditional(Translator *t, const IrNode *node)
 {
     Test test = translate_test(t, node, node->condition);
@@ -106,6 +111,7 @@ static void translate_conditional(Translator *t, const IrNode *node)
     assembler_bind(t->a, past);
 }
 
+/* A subject below the lowest case wraps round, so one unsigned comparison checks both ends. */
 static void translate_switch(Translator *t, const IrNode *node)
 {
     const Switch *table = node->target;
@@ -131,11 +137,15 @@ static void translate_label(Translator *t, const IrNode *node)
     assembler_bind(t->a, mark);
     if (!(node->flags & NODE_LOOP))
         return;
+    /* Edges from outside have come to the old mark, and run the loop's spills and reloads. Back edges skip
+     * them. */
     registers_enter_loop(r, node);
     machine_align(t->a);
     t->labels[node->label] = assembler_here(t->a);
 }
 
+/* The fuel is counted in memory, which leaves its register to the loop. Only the slow path spills, so a
+ * poll costs the allocator nothing. */
 static void translate_poll(Translator *t, const IrNode *node)
 {
     Mark spent = assembler_mark(t->a), resume = assembler_mark(t->a);
@@ -155,6 +165,7 @@ static void translate_poll(Translator *t, const IrNode *node)
 
 static void translate_node(Translator *t, const IrNode *node)
 {
+    /* The spills come before the node, so that a throw has nothing to do but leave. */
     if (node->handler && ir_throws(node))
         registers_write_back(t->r, node->handler);
     switch (node->op) {
@@ -204,6 +215,8 @@ static void translate_node(Translator *t, const IrNode *node)
     registers_finish(t->r);
 }
 
+/* The function changes last of all, so after a failure its old code still serves. Frames that are running
+ * the old code go on in it. */
 static bool translate_install(Translator *t)
 {
     Vm *vm = t->builder->vm;

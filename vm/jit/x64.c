@@ -220,6 +220,7 @@ void machine_jump(Assembler *a, Mark to)
     x64_jump_if(a, ALWAYS, to);
 }
 
+/* A count that is not constant must be in CL. RCX is borrowed for it, so that the allocator need not know. */
 static void x64_shift(Assembler *a, Operation op, Register to, Register x, Operand y)
 {
     unsigned kind = op == IR_SHL ? 4 : op == IR_USHR ? 5 : 7;

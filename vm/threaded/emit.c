@@ -25,6 +25,8 @@ void emit_fixup(Threader *emitter, Label label)
                       (Fixup){emitter->cells.count - 1, emitter->start, label});
 }
 
+/* Its key is `past` bytes into the cell. Those odd addresses keep apart the safepoints that meet at one
+ * cell: a return address, an instruction that stops, and the head of a loop. */
 static void emit_note(Threader *emitter, const IrNode *node, uint32_t cell, uint32_t past, uint32_t resume)
 {
     (void)VECTOR_PUSH(
@@ -42,7 +44,8 @@ void emit_return_address(Threader *emitter, const IrNode *node)
     emit_note(emitter, node, emitter->cells.count, 0, emitter->cells.count);
 }
 
-/* Each head needs an address of its own, since different values are live at each. */
+/* Makes the safepoint of the poll that follows `head`. Each needs an address of its own, since different
+ * values are live at each, so a move that does nothing parts two that would meet. */
 static void emit_head(Threader *emitter, const IrNode *head)
 {
     const ThreadedSafepoint *last =
@@ -65,6 +68,8 @@ static void emit_count(Threader *emitter, Label label)
         emit_action(emitter, DO_COUNT, (Cell){.counter = &emitter->counts[label]});
 }
 
+/* A superinstruction never stores the result of its first half, so that must be dead after the second, and
+ * no handler may want it. */
 static void emit_find_last_uses(Threader *emitter)
 {
     Liveness *liveness = &emitter->storage.liveness;
@@ -79,6 +84,7 @@ static void emit_find_last_uses(Threader *emitter)
     }
 }
 
+/* What on-stack replacement needs in order to leave this code at a loop: the live values and their slots. */
 static Loop *emit_loop(const Threader *emitter, const IrNode *head, uint32_t depth)
 {
     Label label = head->label;
@@ -133,6 +139,7 @@ bool threaded_emit(Builder *builder)
     if (builder->tier == TIER_FIRST)
         emitter.counts = builder->function->counts =
             vm_allocate(builder->vm, body->label_count * sizeof(uint32_t));
+    /* Every call checks that a small frame fits. Only a large one needs more. */
     if (emitter.storage.size > FIBER_SLACK) {
         emit_action(&emitter, DO_CHECK_STACK, (Cell){.to = (int32_t)emitter.storage.size});
         emit_cell(&emitter, (Cell){.function = builder->function});
@@ -151,6 +158,7 @@ bool threaded_emit(Builder *builder)
     if (!code)
         return false;
     memcpy(code, emitter.cells.items, emitter.cells.count * sizeof(Cell));
+    /* Distances are in bytes, which spares each jump a shift. */
     for (uint32_t i = 0; i < emitter.fixups.count; i++) {
         Fixup fixup = emitter.fixups.items[i];
         code[fixup.cell].to =

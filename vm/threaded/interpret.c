@@ -65,6 +65,8 @@
         }                                              \
     } while (0)
 
+/* STOP leaves at the safepoint of this instruction. LEAVE is for an exit that has none, or has set its own
+ * key. */
 #define STOP(why)   \
     do {            \
         exit = why; \
@@ -77,6 +79,7 @@
         goto leave; \
     } while (0)
 
+/* A function that has no threaded code has a stub that leaves, so a call needs no test for that. */
 #define CALL(count, callee_function)                        \
     {                                                       \
         Function *function = (callee_function);             \
@@ -90,6 +93,7 @@
     }                                                       \
     DISPATCH()
 
+/* The cell before the return address says where the caller's frame is, and where it wants the results. */
 #define RETURN(count, first)                                              \
     {                                                                     \
         Slot x = first, y = (count) > 1 ? B : x, z = (count) > 2 ? C : x; \
@@ -140,6 +144,8 @@ static ALWAYS_INLINE Slot *interpret_arguments(const Cell *pc, Slot *fp, int cou
     return callee;
 }
 
+/* See Reciprocal. A multiplier that `adds` is one that looks negative, so its sign stands in for that
+ * flag. */
 static ALWAYS_INLINE int64_t interpret_quotient(int64_t x, const Cell *pc)
 {
     int64_t multiplier = pc[3].k.i;
@@ -172,6 +178,7 @@ static ALWAYS_INLINE Slot *interpret_item(const Cell *pc, const Array *array, Sl
 /* NOLINTNEXTLINE(readability-function-size) */
 Exit interpret(Vm *vm, const Cell *pc, Slot *fp)
 {
+    /* In a register while the loop runs. It is written back around all that may charge it. */
     int64_t fuel = vm->fuel;
     ptrdiff_t distance;
     Exit exit;
@@ -369,6 +376,8 @@ push_slowly: /* makes room, and tries again after any collection that this calls
         DISPATCH();
     STOP(EXIT_ATTENTION);
 poll:
+    /* Only a backward jump leads to a safepoint. After any other, the fuel stays spent until the next loop
+     * or call. */
     if (distance > 0)
         DISPATCH();
     vm->exit_key = (const char *)pc + 2;

@@ -126,6 +126,8 @@ static bool select_is_in_list(const Threader *e, const IrNode *load, Value index
            load[1].in[1] == load->out[0] && index != load->out[0] && !select_is_constant(e, index);
 }
 
+/* The end of a counting loop as one instruction. Only an unchecked addition will do, as it needs no
+ * safepoint. Returns how many nodes it has done, or 0. */
 static uint32_t select_step(Threader *e, const IrNode *node)
 {
     Value counter = node->out[0];
@@ -149,6 +151,7 @@ static uint32_t select_step(Threader *e, const IrNode *node)
     return 2;
 }
 
+/* Division by a constant as a multiplication. It cannot throw. */
 static bool select_reciprocal(Threader *e, const IrNode *node)
 {
     int64_t divisor = select_info(e, node->in[1])->bits.i;
@@ -213,6 +216,7 @@ static uint32_t select_arithmetic(Threader *e, const IrNode *node)
     return 1;
 }
 
+/* Only the second operand can be a constant, so `K < a` becomes `a > K`. */
 static void select_branch(Threader *e, const IrNode *node)
 {
     Condition condition = node->condition;
@@ -243,6 +247,7 @@ static void select_switch(Threader *e, Action action, uint16_t subject, const Ir
     }
 }
 
+/* An access through a constant address, as to a global, takes the address in its own cell. */
 static bool select_global(Threader *e, const IrNode *node)
 {
     const ValueInfo *base = select_info(e, node->in[0]);
@@ -312,6 +317,7 @@ static void select_item(Threader *e, const IrNode *node)
     emit_safepoint(e, node, false);
 }
 
+/* Its safepoint runs it again, since a collection comes before the object exists. */
 static void select_new(Threader *e, const IrNode *node)
 {
     bool listed = node->in_count > 3;
@@ -328,6 +334,8 @@ static void select_new(Threader *e, const IrNode *node)
     emit_safepoint(e, node, true);
 }
 
+/* The first three arguments travel in the instruction, and the return puts up to three results straight in
+ * their slots, so most calls need no moves. */
 static void select_call(Threader *e, const IrNode *node)
 {
     for (uint32_t i = 3; i < node->in_count; i++)
@@ -362,6 +370,8 @@ static void select_call(Threader *e, const IrNode *node)
         select_copy(e, select_slot(e, node->out[i]), select_scratch(e, i));
 }
 
+/* A wide result goes by way of the scratch slots, since its place at the start of the frame may hold parts
+ * of it. */
 static void select_return(Threader *e, const IrNode *node)
 {
     if (node->in_count == 1 && select_is_constant(e, node->in[0])) {

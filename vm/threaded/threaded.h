@@ -30,14 +30,14 @@ typedef union Cell {
     uint32_t *counter;
 } Cell;
 
-/* The head of a loop in a function's first form, at which a better one can take over. */
+/* The head of a loop in a function's first code: an entry for on-stack replacement. */
 typedef struct Loop {
     Function *function;
     Label label;
     uint32_t count;
     Value *values; /* that are live there */
     uint16_t *slots;
-    Function *continuation; /* takes those as parameters */
+    Function *continuation; /* the rest of the function, with those as parameters */
     uint32_t depth;         /* in other loops */
     bool tried;
 } Loop;
