@@ -37,6 +37,11 @@ class Grammar(harness.Case):
         reserved = [word for name, word in re.findall(r'TOKEN\((\w+), "(\w+)"\)', tokens) if name.lower() == word]
         self.assertCountEqual(re.findall(r"\w+", patterns.replace(r"\b", "")), [*reserved, "None"])
 
+    def test_knows_never_only_as_a_result(self):
+        rules = json.loads((harness.ROOT / "tools/editors/lang.tmLanguage.json").read_text())["repository"]
+        rule = next(rule for rule in rules["declarations"]["patterns"] if "never" in rule.get("match", ""))
+        self.assertEqual(re.findall(rule["match"], "fn f(never: int) -> never {} fn g() -> never.T"), [("->", "never")])
+
     def test_knows_octal_formats_and_labels(self):
         rules = json.loads((harness.ROOT / "tools/editors/lang.tmLanguage.json").read_text())["repository"]
         label = next(rule for rule in rules["declarations"]["patterns"] if "label" in rule.get("name", ""))
