@@ -9,6 +9,7 @@
  *
  * An `Iter` that comes from a field, or from one of several branches, stays a closure that is called. */
 #include "vm/ir/passes.h"
+#include "vm/ir/rewrite.h"
 #include "vm/state.h"
 
 enum {
@@ -81,15 +82,68 @@ static bool fuse_calls(Builder *builder)
     return total > old.nodes.count;
 }
 
+/* What all that is ever assigned to a value has in common. */
+typedef struct {
+    Function *function; /* each is a closure of this, or NULL */
+    bool varies;
+} Closures;
+
+/* The function of the closure that a node gives its output, if that is plain to see. */
+static Function *fuse_closure_made(const Body *body, const IrNode *node)
+{
+    const ValueInfo *first = ir_info(body, node->in_count ? node->in[0] : 0);
+    if (!first->constant || !first->bits.pointer)
+        return NULL;
+    if (node->op == IR_NEW && first->class == CLASS_POINTER)
+        return (Function *)first->bits.pointer;
+    return node->op == IR_MOVE ? (Function *)first->bits.object->fields[SLOT_FUNCTION - 1].pointer : NULL;
+}
+
+/* Makes a call direct if its callee is only ever given closures of one function. Unlike the simplifier, this
+ * sees through a loop, as it must when `flat_map` keeps an `Iter` from one round to the next. Returns whether
+ * it found any. */
+static bool fuse_find_callees(Builder *builder)
+{
+    const Body *body = &builder->body;
+    Closures *closures = ARENA_ARRAY(&builder->arena, Closures, body->values.count);
+    bool *called = ARENA_ARRAY(&builder->arena, bool, body->values.count), any = false;
+    if (!ir_ok(builder))
+        return false;
+    IrNode *end = body->nodes.items + body->nodes.count;
+    for (const IrNode *node = body->nodes.items; node < end; node++)
+        if (node->op == IR_CALL_VALUE)
+            called[node->in[node->in_count - 1]] = node->in[node->in_count - 1] > body->parameter_count;
+    for (const IrNode *node = body->nodes.items; node < end; node++)
+        for (uint32_t i = 0; i < node->out_count; i++) {
+            const ValueInfo *source = ir_info(body, node->op == IR_MOVE ? node->in[0] : 0);
+            if (!called[node->out[i]] || (source->constant && !source->bits.pointer))
+                continue;
+            Closures *seen = &closures[node->out[i]];
+            Function *function = fuse_closure_made(body, node);
+            seen->varies |= !function || (seen->function && seen->function != function);
+            seen->function = function;
+        }
+    for (IrNode *node = body->nodes.items; node < end; node++) {
+        const Closures *seen = &closures[node->op == IR_CALL_VALUE ? node->in[node->in_count - 1] : 0];
+        if (seen->function && !seen->varies) {
+            rewrite_call_to(node, seen->function);
+            any = true;
+        }
+    }
+    return any;
+}
+
 void fuse_chains(Builder *builder)
 {
     if (!ir_ok(builder) || !fuse_builds_chain(builder))
         return;
     builder->function->building = true;
     builder->vm->build_depth++;
-    /* Scalar replacement waits until no call is left to inline, as each one makes objects escape. */
+    /* Each step waits until those before it have nothing to do, as it gains from all that they have done. */
     for (uint32_t work = 0; work < MOST_WORK && ir_ok(builder); work += builder->body.nodes.count) {
-        if (!(fuse_calls(builder) || escape_replace_scalars(builder)) || !ir_ok(builder))
+        bool changed = fuse_calls(builder) || escape_replace_scalars(builder) ||
+                       escape_sink_allocations(builder) || fuse_find_callees(builder);
+        if (!changed || !ir_ok(builder))
             break;
         simplify_body(builder);
         prune_body(builder);

@@ -46,6 +46,9 @@ void hoist_invariants(Builder *builder);
 void cases_test_directly(Builder *builder);
 /* Keeps the fields of objects that never leave the function in values. Returns whether it found any. */
 bool escape_replace_scalars(Builder *builder);
+/* Has each object whose only use is to be copied made in place of the copy, which would count as an escape.
+ * Returns whether it found any. */
+bool escape_sink_allocations(Builder *builder);
 /* Removes nodes whose results are unused, and jumps that lead nowhere new. */
 void prune_body(Builder *builder);
 /* Removes the polls, if the code will never be paused. */

@@ -161,14 +161,18 @@ static Function *rewrite_callee(const Facts *facts, const IrNode *node)
         .pointer;
 }
 
-bool rewrite_call(const Facts *facts, IrNode *node)
+void rewrite_call_to(IrNode *node, Function *callee)
 {
-    Function *callee = rewrite_callee(facts, node);
-    if (!callee)
-        return false;
     node->op = IR_CALL;
     node->target = callee;
     node->in_count = (uint16_t)callee->parameters->width;
     node->flags = 0;
-    return true;
+}
+
+bool rewrite_call(const Facts *facts, IrNode *node)
+{
+    Function *callee = rewrite_callee(facts, node);
+    if (callee)
+        rewrite_call_to(node, callee);
+    return callee != NULL;
 }

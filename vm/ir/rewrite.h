@@ -12,5 +12,7 @@ Value rewrite_pure(const Facts *facts, IrNode *node);
 int rewrite_test(const Facts *facts, IrNode *node);
 /* Makes an indirect call direct, if its callee is known. */
 bool rewrite_call(const Facts *facts, IrNode *node);
+/* The same for any node, given its callee. */
+void rewrite_call_to(IrNode *node, Function *callee);
 
 #endif
