@@ -24,6 +24,7 @@ platform_modules += \
 	platform/std/os.src \
 	platform/std/path.src \
 	platform/std/process.src \
+	platform/std/tar-places.src \
 	platform/std/tar-reader.src \
 	platform/std/tar.src \
 	platform/std/task.src \

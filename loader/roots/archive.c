@@ -53,7 +53,8 @@ static RootStatus archive_read(Root *root, Str path, bool keep, Str *content, Te
 
     const char *problem = NULL;
     if (entry->kind == TAR_SPARSE)
-        problem = "is stored as a sparse file: make the archive with `lang pack`, or without that option";
+        problem = "is a sparse file, which cannot be read: make the archive with `lang pack`, or without "
+                  "that option";
     else if (late && archive->check &&
              !archive->check(archive, (uint32_t)(late - archive->rest.entries.items), late->content))
         problem = "is damaged: its checksum does not match";

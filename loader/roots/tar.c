@@ -1,4 +1,5 @@
-/* Reading a tar archive that lies in memory: ustar, pax and GNU, with the outcome of extracting it. */
+/* Reading a tar archive that lies in memory: ustar, pax and GNU, with the outcome of extracting it.
+ * It refuses in the same words as platform/std/tar-reader.src. */
 #include "loader/roots/tar.h"
 
 enum {
@@ -20,7 +21,7 @@ typedef struct {
     Arena *arena;
     Tar *tar;
     Text *error;
-    Str previous; /* the last entry's name, for messages */
+    size_t at; /* where the current header starts */
 } TarReader;
 
 /* A text field ends at its first NUL, if it has one. */
@@ -79,15 +80,18 @@ static bool tar_is_header(const char *block)
     return stored == sum;
 }
 
-static bool tar_is_end(const char *block)
+/* Whether the bytes start with the two blocks of zeros that end an archive, or are as much of them as there
+ * is. One such block before anything else is a header that has been wiped. */
+static bool tar_is_end(Str rest)
 {
-    return block[0] == 0 && memcmp(block, block + 1, TAR_BLOCK - 1) == 0;
+    size_t size = rest.size < 2 * TAR_BLOCK ? rest.size : 2 * TAR_BLOCK;
+    return size == 0 || (rest.bytes[0] == 0 && memcmp(rest.bytes, rest.bytes + 1, size - 1) == 0);
 }
 
 bool tar_detect(Str bytes)
 {
     /* An empty archive is only the end marker. */
-    if (bytes.size > TAR_BLOCK && bytes.size % TAR_BLOCK == 0 && tar_is_end(bytes.bytes))
+    if (bytes.size >= TAR_BLOCK && bytes.size % TAR_BLOCK == 0 && tar_is_end(bytes))
         return true;
     return (bytes.size >= TAR_BLOCK && tar_is_header(bytes.bytes)) ||
            (bytes.size >= TAR_MAGIC + 6 && (memcmp(bytes.bytes + TAR_MAGIC, "ustar", 6) == 0 ||
@@ -114,19 +118,16 @@ bool tar_is_twin(Str path)
 /* Always false. Control characters in the name would act on the user's terminal, so they are left out. */
 static bool tar_refuse(TarReader *reader, const char *before, Str name, const char *after)
 {
-    text_format(reader->error, "%s `", before);
+    text_format(reader->error, "%s`", before);
     for (size_t i = 0; i < name.size && i < TAR_MAX_NAME; i++)
         text_byte(reader->error, (uint8_t)name.bytes[i] < ' ' ? '?' : (uint8_t)name.bytes[i]);
     text_format(reader->error, "`%s", after);
     return false;
 }
 
-static bool tar_refuse_damage(TarReader *reader, const char *cause)
+static bool tar_refuse_here(TarReader *reader, const char *cause)
 {
-    text_format(reader->error, "the archive is %s ", cause);
-    if (reader->previous.size)
-        return tar_refuse(reader, "after", reader->previous, "");
-    text_add(reader->error, STR("at its start"));
+    text_format(reader->error, "%s, at byte %llu", cause, (unsigned long long)reader->at);
     return false;
 }
 
@@ -134,7 +135,7 @@ static bool tar_refuse_damage(TarReader *reader, const char *cause)
 static bool tar_clean_name(TarReader *reader, Str name, Str *clean)
 {
     if (name.size > TAR_MAX_NAME || tar_text(name.bytes, name.size).size != name.size)
-        return tar_refuse(reader, "the entry", name, " has a name that is too long, or holds a NUL");
+        return tar_refuse(reader, "the entry ", name, " has a name that is too long, or holds a NUL");
     char *bytes = arena_new(reader->arena, name.size + 1);
     if (!bytes)
         return false;
@@ -142,7 +143,7 @@ static bool tar_clean_name(TarReader *reader, Str name, Str *clean)
     for (Str rest = name; rest.size;) {
         Str part = tar_take_part(&rest);
         if (name.bytes[0] == '/' || str_equal(part, STR("..")))
-            return tar_refuse(reader, "the entry", name, " leads outside the archive");
+            return tar_refuse(reader, "the entry ", name, " leads outside the archive");
         if (part.size == 0 || str_equal(part, STR(".")))
             continue;
         if (size)
@@ -217,7 +218,6 @@ static bool tar_add(TarReader *reader, char type, const TarMember *member, Str c
     TarEntry entry = {.content = content, .kind = TAR_OTHER};
     if (!tar_clean_name(reader, member->name, &entry.name))
         return false;
-    reader->previous = member->name;
     if (entry.name.size == 0 || tar_is_twin(entry.name))
         return true;
 
@@ -235,8 +235,11 @@ static bool tar_add(TarReader *reader, char type, const TarMember *member, Str c
         if (!tar_clean_name(reader, member->link, &name))
             return false;
         const TarEntry *target = tar_entry(tar, name);
-        if (!target)
-            return tar_refuse(reader, "the entry", member->name, " is a hard link to one that is missing");
+        if (!target) {
+            tar_refuse(reader, "", member->name, " is a link to ");
+            tar_refuse(reader, "", member->link, ", which ");
+            return tar_refuse_here(reader, "does not come before it");
+        }
         entry.kind = target->kind;
         entry.content = target->content;
     }
@@ -265,18 +268,22 @@ static size_t tar_content_start(Str bytes, size_t at)
 
 bool tar_read(Arena *arena, Str bytes, bool first_part, Tar *tar, Text *error)
 {
-    TarReader reader = {arena, tar, error, {0}};
+    TarReader reader = {arena, tar, error, 0};
     TarMember next = {0};
-    for (size_t at = 0; bytes.size - at >= TAR_BLOCK;) {
-        const char *header = bytes.bytes + at;
+    bool promised = false; /* a header has told of an entry that is yet to come */
+    for (size_t at = 0;; reader.at = at) {
+        Str rest = str_slice(bytes, at, bytes.size);
+        bool ended = tar_is_end(rest);
+        if (ended || rest.size < TAR_BLOCK)
+            return first_part || (ended && !promised) || tar_refuse_here(&reader, "it is cut short");
+        const char *header = rest.bytes;
         uint64_t size;
-        if (tar_is_end(header))
-            return true;
         if (!tar_is_header(header) || !tar_number(header + TAR_SIZE, 12, &size))
-            return tar_refuse_damage(&reader, "damaged");
+            return tar_refuse_here(&reader, "a header is damaged");
 
         char type = header[TAR_TYPE];
         bool extension = type != '\0' && strchr("xXgLKVA", type);
+        promised = extension && (promised || (type != 'g' && type != 'V'));
         TarMember member = extension ? (TarMember){0} : next;
         if (member.name.size == 0)
             member.name = tar_header_name(arena, header);
@@ -295,12 +302,16 @@ bool tar_read(Arena *arena, Str bytes, bool first_part, Tar *tar, Text *error)
         if (type == 'S')
             tar_number(header + TAR_SPARSE_SIZE, 12, &member.sparse_size);
         if (end > TAR_MAX_SIZE || member.sparse_size > TAR_MAX_SIZE) {
-            tar_refuse(&reader, "with", member.name, " the archive unpacks past the limit of ");
+            tar_refuse(&reader, "with ", member.name, " the archive unpacks past the limit of ");
             text_format(error, "%d MiB", TAR_MAX_SIZE >> 20);
             return false;
         }
-        if (end > bytes.size)
-            return first_part || tar_refuse(&reader, "the archive is cut off in", member.name, "");
+        if (end > bytes.size && first_part)
+            return true;
+        if (end > bytes.size) {
+            tar_refuse_here(&reader, "it is cut short");
+            return tar_refuse(&reader, ", in ", member.name, "");
+        }
         Str content = {bytes.bytes + start, (size_t)size};
         at = (size_t)end;
 
@@ -312,11 +323,10 @@ bool tar_read(Arena *arena, Str bytes, bool first_part, Tar *tar, Text *error)
             next.name = tar_text(content.bytes, content.size);
         } else if (type == 'K') {
             next.link = tar_text(content.bytes, content.size);
-        } else if ((type == 'x' || type == 'X') && !tar_read_pax(content, &next)) {
-            return tar_refuse_damage(&reader, "damaged");
+        } else if (strchr("xXg", type) && !tar_read_pax(content, type == 'g' ? &(TarMember){0} : &next)) {
+            return tar_refuse_here(&reader, "a pax header is damaged");
         }
     }
-    return first_part || tar_refuse_damage(&reader, "cut off");
 }
 
 /* Walks the parts as a kernel would. `pending` holds what is left of the name and of each link. */

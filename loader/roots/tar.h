@@ -49,9 +49,9 @@ bool tar_is_twin(Str path);
 /* Whether the bytes start as an archive does, if perhaps a damaged one. */
 bool tar_detect(Str bytes);
 
-/* Adds the entries in `bytes`, which must outlive `tar`. They end with the end-of-archive marker, unless they
- * are only a `first_part`, which may stop anywhere. On failure it appends the cause to `error`, or sets
- * `arena->failed`. */
+/* Adds the entries in `bytes`, which must outlive `tar`. They end after a whole entry, with or without the
+ * end-of-archive marker, unless they are only a `first_part`, which may stop anywhere. On failure it appends
+ * the cause to `error`, or sets `arena->failed`. */
 bool tar_read(Arena *arena, Str bytes, bool first_part, Tar *tar, Text *error);
 
 /* Follows the symbolic links in a name, and sets `real` to the result, which lies in `path` and need not

@@ -62,7 +62,6 @@ static int tarball_fill(z_stream *stream, Str file, size_t size, Text *out)
         status = inflate(stream, Z_NO_FLUSH);
         out->size = size - stream->avail_out;
         bytes[out->size] = '\0';
-        /* Anything but another member is padding, which bsdtar writes and gzip ignores. */
         if (status == Z_STREAM_END && tarball_detect(tarball_unread(stream, file)))
             status = inflateReset(stream);
     }
@@ -87,6 +86,25 @@ static bool tarball_check_start(Text *out, Text *error)
     return good && out->size <= TAR_MAX_SIZE;
 }
 
+/* Whether the stream has ended, with nothing after it but the zeros that bsdtar pads with. A fault of the
+ * stream is put in the words of std.gzip. */
+static bool tarball_check_end(const z_stream *stream, Str file, int status, Text *error)
+{
+    size_t at = file.size - tarball_unread(stream, file).size;
+    while (status == Z_STREAM_END && at < file.size && file.bytes[at] == 0)
+        at++;
+    if (status == Z_OK || status == Z_MEM_ERROR || (status == Z_STREAM_END && at == file.size))
+        return status == Z_STREAM_END;
+    text_format(error, "invalid gzip data at byte %llu: ", (unsigned long long)at);
+    if (status == Z_STREAM_END)
+        text_add(error, STR("something else follows its end"));
+    else if (status == Z_BUF_ERROR)
+        text_add(error, STR("it is cut short"));
+    else
+        text_format(error, "it is damaged: %s", stream->msg ? stream->msg : zError(status));
+    return false;
+}
+
 /* It works in steps and reads the headers after each, so that an archive which is too large is refused as
  * soon as one of them says so. */
 bool tarball_inflate(Str file, Text *out, Text *error)
@@ -101,12 +119,9 @@ bool tarball_inflate(Str file, Text *out, Text *error)
     while ((status = tarball_fill(&stream, file, size, out)) == Z_OK && tarball_check_start(out, error))
         size = size < TAR_MAX_SIZE / 2 ? size * 2 : TAR_MAX_SIZE + 1;
 
-    if (status == Z_BUF_ERROR)
-        text_add(error, STR("the archive is cut off: its gzip stream does not end"));
-    else if (status != Z_OK && status != Z_STREAM_END && !out->failed)
-        text_format(error, "the archive is damaged: %s", stream.msg ? stream.msg : zError(status));
+    bool whole = tarball_check_end(&stream, file, status, error);
     inflateEnd(&stream);
-    return status == Z_STREAM_END && (tar_detect(text_str(out)) || tarball_check_start(out, error));
+    return whole && (tar_detect(text_str(out)) || tarball_check_start(out, error));
 }
 
 static uint64_t tarball_comment_number(const char *digits, size_t position)

@@ -1,5 +1,6 @@
 """std.hash, std.date, std.gzip and std.tar beside Python's own modules."""
 
+import bz2
 import datetime
 import gzip
 import hashlib
@@ -134,6 +135,14 @@ def archive(*entries, form=tarfile.PAX_FORMAT, time=1000):
     return out.getvalue()
 
 
+def with_field(content, offset, value):
+    """An archive whose first header has other bytes at an offset, and the right checksum for them."""
+    changed = bytearray(content)
+    changed[offset:offset + len(value)] = value
+    changed[148:154] = b"%06o" % tarfile.calc_chksums(changed[:512])[0]
+    return bytes(changed)
+
+
 def file(name, content="text", mode=0o644):
     return name, tarfile.REGTYPE, mode, content
 
@@ -162,28 +171,51 @@ class Tar(harness.Case):
 
     def test_rare_types(self):
         kinds = [(kind, kind.encode(), 0o600, "") for kind in "7ZVAM"]
-        solaris = bytearray(archive(file(LONG)))
-        solaris[156:157] = tarfile.SOLARIS_XHDTYPE
-        solaris[148:154] = b"%06o" % tarfile.calc_chksums(solaris[:512])[0]
         self.write("kinds", archive(*kinds))
-        self.write("solaris", bytes(solaris))
+        self.write("solaris", with_field(archive(file(LONG)), 156, tarfile.SOLARIS_XHDTYPE))
         self.run_source(LIST, "kinds", "solaris", stdout="7 File 384 1000.0 0\nZ File 384 1000.0 0\n"
                         f"M Other 384 1000.0 0\n{LONG} File 420 1000.0 4\n")
 
-    def test_damage_is_refused(self):
-        good = archive(file("a"), file("b"), form=tarfile.USTAR_FORMAT)
+    def test_damage_is_refused_in_the_same_words_by_both_readers(self):
+        good, long = archive(file("a"), file("b"), form=tarfile.USTAR_FORMAT), archive(file(LONG))
+        packed = gzip.compress(good, 0)
         cases = {
-            b"": "it does not start as tar does",
-            b"text\n" * 200: "it does not start as tar does",
-            good[:514]: "it is cut short, at byte 0",
-            good[:2048]: "it is cut short, at byte 2048",
+            good[:300]: "it is cut short, at byte 0",
+            good[:514]: "it is cut short, at byte 0, in `a`",
+            good[:1000]: "it is cut short, at byte 0, in `a`",
+            good[:1100]: "it is cut short, at byte 1024",
+            long[:1024]: "it is cut short, at byte 1024",
+            long[:1024] + bytes(1024): "it is cut short, at byte 1024",
+            long[:1540]: f"it is cut short, at byte 1024, in `{LONG}`",
+            archive(file("\x1b[2J"))[:514]: "it is cut short, at byte 0, in `?[2J`",
+            b"c" + good[1:]: "a header is damaged, at byte 0",
             good[:1024] + b"c" + good[1025:]: "a header is damaged, at byte 1024",
-            archive(file(LONG)).replace(b" path=", b" path "): "a pax header is damaged, at byte 0",
+            good[:1024] + bytes(512) + good[1536:]: "a header is damaged, at byte 1024",
+            with_field(good, 124, b"-1\0"): "a header is damaged, at byte 0",
+            with_field(good, 124, b"\xff" * 12): "a header is damaged, at byte 0",
+            long.replace(b" path=", b" path "): "a pax header is damaged, at byte 0",
+            long.replace(b" path=", b" size="): "a pax header is damaged, at byte 0",
             archive(link("a", "b", tarfile.LNKTYPE)): "`a` is a link to `b`, which does not come before it, at byte 0",
-            gzip.compress(good, 0)[:99]: "invalid gzip data at byte 99: it is cut short",
+            packed[:99]: "invalid gzip data at byte 99: it is cut short",
+            packed[:-8] + bytes(8): f"invalid gzip data at byte {len(packed) - 4}: it is damaged: incorrect data check",
+            packed + b"\x1fjunk": f"invalid gzip data at byte {len(packed)}: something else follows its end",
+            gzip.compress(b"text"): "it is gzipped, but does not hold a tar archive",
+            bz2.compress(good): "it is compressed with bzip2, but only tar and gzip can be read",
         }
-        names = [self.write(str(number), content).name for number, content in enumerate(cases)]
+        names = [self.write(f"{number}.tar", content).name for number, content in enumerate(cases)]
         self.run_source(LIST, *names, stdout="".join(reason + "\n" for reason in cases.values()))
+        for name, reason in zip(names, cases.values()) if self.target.name == harness.NATIVE else []:
+            self.call("langrun", name, status=125, stderr=f"{name}: {reason}\n")
+
+    def test_other_files_are_refused(self):
+        names = [self.write(str(number), content).name for number, content in enumerate([b"", b"text\n" * 200])]
+        self.run_source(LIST, *names, stdout="it does not start as tar does\n" * 2)
+
+    def test_the_end_marker_may_be_missing(self):
+        whole = archive(file("a"), form=tarfile.USTAR_FORMAT)
+        parts = [whole[:1024], whole[:1100], whole[:1536], gzip.compress(whole[:1024]), whole[:2048] + b"more"]
+        names = [self.write(str(number), content).name for number, content in enumerate(parts)]
+        self.run_source(LIST, *names, stdout="a File 420 1000.0 4\n" * len(parts))
 
     def test_extracts(self):
         self.write("in.tar", archive(file("a/b/é", "old"), ("c", tarfile.DIRTYPE, 0o755, ""), file("a/b/é", "new")))

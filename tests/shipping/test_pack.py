@@ -171,7 +171,7 @@ class Tarball(shipping.Case):
         self.write("again.tar.gz", gzip.compress(gzip.decompress(packed)))
         self.call("langrun", "again.tar.gz", "large", stdout="[200000]\n")
         self.write("cut.tar.gz", packed[:-1000])
-        self.call("langrun", "cut.tar.gz", status=125, stderr="cut off")
+        self.call("langrun", "cut.tar.gz", status=125, stderr="cut short")
         self.write("damaged.tar.gz", packed[:-1000] + bytes(10) + packed[-990:])
         self.call("langrun", "damaged.tar.gz", stdout="[]\n")
         self.call("langrun", "damaged.tar.gz", "large", status=1, stderr="damaged")

@@ -167,6 +167,11 @@ class Accepted(Archives):
             self.write("app.tar", b"".join(map(gzip.compress, pieces)) + bytes(100))
             self.runs()
 
+    def test_without_the_end_marker(self):
+        tar = self.python_archive()
+        self.write("app.tar", tar[:(len(tar.rstrip(b"\0")) + 511) // 512 * 512])
+        self.runs()
+
     def test_from_a_pipe(self):
         self.call("langrun", "/dev/stdin", input=gzip.compress(self.python_archive()), stdout=OUTPUT)
 
@@ -197,18 +202,20 @@ class Refused(Archives):
             self.tool(maker, "-cPf", "../app.tar", "../app/app.bc", cwd=self.folder / "app")
             self.refused("`../app/app.bc`")
 
-    def test_cut_off(self):
+    def test_cut_short(self):
         tar = self.python_archive()
         used = len(tar.rstrip(b"\0"))
-        for size in [300, *range(512, used, 512 * 3), *range(700, used, 1111)]:
+        with tarfile.open(fileobj=io.BytesIO(tar)) as archive:
+            between_entries = {entry.offset for entry in archive}
+        for size in sorted({300, *range(512, used, 512 * 3), *range(700, used, 1111)} - between_entries):
             with self.subTest(size=size):
                 self.write("app.tar", tar[:size])
-                self.refused("cut off")
+                self.refused("cut short")
         packed = gzip.compress(tar)
         for size in (2, 10, len(packed) // 2, len(packed) - 8, len(packed) - 1):
             with self.subTest(gzipped=size):
                 self.write("app.tar", packed[:size])
-                self.refused("cut off")
+                self.refused("cut short")
 
     def test_damaged(self):
         tar = self.python_archive(form=tarfile.GNU_FORMAT)
