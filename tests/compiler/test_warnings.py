@@ -1,5 +1,7 @@
 """What the commands do with warnings, and with a failed `assert`. tests/language/warnings has the kinds."""
 
+import itertools
+import random
 import re
 
 import harness
@@ -157,3 +159,46 @@ test "t" {
 }""")
         self.call("lang", "test", "app.src")
         self.assertNotIn("left", self.call("lang", "run", "app.src", status=1).stderr)
+
+
+class Arms(harness.Case):
+    """Random matches over a type small enough to try every value."""
+
+    VALUES = list(itertools.product([None, *range(-1, 6)],
+                                    [items for size in range(6) for items in itertools.product((False, True), repeat=size)]))
+
+    def number(self, dice):
+        low, high = sorted(dice.choices(range(5), k=2))
+        return dice.choice([("_", lambda n: True), ("None", lambda n: n is None), ("Some(_)", lambda n: n is not None),
+                            (f"Some({low})", lambda n: n == low), (f"Some({low}..={high})", lambda n: n in range(low, high + 1)),
+                            (f"Some({low} | {high})", lambda n: n in (low, high))])
+
+    def flags(self, dice):
+        before, after = (dice.choices(["true", "false", "_"], k=dice.randrange(3)) for _ in range(2))
+        rest = dice.random() < 0.6
+
+        def matches(items):
+            gap = len(items) - len(before) - len(after)
+            words = before + ["_"] * gap + after
+            return (gap >= 0 if rest else gap == 0) and all(w in ("_", str(i).lower()) for w, i in zip(words, items))
+
+        return f"[{', '.join(before + ['..'] * rest + after)}]", matches
+
+    def test_exactly_the_unreachable_ones_are_reported(self):
+        dice = random.Random(1)
+        lines, dead = ["pub fn f(subject: (int?, [bool]), guard: bool) {"], []
+        while len(dead) < 80:
+            left = self.VALUES
+            lines.append("match subject {")
+            for _ in range(8):
+                (first, takes_first), (second, takes_second) = self.number(dice), self.flags(dice)
+                guarded = dice.random() < 0.1
+                lines.append(f"({first}, {second}){' if guard' * guarded} => {{}}")
+                missed = [value for value in left if not (takes_first(value[0]) and takes_second(value[1]))]
+                dead += [len(lines)] * (len(missed) == len(left))
+                left = left if guarded else missed
+            lines.append("_ => {} }")
+            dead += [len(lines)] * (not left)
+        self.write("app.src", "\n".join(lines) + "}")
+        found = re.findall(r"app.src:(\d+):\d+: warning", self.call("langc", "app.src").stderr)
+        self.assertEqual([int(line) for line in found], dead)
