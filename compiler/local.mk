@@ -49,6 +49,7 @@ compiler_sources += \
 	compiler/syntax/parser.c compiler/syntax/parser.h \
 	compiler/syntax/pattern.c \
 	compiler/syntax/range.c \
+	compiler/syntax/report.c \
 	compiler/syntax/source.c compiler/syntax/source.h \
 	compiler/syntax/statement.c \
 	compiler/syntax/template.c \

@@ -9,9 +9,11 @@ typedef struct {
     Compiler *compiler;
     Effects effects;
     VECTOR(const Node *) binders;
-    /* In a `try` or a closure, a value may be computed only to see whether that throws. */
+    /* In a `try`, or in a closure that one may call, a value may be computed only to see whether that throws.
+     */
     bool watched;
-    bool matching; /* in a pattern that tests its value */
+    bool declaring; /* the next closure is a local function */
+    bool matching;  /* in a pattern that tests its value */
 } Inspection;
 
 static void warn_node(Inspection *pass, const Node *node, bool dropped);
@@ -217,6 +219,14 @@ static void warn_watched(Inspection *pass, const Node *node, bool dropped)
     pass->watched = outer;
 }
 
+/* Tests hand `|| list[9]` to a helper that expects it to throw. */
+static void warn_closure(Inspection *pass, const Routine *closure)
+{
+    bool bare = !closure->parameters && !pass->declaring;
+    pass->declaring = false;
+    (bare ? warn_watched : warn_node)(pass, closure->code, false);
+}
+
 static void warn_branches(Inspection *pass, const Node *node, bool dropped)
 {
     if (node->kind == NODE_TRY)
@@ -307,10 +317,11 @@ static void warn_node(Inspection *pass, const Node *node, bool dropped)
             next = warn_operands(pass, node);
             break;
         case NODE_CLOSURE:
-            warn_watched(pass, node->closure->code, false);
+            warn_closure(pass, node->closure);
             break;
         case NODE_LET:
             warn_note_value(node);
+            pass->declaring |= node->op == TOKEN_FN;
             next = warn_operands(pass, node);
             break;
         case NODE_ASSIGN:
