@@ -120,10 +120,10 @@ static void call_finish(LangVm *host, HostCall *call, LangEvent event)
     call_stop(host, call);
     call->stage = CALL_OVER;
     call->event = event;
-    const char *failure = host->platform ? host->platform->flush(host->vm) : NULL;
+    const char *failure = host->platform ? host->platform->flush(host->vm, true) : NULL;
     if (failure && event != LANG_EVENT_FAILED) {
         text_clear(&call->message);
-        text_format(&call->message, "cannot write the output: %s", failure);
+        text_add(&call->message, str_from(failure));
         host_set_text(&call->name, STR("Failure"));
         text_clear(&call->text);
         call->event = LANG_EVENT_FAILED;
@@ -251,7 +251,7 @@ static bool call_stopped(LangVm *host, HostCall *call, VmStop stop)
             call_finish(host, call, LANG_EVENT_EXIT);
         } else if (host->platform) {
             /* The host may write next. A failure stays, and is reported when the call ends. */
-            host->platform->flush(host->vm);
+            host->platform->flush(host->vm, false);
         }
         return true;
     case VM_OUT_OF_MEMORY:

@@ -28,7 +28,7 @@ struct HostPlatform {
     /* `root` has the program's own C libraries, and may be NULL. */
     void (*link_c_functions)(HostPlatform *platform, Program *program, Linker *linker, Root *root);
     bool (*forward_c_function)(HostPlatform *platform, Module *module, uint32_t function, Forward *forward);
-    const char *(*flush)(Vm *vm); /* NULL, or why it failed */
+    const char *(*flush)(Vm *vm, bool last); /* at a call's end, NULL or what could not be written */
     bool (*take_exit)(Vm *vm, int *status);
     void (*free_vm)(HostPlatform *platform, Vm *vm); /* in place of vm_free */
 };

@@ -12,15 +12,20 @@ int descriptor_result(uv_fs_t *request, int result)
     return result;
 }
 
+void descriptor_stat(uv_file file, uv_stat_t *info)
+{
+    uv_fs_t request;
+    *info = uv_fs_fstat(NULL, &request, file, NULL) == 0 ? request.statbuf : (uv_stat_t){0};
+    uv_fs_req_cleanup(&request);
+}
+
 uv_file descriptor_open(const char *path, int flags, int mode, uv_stat_t *info)
 {
     uv_fs_t request;
     uv_file file = descriptor_result(&request, uv_fs_open(NULL, &request, path, flags, mode, NULL));
     if (file < 0)
         return file;
-    /* Windows cannot describe a device or pipe, which is then neither a regular file nor a folder. */
-    *info = uv_fs_fstat(NULL, &request, file, NULL) == 0 ? request.statbuf : (uv_stat_t){0};
-    uv_fs_req_cleanup(&request);
+    descriptor_stat(file, info);
     if (!descriptor_is_folder(info))
         return file;
     descriptor_close(file);

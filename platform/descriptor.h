@@ -14,6 +14,8 @@ int descriptor_result(uv_fs_t *request, int result);
 
 /* `flags` are UV_FS_O_*. Fills `info`. A folder is refused, which only some systems would do. */
 uv_file descriptor_open(const char *path, int flags, int mode, uv_stat_t *info);
+/* Windows cannot describe a device or pipe, which is then neither a regular file nor a folder. */
+void descriptor_stat(uv_file file, uv_stat_t *info);
 int descriptor_close(uv_file file);
 /* Gives the number of bytes, which is 0 only at the end. An `offset` of -1 reads on from the last. */
 ssize_t descriptor_read(uv_file file, char *buffer, size_t size, int64_t offset);
@@ -28,6 +30,16 @@ static inline bool descriptor_is_regular(const uv_stat_t *info)
 static inline bool descriptor_is_folder(const uv_stat_t *info)
 {
     return (info->st_mode & S_IFMT) == S_IFDIR;
+}
+
+static inline bool descriptor_is_link(const uv_stat_t *info)
+{
+    return (info->st_mode & S_IFMT) == S_IFLNK;
+}
+
+static inline bool descriptor_is_same(const uv_stat_t *a, const uv_stat_t *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 #endif

@@ -1,10 +1,10 @@
 /* Whole files and folders, for the commands and the loader's roots. */
 #include "platform/file.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "platform/descriptor.h"
+#include "platform/draft.h"
 #include "platform/port.h"
 
 /* Below this size, copying a file costs less than mapping it and faulting its pages in. */
@@ -32,14 +32,14 @@ bool file_is_missing(int code)
 
 static int file_read_open(uv_file file, const uv_stat_t *info, size_t limit, Text *out)
 {
-    /* A pipe has no size, and nor has a file in /proc. */
+    /* Only a guess: a file may grow or shrink, and those in /proc and /sys make one up. */
     uint64_t expected = descriptor_is_regular(info) ? info->st_size : 0;
     if (expected > limit || expected > SIZE_MAX / 4)
         return UV_EFBIG;
     size_t start = out->size;
     for (;;) {
         size_t done = out->size - start;
-        size_t room = done < expected ? (size_t)expected - done + 1 : READ_SIZE;
+        size_t room = expected && done <= expected ? (size_t)expected - done + 1 : READ_SIZE;
         if (out->failed ||
             !memory_reserve(&out->allocator, &out->bytes, &out->capacity, out->size + room + 1, 1))
             return UV_ENOMEM;
@@ -48,9 +48,8 @@ static int file_read_open(uv_file file, const uv_stat_t *info, size_t limit, Tex
         out->bytes[out->size] = '\0';
         if (out->size - start > limit)
             return UV_EFBIG;
-        /* One byte more than expected was asked for, so getting just that many shows the end. */
-        if (count <= 0 || out->size - start == expected)
-            return count < 0 ? (int)count : 0;
+        if (count <= 0)
+            return (int)count;
     }
 }
 
@@ -95,62 +94,19 @@ void file_unmap(FileMap *map)
     *map = (FileMap){0};
 }
 
-static int file_write_in_place(const char *path, int flags, int mode, const Str *parts, size_t count)
-{
-    uv_stat_t info;
-    uv_file file = descriptor_open(path, UV_FS_O_WRONLY | flags, mode, &info);
-    if (file < 0)
-        return file;
-    int code = 0;
-    for (size_t i = 0; i < count && !code; i++)
-        code = descriptor_write(file, parts[i]);
-    int closed = descriptor_close(file);
-    return code ? code : closed;
-}
-
 int file_write(const char *path, const Str *parts, size_t count, bool executable)
 {
-    FileKind kind = file_kind(path);
-    if (kind == FILE_FOLDER)
-        return UV_EISDIR;
-    if (kind == FILE_OTHER)
-        return file_write_in_place(path, 0, 0, parts, count);
-
-    /* Renaming would replace a link, such as /dev/stdout, instead of the file behind it. */
-    Text target = {0}, temporary = {0};
-    if (kind == FILE_MISSING || file_real_path(path, &target) != 0)
-        text_add(&target, str_from(path));
-    uint64_t random = 0;
-    int code = uv_random(NULL, NULL, &random, sizeof random, 0, NULL);
-    text_append(&temporary, target.bytes, file_name_start(text_str(&target)));
-    text_format(&temporary, ".%016" PRIx64 ".tmp", random);
-    if (target.failed || temporary.failed)
-        code = UV_ENOMEM;
-    if (!code) {
-        uv_fs_t request;
-        code = file_write_in_place(temporary.bytes, UV_FS_O_CREAT | UV_FS_O_EXCL, executable ? 0777 : 0666,
-                                   parts, count);
-        if (!code)
-            code = descriptor_result(&request,
-                                     uv_fs_rename(NULL, &request, temporary.bytes, target.bytes, NULL));
-        if (code)
-            file_remove(temporary.bytes);
-    }
-    text_free(&target);
-    text_free(&temporary);
-    return code;
+    return draft_write(path, parts, count, executable ? DRAFT_PROGRAM : DRAFT_OUTPUT);
 }
 
 FileKind file_kind(const char *path)
 {
-    uv_fs_t request;
-    FileKind kind = FILE_MISSING;
-    if (uv_fs_stat(NULL, &request, path, NULL) == 0)
-        kind = descriptor_is_regular(&request.statbuf)  ? FILE_REGULAR
-               : descriptor_is_folder(&request.statbuf) ? FILE_FOLDER
-                                                        : FILE_OTHER;
-    uv_fs_req_cleanup(&request);
-    return kind;
+    uv_stat_t info;
+    if (port_stat(path, true, &info, NULL) != 0)
+        return FILE_MISSING;
+    return descriptor_is_regular(&info)  ? FILE_REGULAR
+           : descriptor_is_folder(&info) ? FILE_FOLDER
+                                         : FILE_OTHER;
 }
 
 static int file_compare_names(const void *a, const void *b)
@@ -283,14 +239,65 @@ int file_make_folders(const char *path, int mode)
     return last == UV_ENOENT ? code : last;
 }
 
+/* Describes what has a name, without following a link. Separators after the name ask for a folder. Given
+ * them, the BSDs would act on the folder behind a link. */
+static int file_describe_entry(const char *path, uv_stat_t *info)
+{
+    size_t whole = strlen(path), size = whole;
+    while (size && port_is_separator(path[size - 1]))
+        size--;
+    if (size == whole || size == 0)
+        return port_stat(path, false, info, NULL);
+    Text name = {0};
+    text_append(&name, path, size);
+    int code = name.failed ? UV_ENOMEM : port_stat(name.bytes, false, info, NULL);
+    text_free(&name);
+    return code || descriptor_is_folder(info) ? code : UV_ENOTDIR;
+}
+
 int file_remove(const char *path)
 {
+    uv_stat_t info;
     uv_fs_t request;
+    int code = file_describe_entry(path, &info);
+    if (code == UV_ENOTDIR)
+        return code;
     /* Systems disagree on what unlinking a folder gives, and some let root do it. */
-    bool folder = uv_fs_lstat(NULL, &request, path, NULL) == 0 && descriptor_is_folder(&request.statbuf);
-    uv_fs_req_cleanup(&request);
-    int code = descriptor_result(&request, (folder ? uv_fs_rmdir : uv_fs_unlink)(NULL, &request, path, NULL));
+    if (code || !descriptor_is_folder(&info))
+        return port_unlink(path);
+    code = descriptor_result(&request, uv_fs_rmdir(NULL, &request, path, NULL));
     return code == UV_EEXIST ? UV_ENOTEMPTY : code;
+}
+
+int file_rename(const char *from, const char *to)
+{
+    uv_stat_t moved, old, behind;
+    int code = file_describe_entry(from, &moved);
+    if (code)
+        return code;
+    code = file_describe_entry(to, &old);
+    if (code == UV_ENOTDIR)
+        return code;
+    /* Windows would replace a file by a folder. */
+    if (!code && descriptor_is_folder(&moved) != descriptor_is_folder(&old))
+        return descriptor_is_folder(&old) ? UV_EISDIR : UV_ENOTDIR;
+    /* Every system would replace a file by the link to it, and so lose it. */
+    if (!code && descriptor_is_link(&moved) && old.st_nlink == 1 &&
+        port_stat(from, true, &behind, NULL) == 0 && descriptor_is_same(&behind, &old))
+        return UV_ELOOP;
+    code = port_rename(from, to);
+    return code == UV_EEXIST ? UV_ENOTEMPTY : code; /* POSIX allows either */
+}
+
+int file_hard_link(const char *target, const char *path)
+{
+    uv_stat_t info, old;
+    int code = file_describe_entry(target, &info);
+    if (code)
+        return code;
+    if (file_describe_entry(path, &old) == 0)
+        return UV_EEXIST;
+    return descriptor_is_folder(&info) ? UV_EPERM : port_hard_link(target, path);
 }
 
 size_t file_name_start(Str path)

@@ -33,8 +33,8 @@ static inline bool file_is_source_or_unit(const char *path)
     return str_ends_with(str_from(path), STR(".src")) || str_ends_with(str_from(path), STR(".bc"));
 }
 
-/* Writes `parts` one after another to a temporary name, then renames it: a reader sees the old file or all
- * of the new one. A device or pipe is written in place. */
+/* Writes a command's output, which is `parts` one after another, as draft.h describes: a reader sees the old
+ * file or all of the new one. */
 int file_write(const char *path, const Str *parts, size_t count, bool executable);
 
 typedef enum { FILE_MISSING, FILE_REGULAR, FILE_FOLDER, FILE_OTHER } FileKind;
@@ -58,8 +58,14 @@ bool file_find_spelling(const char *folder, Str relative, Text *out);
 int file_real_path(const char *path, Text *out);
 /* Makes a folder and its missing parents. `mode` is as for chmod: 0777, or 0700 for a private one. */
 int file_make_folders(const char *path, int mode);
-/* Removes a file or an empty folder. */
+
+/* These three have the same outcome on every system, and never act on what is behind a link. */
+
+/* Removes a file, a link or an empty folder. */
 int file_remove(const char *path);
+/* A folder replaces only an empty folder, and nothing else replaces a folder. */
+int file_rename(const char *from, const char *to);
+int file_hard_link(const char *target, const char *path);
 
 /* Whether a path depends on neither the working folder nor, on Windows, the current drive. */
 bool file_is_absolute(Str path);

@@ -123,12 +123,6 @@ static bool grant_forward_c_function(HostPlatform *platform, Module *module, uin
     return c_functions_forward(grant_c_functions(platform), module, function, forward);
 }
 
-static const char *grant_flush(Vm *vm)
-{
-    int code = platform_flush(vm);
-    return code ? file_error(code) : NULL;
-}
-
 static void grant_free_vm(HostPlatform *platform, Vm *vm)
 {
     platform_detach(vm);
@@ -155,7 +149,7 @@ LangStatus lang_grant(LangVm *host, unsigned grants, const char *const *argument
             return host_out_of_memory(host);
         grant->platform = (HostPlatform){
             platform_units, platform_natives,   grant_link_c_functions, grant_forward_c_function,
-            grant_flush,    platform_take_exit, grant_free_vm};
+            platform_flush, platform_take_exit, grant_free_vm};
         c_functions_attach(&grant->c_functions, host_vm(host));
         host_link_options(host)->safe = !(grants & LANG_GRANT_C_FUNCTIONS);
     }

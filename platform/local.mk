@@ -39,15 +39,21 @@ platform_posix_sources += \
 	platform/posix/c_loader.c \
 	platform/posix/code_memory.c \
 	platform/posix/executable.c \
-	platform/posix/port.c
+	platform/posix/files.c \
+	platform/posix/listener.c \
+	platform/posix/loop.c \
+	platform/posix/port.c \
+	platform/posix/spawn.c
 
 platform_sources += \
 	platform/code_memory.h \
 	platform/descriptor.c platform/descriptor.h \
+	platform/draft.c platform/draft.h \
 	platform/file.c platform/file.h \
 	platform/grant.c platform/grant.h \
 	platform/platform.c platform/platform.h \
 	platform/port.h \
+	platform/spawn.h \
 	platform/state.h \
 	platform/system.c platform/system.h
 
@@ -62,6 +68,8 @@ platform_sources += \
 
 platform_sources += \
 	platform/loop/job.c platform/loop/job.h \
+	platform/loop/listener.h \
+	platform/loop/pool.c platform/loop/pool.h \
 	platform/loop/request.c platform/loop/request.h \
 	platform/loop/stream.c platform/loop/stream.h \
 	platform/loop/stream_file.c \
@@ -85,4 +93,8 @@ platform_sources += \
 platform_win32_sources += \
 	platform/win32/c_loader.c \
 	platform/win32/code_memory.c \
-	platform/win32/port.c
+	platform/win32/console.c platform/win32/console.h \
+	platform/win32/files.c \
+	platform/win32/listener.c \
+	platform/win32/port.c \
+	platform/win32/spawn.c

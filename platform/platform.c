@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "platform/ffi/functions.h"
+#include "platform/file.h"
 #include "platform/loop/request.h"
 #include "platform/loop/stream.h"
 #include "platform/port.h"
@@ -55,19 +56,39 @@ void platform_detach(Vm *vm)
     request_cancel_all(platform);
     stream_close_all(platform); /* the files that were being opened */
     text_free(&platform->answer);
+    text_free(&platform->unwritten);
     free(platform->read_buffer);
     free(platform->output.bytes);
     free(platform);
     *native_context(vm, CONTEXT_PLATFORM) = NULL;
 }
 
-int platform_flush(Vm *vm)
+void platform_keep_failure(Platform *platform, const char *name, int code)
+{
+    if (!platform->unwritten.size)
+        text_format(&platform->unwritten, "cannot write %s: %s", name, file_error(code));
+}
+
+const char *platform_flush(Vm *vm, bool last)
 {
     Platform *platform = platform_of(vm);
     if (!platform)
-        return 0;
-    int printed = output_flush(platform), written = stream_flush_all(platform);
-    return printed && printed != UV_EPIPE ? printed : written;
+        return NULL;
+    output_drain(platform);
+    stream_flush_all(platform);
+    if (!last)
+        return NULL;
+    int printed = output_flush(platform);
+    if (printed && printed != UV_EPIPE)
+        platform_keep_failure(platform, "the output", printed);
+    Text *kept = &platform->unwritten;
+    if (!kept->size && !kept->failed)
+        return NULL;
+    text_free(&platform->answer);
+    platform->answer = *kept;
+    *kept = (Text){0};
+    return platform->answer.failed ? "cannot write a file, or say which: out of memory"
+                                   : platform->answer.bytes;
 }
 
 void platform_exit(Vm *vm, int status)

@@ -15,10 +15,11 @@ void platform_detach(Vm *vm);
  * `std.core.write_output` and `std.core.output_error`, and need platform_attach before they run. */
 extern const Native *const platform_natives[];
 
-/* Writes what `print` has buffered. Call it when a call ends, and before anything else writes to the
- * standard streams. Returns 0, or a negative code for file_error, such as for a full disk: the run must
- * then fail. A reader that has gone away, as `head` does, is no error. */
-int platform_flush(Vm *vm);
+/* Writes what `print` and the open files have buffered. Call it before anything else writes to the standard
+ * streams, and with `last` when a call ends. Only then does it give the first failure, such as a full disk,
+ * as a message that lasts until the VM runs again; else NULL. A reader that has gone, as `head` does, is no
+ * error. */
+const char *platform_flush(Vm *vm, bool last);
 
 /* After VM_SUSPENDED: whether the program has ended itself, by os.exit or by printing to a closed pipe. If
  * so this sets `*status` and forgets it; the host ends the call with vm_end instead of running it on. */

@@ -1,5 +1,5 @@
-/* What libuv lacks and each family of systems does in its own way: posix/port.c and win32/port.c. A function
- * that returns an int gives 0, or a negative code for file_error. */
+/* What libuv lacks and each family of systems does in its own way, in posix/ and win32/. A function that
+ * returns an int gives 0, or a negative code for file_error. */
 #ifndef PLATFORM_PORT_H
 #define PLATFORM_PORT_H
 
@@ -10,6 +10,28 @@
 bool port_is_separator(char byte);
 /* The text of a code that libuv has no name for. */
 const char *port_error_text(int code);
+
+/* Since the start of 1970. */
+typedef struct {
+    int64_t seconds;
+    int32_t nanoseconds;
+} PortTime;
+
+/* The times in `info` may have wrapped. `modified`, which may be NULL, has not. */
+int port_stat(const char *path, bool follow, uv_stat_t *info, PortTime *modified);
+int port_set_modified(const char *path, double time);
+/* These two free a name even if its file is open. The caller has checked the kinds. */
+int port_rename(const char *from, const char *to);
+int port_unlink(const char *path);
+/* Does not follow a symbolic link. */
+int port_hard_link(const char *target, const char *path);
+/* Opens, to write, a new file that has no name until port_name_file. Only Linux can. */
+uv_file port_open_unnamed(const char *beside, int mode);
+int port_name_file(uv_file file, const char *path);
+/* Gives an empty file the content of another, if the file system can share their blocks. */
+bool port_clone(uv_file from, uv_file to);
+/* Copies a file's access control list, as far as this user may: on Linux and Windows. */
+void port_copy_access(const char *from, const char *to);
 
 /* The mapping outlives the descriptor. */
 int port_map(uv_file file, size_t size, const char **bytes);
@@ -29,6 +51,10 @@ int port_await(uv_file file, bool writable);
 void port_reserve_standard_streams(void);
 /* Makes a write to a closed pipe or socket fail, where it would end the process. */
 void port_survive_broken_pipes(void);
+/* As uv_loop_init, which ends the process if it finds too few descriptors. The loop's `data` is NULL. */
+int port_start_loop(uv_loop_t *loop);
+/* Before the loop watches a handle: UV_ENOMEM if libuv would find no memory for that, and end the process. */
+int port_make_room(const uv_handle_t *handle);
 /* Lets a thread end without being joined. */
 void port_detach_thread(uv_thread_t thread);
 

@@ -10,6 +10,7 @@
 #include "platform/platform.h"
 
 typedef struct Platform Platform;
+typedef struct Pool Pool;
 typedef struct Request Request;
 
 /* A member of a circular list, whose head is one too. */
@@ -27,6 +28,7 @@ typedef struct {
 
 struct Platform {
     Output output;
+    Text unwritten; /* says which write has failed, until the call that made it has been told */
     bool exited;
     int exit_status;
     bool streams_reserved;
@@ -35,6 +37,7 @@ struct Platform {
     bool has_tasks;                  /* until it has, a call that blocks holds up no one */
     uv_loop_t *loop;                 /* NULL until it is needed */
     char *read_buffer;               /* that all of the loop's reads pass through */
+    Pool *file_pool, *remote_pool;   /* NULL until they are needed */
     size_t awaited;                  /* the number of requests whose tasks have yet to be woken */
     Request *first_done, *last_done; /* those of them that are done */
     Ring requests, streams;
@@ -48,6 +51,8 @@ static inline Platform *platform_of(Vm *vm)
     return *native_context(vm, CONTEXT_PLATFORM);
 }
 
+/* Keeps a failure to write for platform_flush to tell, unless an earlier one is kept. */
+void platform_keep_failure(Platform *platform, const char *name, int code);
 /* Ends the run once the primitive returns. */
 void platform_exit(Vm *vm, int status);
 /* Call it before making a descriptor. */

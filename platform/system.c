@@ -3,6 +3,7 @@
 #include "platform/system.h"
 
 #include "platform/port.h"
+#include "platform/spawn.h"
 
 #if defined(_WIN32)
 #define SYSTEM_NAME "windows"
@@ -110,33 +111,28 @@ bool system_env(const char *name, Text *out)
     return system_ask(NULL, name, out) == 0;
 }
 
-static void system_on_exit(uv_process_t *process, int64_t status, int signal)
+static void system_on_end(void *place, int64_t status)
 {
-    *(int *)process->data = (int)system_exit_status(status, signal);
-    uv_close((uv_handle_t *)process, NULL);
+    *(int *)place = (int)status;
 }
 
 int system_spawn_and_wait(const uv_process_options_t *options, int *status)
 {
     uv_loop_t loop;
     port_reserve_standard_streams();
-    int code = uv_loop_init(&loop);
+    int code = port_start_loop(&loop);
     if (code)
         return code;
     uv_stdio_container_t streams[3];
     for (int i = 0; i < 3; i++)
         streams[i] = (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = i};
     uv_process_options_t inheriting = *options;
-    inheriting.exit_cb = system_on_exit;
     if (options->stdio_count == 0) {
         inheriting.stdio = streams;
         inheriting.stdio_count = 3;
     }
-    uv_process_t process;
-    code = uv_spawn(&loop, &process, &inheriting);
-    process.data = status;
-    if (code)
-        uv_close((uv_handle_t *)&process, NULL);
+    Spawned *child;
+    code = spawn_start(&loop, &inheriting, system_on_end, status, &child);
     uv_run(&loop, UV_RUN_DEFAULT);
     uv_loop_close(&loop);
     return code;

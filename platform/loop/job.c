@@ -1,29 +1,24 @@
-/* Runs blocking calls: at once, on libuv's pool, or on a thread of their own. */
+/* Runs blocking calls: at once, in a pool, or on a thread of their own. */
 #include "platform/loop/job.h"
 
 #include <stdlib.h>
 
 #include "platform/descriptor.h"
 #include "platform/file.h"
+#include "platform/loop/pool.h"
 #include "platform/port.h"
 
 enum { THREAD_STACK_SIZE = 256 << 10 };
 
-static void job_complete(Job *job, int64_t result)
+void job_end(Job *job, int64_t result)
 {
     request_complete(&job->request, job->after ? job->after(job, result) : result);
 }
 
-static void job_run_pooled(uv_work_t *pooled)
+int job_new_thread(uv_thread_t *thread, uv_thread_cb run, void *argument)
 {
-    Job *job = pooled->data;
-    job->outcome = job->work(job);
-}
-
-static void job_on_pooled(uv_work_t *pooled, int status)
-{
-    Job *job = pooled->data;
-    job_complete(job, status ? status : job->outcome);
+    uv_thread_options_t options = {.flags = UV_THREAD_HAS_STACK_SIZE, .stack_size = THREAD_STACK_SIZE};
+    return uv_thread_create_ex(thread, &options, run, argument);
 }
 
 static void job_run_thread(void *argument)
@@ -53,7 +48,7 @@ static void job_on_signal(uv_async_t *signal)
     uv_mutex_unlock(&job->mutex);
     uv_mutex_destroy(&job->mutex);
     request_free_handle(signal);
-    job_complete(job, job->outcome);
+    job_end(job, job->outcome);
 }
 
 bool job_abandon(Job *job)
@@ -87,8 +82,7 @@ static int job_start_thread(Job *job, uv_loop_t *loop)
     code = uv_mutex_init(&job->mutex);
     if (!code) {
         uv_thread_t thread;
-        uv_thread_options_t options = {.flags = UV_THREAD_HAS_STACK_SIZE, .stack_size = THREAD_STACK_SIZE};
-        code = uv_thread_create_ex(&thread, &options, job_run_thread, job);
+        code = job_new_thread(&thread, job_run_thread, job);
         if (!code) {
             port_detach_thread(thread);
             job->request.cancel = job_cancel;
@@ -100,31 +94,49 @@ static int job_start_thread(Job *job, uv_loop_t *loop)
     return code;
 }
 
+static void job_withdraw(Request *request)
+{
+    if (pool_withdraw(request->platform->remote_pool, (Job *)request))
+        job_end((Job *)request, UV_ECANCELED);
+}
+
+static int job_start_elsewhere(Job *job)
+{
+    Platform *platform = job->request.platform;
+    job->endless |= job->opens && file_kind(job->paths[0]) == FILE_OTHER;
+    uv_loop_t *loop;
+    int code = request_loop(platform, &loop);
+    if (code)
+        return code;
+    if (job->endless)
+        return job_start_thread(job, loop);
+    /* A file's job is never withdrawn, since it may hold what the program has written. */
+    if (job->remote)
+        job->request.cancel = job_withdraw;
+    return pool_add(job->remote ? &platform->remote_pool : &platform->file_pool, loop, job);
+}
+
 void job_start(Job *job)
 {
     if (!job || job->request.done)
         return;
-    Request *request = &job->request;
+    Platform *platform = job->request.platform;
     if (job->request.reply.failed) {
-        job_complete(job, UV_ENOMEM);
+        job_end(job, UV_ENOMEM);
         return;
     }
-    if (!request->platform->has_tasks) {
-        /* What the program has printed may be the question that it now waits to have answered. */
-        if (job->endless)
-            output_drain(request->platform);
-        job_complete(job, job->work(job));
-        return;
+    if (platform->has_tasks) {
+        int code = job_start_elsewhere(job);
+        /* Work that ends by itself is better done here, late for the other tasks, than not at all. */
+        if (code && job->endless)
+            job_end(job, code);
+        if (!code || job->endless)
+            return;
     }
-    uv_loop_t *loop;
-    int code = request_loop(request->platform, &loop);
-    job->pooled.data = job;
-    job->endless |= job->opens && file_kind(job->paths[0]) == FILE_OTHER;
-    if (!code)
-        code = job->endless ? job_start_thread(job, loop)
-                            : uv_queue_work(loop, &job->pooled, job_run_pooled, job_on_pooled);
-    if (code)
-        job_complete(job, code);
+    /* What the program has printed may be the question that it now waits to have answered. */
+    if (job->endless || job->remote)
+        output_drain(platform);
+    job_end(job, job->work(job));
 }
 
 Job *job_new(Vm *vm, Slot *slots, JobWork *work, int paths, int numbers)

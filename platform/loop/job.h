@@ -1,5 +1,5 @@
 /* Jobs: requests whose work is a blocking call. It is made at once if the program has no other task, and
- * otherwise on another thread. */
+ * otherwise on another thread. Without a thread to be had, only one that may never end fails. */
 #ifndef PLATFORM_LOOP_JOB_H
 #define PLATFORM_LOOP_JOB_H
 
@@ -17,16 +17,18 @@ struct Job {
     int64_t (*after)(Job *job, int64_t result);
     void *subject; /* for `after` */
     /* The work may wait for ever, as for a terminal or a lock. It then gets a thread of its own, which can be
-     * abandoned: libuv's pool has only four, and waits for them when the process ends. */
+     * abandoned: a pool has only a few, and waits for them when the VM ends. */
     bool endless;
+    bool remote;  /* it asks the network, and so has a pool apart, where it holds up no file */
     bool opens;   /* the first path, which makes the work endless if that is a pipe or device */
     uv_file file; /* what the work has open, or -1; if the job is abandoned, its thread closes this */
     const char *paths[2];
     Slot numbers[2];
 
-    /* The rest is job.c's. */
+    /* The rest is job.c's and pool.c's. */
     int64_t outcome;
-    uv_work_t pooled;
+    Ring line; /* in one of its pool's */
+    bool queued;
     uv_async_t *signal;
     uv_mutex_t mutex; /* guards the next two */
     bool finished, abandoned;
@@ -40,5 +42,10 @@ void job_start(Job *job);
 /* Leaves an endless job that has not finished to its thread, which will free it without running `after`.
  * False for any other job. */
 bool job_abandon(Job *job);
+
+/* For pool.c. */
+
+void job_end(Job *job, int64_t result);
+int job_new_thread(uv_thread_t *thread, uv_thread_cb run, void *argument);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "platform/file.h"
+#include "platform/loop/pool.h"
 #include "platform/port.h"
 
 void *request_new(Vm *vm, Slot *slots, size_t size)
@@ -38,7 +39,7 @@ int request_loop(Platform *platform, uv_loop_t **loop)
         platform_reserve_streams(platform);
         port_survive_broken_pipes();
         uv_loop_t *made = malloc(sizeof *made);
-        int code = made ? uv_loop_init(made) : UV_ENOMEM;
+        int code = made ? port_start_loop(made) : UV_ENOMEM;
         if (code) {
             free(made);
             return code;
@@ -59,6 +60,12 @@ void request_free_handle(void *handle)
     uv_close(handle, request_on_handle_closed);
 }
 
+static void request_run_out(uv_loop_t *loop)
+{
+    while (uv_run(loop, UV_RUN_DEFAULT)) {
+    }
+}
+
 void request_cancel_all(Platform *platform)
 {
     for (Ring *ring = platform->requests.next, *next; ring != &platform->requests; ring = next) {
@@ -68,8 +75,10 @@ void request_cancel_all(Platform *platform)
             request->cancel(request);
     }
     if (platform->loop) {
-        while (uv_run(platform->loop, UV_RUN_DEFAULT)) {
-        }
+        request_run_out(platform->loop);
+        pool_close(platform->file_pool);
+        pool_close(platform->remote_pool);
+        request_run_out(platform->loop);
         uv_loop_close(platform->loop);
         free(platform->loop);
     }

@@ -20,6 +20,7 @@ void stream_free(Stream *stream)
     ring_remove(&stream->ring);
     text_free(&stream->input);
     text_free(&stream->output);
+    text_free(&stream->name);
     free(stream);
 }
 
@@ -54,15 +55,14 @@ static Stream *stream_of_ring(Ring *ring)
     return (Stream *)((char *)ring - offsetof(Stream, ring));
 }
 
-int stream_flush_all(Platform *platform)
+void stream_flush_all(Platform *platform)
 {
-    int first = 0;
     for (Ring *ring = platform->streams.next; ring != &platform->streams; ring = ring->next) {
         Stream *stream = stream_of_ring(ring);
         int code = stream->is_file && !stream->job ? stream_file_flush_now(stream) : 0;
-        first = first ? first : code;
+        if (code)
+            platform_keep_failure(platform, text_str(&stream->name).bytes, code);
     }
-    return first;
 }
 
 void stream_close_all(Platform *platform)
@@ -80,7 +80,7 @@ void stream_close_all(Platform *platform)
 /* open_standard_input() -> int */
 static void stream_open_standard_input(Vm *vm, Slot *slots)
 {
-    Stream *stream = stream_file_new(platform_of(vm), DESCRIPTOR_INPUT, true);
+    Stream *stream = stream_file_new(platform_of(vm), DESCRIPTOR_INPUT, "", true);
     if (!stream)
         native_out_of_memory(vm);
     slots[0].i = platform_number(stream);

@@ -25,6 +25,7 @@ typedef struct {
 
     /* A file's. */
     bool is_file, endless;
+    Text name; /* for a failure that comes when the program has ended */
     uv_file file;
     int64_t offset; /* of the next read, or -1 to read on */
     Text output;    /* has yet to be written */
@@ -36,8 +37,11 @@ typedef struct {
     Request *waiting; /* for input, or a listener's for a connection */
     int status;       /* UV_EOF or an error that follows the input, else 0 */
     bool reading;
-    bool collecting;      /* it reads on, however much input is waiting */
-    unsigned connections; /* that a listener has yet to accept */
+    bool collecting; /* it reads on, however much input is waiting */
+
+    /* A listener's. */
+    uv_poll_t *watch;     /* on POSIX */
+    unsigned connections; /* on Windows: that it has yet to accept */
 } Stream;
 
 /* NULL when out of memory. */
@@ -47,14 +51,14 @@ void stream_free(Stream *stream);
 bool stream_add_input(Stream *stream, Str bytes);
 /* Writes what a file has buffered, fails the requests that wait, and frees the stream, now or soon. */
 int stream_close(Stream *stream);
-/* Writes what the open files have buffered, and gives the first failure. */
-int stream_flush_all(Platform *platform);
+/* Writes what the open files have buffered. Failures go to platform_keep_failure. */
+void stream_flush_all(Platform *platform);
 void stream_close_all(Platform *platform);
 
 /* The functions that take `slots` are the bodies of stream.c's primitives for one kind of stream. */
 
 /* NULL when out of memory. A file is `endless` as a job is. */
-Stream *stream_file_new(Platform *platform, uv_file file, bool endless);
+Stream *stream_file_new(Platform *platform, uv_file file, const char *name, bool endless);
 /* A job, yet to be started, that keeps the file open. Otherwise it is as request_new. */
 Job *stream_file_job(Vm *vm, Slot *slots, JobWork *work);
 void stream_file_fill(Vm *vm, Slot *slots);
@@ -63,8 +67,9 @@ void stream_file_flush(Vm *vm, Slot *slots);
 int stream_file_flush_now(Stream *stream);
 int stream_file_close(Stream *stream);
 
-/* Sets `*stream` to one with a new handle of the type UV_NAMED_PIPE or UV_TCP. */
-int stream_watched_new(Platform *platform, uv_handle_type type, Stream **stream);
+/* Each sets `*stream`. A socket is made at once, unless its `family` is AF_UNSPEC. */
+int stream_watched_new_pipe(Platform *platform, Stream **stream);
+int stream_watched_new_socket(Platform *platform, unsigned family, Stream **stream);
 /* Makes a request, which is `waiting` unless another is. Otherwise it is as request_new. */
 Request *stream_watched_await(Vm *vm, Slot *slots);
 /* Completes `waiting`, if there is one. */

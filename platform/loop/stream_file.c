@@ -3,7 +3,7 @@
 #include "platform/loop/stream.h"
 #include "platform/port.h"
 
-Stream *stream_file_new(Platform *platform, uv_file file, bool endless)
+Stream *stream_file_new(Platform *platform, uv_file file, const char *name, bool endless)
 {
     Stream *stream = stream_new(platform);
     if (stream) {
@@ -11,6 +11,7 @@ Stream *stream_file_new(Platform *platform, uv_file file, bool endless)
         stream->endless = endless;
         stream->file = file;
         stream->offset = -1;
+        text_add(&stream->name, str_from(name));
     }
     return stream;
 }

@@ -2,8 +2,9 @@
 #include <stdlib.h>
 
 #include "platform/loop/stream.h"
+#include "platform/port.h"
 
-int stream_watched_new(Platform *platform, uv_handle_type type, Stream **stream)
+static int stream_watched_new(Platform *platform, uv_handle_type type, unsigned family, Stream **stream)
 {
     uv_loop_t *loop;
     int code = request_loop(platform, &loop);
@@ -14,12 +15,22 @@ int stream_watched_new(Platform *platform, uv_handle_type type, Stream **stream)
     Stream *made = platform->read_buffer ? stream_new(platform) : NULL;
     if (!made)
         return UV_ENOMEM;
-    code = type == UV_TCP ? uv_tcp_init(loop, &made->tcp) : uv_pipe_init(loop, &made->pipe, false);
+    code = type == UV_TCP ? uv_tcp_init_ex(loop, &made->tcp, family) : uv_pipe_init(loop, &made->pipe, false);
     if (code)
         stream_free(made);
     else
         *stream = made;
     return code;
+}
+
+int stream_watched_new_pipe(Platform *platform, Stream **stream)
+{
+    return stream_watched_new(platform, UV_NAMED_PIPE, AF_UNSPEC, stream);
+}
+
+int stream_watched_new_socket(Platform *platform, unsigned family, Stream **stream)
+{
+    return stream_watched_new(platform, UV_TCP, family, stream);
 }
 
 Request *stream_watched_await(Vm *vm, Slot *slots)
@@ -52,6 +63,9 @@ void stream_watched_close(Stream *stream)
 {
     /* libuv fails the writes and the connection that are under way. */
     stream_watched_wake(stream, UV_ECANCELED);
+    if (stream->watch)
+        request_free_handle(stream->watch);
+    stream->watch = NULL;
     if (!uv_is_closing(&stream->handle))
         uv_close(&stream->handle, stream_watched_on_closed);
 }
@@ -86,7 +100,9 @@ void stream_watched_read(Stream *stream)
 {
     if (stream->reading || stream->status)
         return;
-    stream->status = uv_read_start(&stream->watched, stream_watched_lend_buffer, stream_watched_on_read);
+    stream->status = port_make_room(&stream->handle);
+    if (!stream->status)
+        stream->status = uv_read_start(&stream->watched, stream_watched_lend_buffer, stream_watched_on_read);
     stream->reading = !stream->status;
 }
 
@@ -103,13 +119,16 @@ void stream_watched_fill(Vm *vm, Slot *slots)
 typedef struct {
     Request request;
     uv_write_t write;
+    bool to_pipe;
 } Write;
 
 static void stream_watched_on_written(uv_write_t *write, int status)
 {
     Request *request = write->data;
     text_free(&request->reply);
-    request_complete(request, status == UV_EOF ? UV_EPIPE : status);
+    /* A child's input may be a socket, which has more ways to say that the reader has gone. */
+    bool unread = ((Write *)request)->to_pipe && (status == UV_ECONNRESET || status == UV_ENOTCONN);
+    request_complete(request, unread || status == UV_EOF ? UV_EPIPE : status);
 }
 
 void stream_watched_write(Vm *vm, Slot *slots)
@@ -125,7 +144,8 @@ void stream_watched_write(Vm *vm, Slot *slots)
     if (!write)
         return;
     write->write.data = write;
-    int code = count < 0 && count != UV_EAGAIN ? count : 0;
+    write->to_pipe = stream->handle.type == UV_NAMED_PIPE;
+    int code = count < 0 && count != UV_EAGAIN ? count : port_make_room(&stream->handle);
     if (!code) {
         Text *rest = &write->request.reply;
         text_add(rest, str_slice(text, count > 0 ? (size_t)count : 0, text.size));

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "platform/descriptor.h"
+#include "platform/draft.h"
 #include "platform/file.h"
 #include "platform/loop/stream.h"
 #include "platform/port.h"
@@ -34,11 +35,32 @@ static void fs_start_read(Vm *vm, Slot *slots)
     job_start(job);
 }
 
+static int64_t fs_replace(Job *job)
+{
+    Str content = text_str(&job->request.reply);
+    int code = draft_write(job->paths[0], &content, 1, DRAFT_DOCUMENT);
+    text_free(&job->request.reply);
+    return code;
+}
+
+/* start_replace(path: string, content: string) */
+static void fs_start_replace(Vm *vm, Slot *slots)
+{
+    platform_reserve_streams(platform_of(vm));
+    Job *job = job_new(vm, slots, fs_replace, 1, 0);
+    if (job)
+        text_add(&job->request.reply, native_str(slots[1].string));
+    job_start(job);
+}
+
 static int64_t fs_open(Job *job)
 {
     uv_stat_t info;
-    job->file =
-        descriptor_open(job->paths[0], fs_open_flags[job->numbers[0].i], (int)job->numbers[1].i, &info);
+    int flags = fs_open_flags[job->numbers[0].i];
+    job->file = descriptor_open(job->paths[0], flags, (int)job->numbers[1].i, &info);
+    /* Windows refuses a folder for another reason. */
+    if (job->file < 0 && (flags & UV_FS_O_EXCL) && file_kind(job->paths[0]) == FILE_FOLDER)
+        return UV_EEXIST;
     return job->file < 0 ? job->file : descriptor_is_regular(&info);
 }
 
@@ -46,7 +68,7 @@ static int64_t fs_after_open(Job *job, int64_t regular)
 {
     if (regular < 0)
         return regular;
-    Stream *stream = stream_file_new(job->request.platform, job->file, !regular);
+    Stream *stream = stream_file_new(job->request.platform, job->file, job->paths[0], !regular);
     if (!stream)
         descriptor_close(job->file);
     return stream ? platform_number(stream) : UV_ENOMEM;
@@ -106,16 +128,17 @@ static void fs_seek_stream(Vm *vm, Slot *slots)
 
 static int64_t fs_stat(Job *job)
 {
-    uv_fs_t request;
-    int code = (job->numbers[0].i ? uv_fs_stat : uv_fs_lstat)(NULL, &request, job->paths[0], NULL);
-    const uv_stat_t *info = &request.statbuf;
-    if (code == 0) {
-        bool link = (info->st_mode & S_IFMT) == S_IFLNK;
-        code = descriptor_is_regular(info) ? 0 : descriptor_is_folder(info) ? 1 : link ? 2 : 3;
-        text_format(&job->request.reply, "%" PRIu64 " %" PRIu64 " %ld %ld", info->st_size,
-                    info->st_mode & 07777, info->st_mtim.tv_sec, info->st_mtim.tv_nsec);
-    }
-    return descriptor_result(&request, code);
+    uv_stat_t info;
+    PortTime modified;
+    int code = port_stat(job->paths[0], job->numbers[0].i, &info, &modified);
+    if (code)
+        return code;
+    text_format(&job->request.reply, "%" PRIu64 " %" PRIu64 " %" PRId64 " %" PRId32, info.st_size,
+                info.st_mode & 07777, modified.seconds, modified.nanoseconds);
+    return descriptor_is_regular(&info)  ? 0
+           : descriptor_is_folder(&info) ? 1
+           : descriptor_is_link(&info)   ? 2
+                                         : 3;
 }
 
 /* start_stat(path: string, follow: bool): the result is the place of the case in fs.Kind, and the reply is
@@ -192,9 +215,7 @@ static void fs_start_remove(Vm *vm, Slot *slots)
 
 static int64_t fs_rename(Job *job)
 {
-    uv_fs_t request;
-    int code = descriptor_result(&request, uv_fs_rename(NULL, &request, job->paths[0], job->paths[1], NULL));
-    return code == UV_EEXIST ? UV_ENOTEMPTY : code; /* POSIX allows either */
+    return file_rename(job->paths[0], job->paths[1]);
 }
 
 /* start_rename(from: string, to: string) */
@@ -205,22 +226,22 @@ static void fs_start_rename(Vm *vm, Slot *slots)
 
 static int64_t fs_copy(Job *job)
 {
-    uv_fs_t request;
-    return descriptor_result(
-        &request, uv_fs_copyfile(NULL, &request, job->paths[0], job->paths[1], UV_FS_COPYFILE_FICLONE, NULL));
+    return draft_copy(job->paths[0], job->paths[1]);
 }
 
 /* start_copy(from: string, to: string) */
 static void fs_start_copy(Vm *vm, Slot *slots)
 {
     platform_reserve_streams(platform_of(vm));
-    job_start(job_new(vm, slots, fs_copy, 2, 0));
+    Job *job = job_new(vm, slots, fs_copy, 2, 0);
+    if (job)
+        job->opens = true;
+    job_start(job);
 }
 
 static int64_t fs_hard_link(Job *job)
 {
-    uv_fs_t request;
-    return descriptor_result(&request, uv_fs_link(NULL, &request, job->paths[0], job->paths[1], NULL));
+    return file_hard_link(job->paths[0], job->paths[1]);
 }
 
 /* start_hard_link(target: string, path: string) */
@@ -245,6 +266,9 @@ static void fs_start_symlink(Vm *vm, Slot *slots)
 
 static int64_t fs_read_link(Job *job)
 {
+    uv_stat_t info;
+    if (port_stat(job->paths[0], false, &info, NULL) == 0 && !descriptor_is_link(&info))
+        return UV_EINVAL; /* Windows has a code of its own for this */
     uv_fs_t request;
     int code = uv_fs_readlink(NULL, &request, job->paths[0], NULL);
     if (code == 0)
@@ -284,9 +308,7 @@ static void fs_start_set_mode(Vm *vm, Slot *slots)
 
 static int64_t fs_set_modified(Job *job)
 {
-    uv_fs_t request;
-    double time = job->numbers[0].f;
-    return descriptor_result(&request, uv_fs_utime(NULL, &request, job->paths[0], time, time, NULL));
+    return port_set_modified(job->paths[0], job->numbers[0].f);
 }
 
 /* start_set_modified(path: string, time: float) */
@@ -309,6 +331,7 @@ static void fs_random_name(Vm *vm, Slot *slots)
 
 const Native fs_natives[] = {
     {"std.fs.start_read", fs_start_read},
+    {"std.fs.start_replace", fs_start_replace},
     {"std.fs.start_open", fs_start_open},
     {"std.fs.start_sync", fs_start_sync},
     {"std.fs.start_lock", fs_start_lock},

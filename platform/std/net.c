@@ -1,5 +1,6 @@
 /* The primitives of std.net: TCP sockets and the look-up of names. */
-#include "platform/loop/stream.h"
+#include "platform/loop/listener.h"
+#include "platform/port.h"
 
 enum {
     BACKLOG = 4096,     /* each system lowers it to its own limit */
@@ -18,7 +19,6 @@ typedef struct {
     Request request;
     union {
         uv_req_t any;
-        uv_getaddrinfo_t lookup;
         uv_connect_t connect;
         uv_shutdown_t shutdown;
     };
@@ -40,61 +40,60 @@ static int net_parse(const String *ip, int64_t port, Address *address)
                                   : uv_ip4_addr(ip->bytes, (int)port, &address->v4);
 }
 
-static void net_on_lookup(uv_getaddrinfo_t *lookup, int status, struct addrinfo *found)
+static int64_t net_look_up(Job *job)
 {
-    Request *request = lookup->data;
-    for (const struct addrinfo *entry = found; entry; entry = entry->ai_next) {
+    /* Without a callback libuv only counts the request in a loop, which must not be another thread's. */
+    uv_loop_t counter = {0};
+    uv_getaddrinfo_t lookup = {0};
+    struct addrinfo hints = {.ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
+    int code = uv_getaddrinfo(&counter, &lookup, NULL, job->paths[0], NULL, &hints);
+    if (code)
+        return code;
+    for (const struct addrinfo *entry = lookup.addrinfo; entry; entry = entry->ai_next) {
         char ip[ADDRESS_TEXT_SIZE];
         if (uv_ip_name(entry->ai_addr, ip, sizeof ip) == 0)
-            text_format(&request->reply, "%s ", ip);
+            text_format(&job->request.reply, "%s ", ip);
     }
-    uv_freeaddrinfo(found);
-    request_complete(request, status);
-}
-
-static void net_cancel_lookup(Request *request)
-{
-    uv_cancel(&((NetRequest *)request)->any);
+    uv_freeaddrinfo(lookup.addrinfo);
+    return 0;
 }
 
 /* start_lookup(host: string) -> int: in the reply a space follows each address */
 static void net_start_lookup(Vm *vm, Slot *slots)
 {
     const String *host = slots[0].string;
-    NetRequest *request = net_new_request(vm, slots);
-    if (!request)
+    Job *job = job_new(vm, slots, net_look_up, 1, 0);
+    if (!job || job->request.done)
         return;
     Address address;
     if (net_parse(host, 0, &address) == 0) { /* an address needs no resolver, and so no thread */
-        text_format(&request->request.reply, "%s ", host->bytes);
-        request_complete(&request->request, 0);
+        text_format(&job->request.reply, "%s ", host->bytes);
+        request_complete(&job->request, 0);
         return;
     }
-    uv_loop_t *loop;
-    bool valid = platform_is_c_string(host) && host->size > 0 && host->size <= LONGEST_NAME;
-    int code = valid ? request_loop(platform_of(vm), &loop) : UV_EINVAL;
-    struct addrinfo hints = {.ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
-    if (!code)
-        code = uv_getaddrinfo(loop, &request->lookup, net_on_lookup, host->bytes, NULL, &hints);
-    request->request.cancel = net_cancel_lookup;
+    uv_loop_t *loop; /* on Windows, starting one starts the network library */
+    int code =
+        host->size > 0 && host->size <= LONGEST_NAME ? request_loop(platform_of(vm), &loop) : UV_EINVAL;
     if (code)
-        request_complete(&request->request, code);
+        request_complete(&job->request, code);
+    job->remote = true;
+    job_start(job);
 }
 
-static int net_new_socket(Vm *vm, Stream **stream)
+/* Each write is meant to go now. macOS refuses this once the peer has gone, which the next read will tell. */
+static void net_send_promptly(Stream *stream)
 {
-    int code = stream_watched_new(platform_of(vm), UV_TCP, stream);
-    /* Each write is meant to go now. Without a socket yet, libuv only notes this, and cannot fail. */
-    if (!code)
-        uv_tcp_nodelay(&(*stream)->tcp, true);
-    return code;
+    uv_tcp_nodelay(&stream->tcp, true);
 }
 
-/* new_socket() -> int */
-static void net_new_socket_native(Vm *vm, Slot *slots)
+/* new_socket(ip: string) -> int */
+static void net_new_socket(Vm *vm, Slot *slots)
 {
     Stream *stream;
-    int code = net_new_socket(vm, &stream);
+    unsigned family = strchr(slots[0].string->bytes, ':') ? AF_INET6 : AF_INET;
+    int code = stream_watched_new_socket(platform_of(vm), family, &stream);
+    if (!code)
+        net_send_promptly(stream);
     slots[0].i = code ? code : platform_number(stream);
 }
 
@@ -112,6 +111,8 @@ static void net_start_connect(Vm *vm, Slot *slots)
         return;
     Address address;
     int code = net_parse(slots[1].string, slots[2].i, &address);
+    if (!code)
+        code = port_make_room(&stream->handle);
     if (!code)
         code = uv_tcp_connect(&request->connect, &stream->tcp, &address.any, net_on_connect);
     if (code)
@@ -133,14 +134,6 @@ static void net_start_shutdown(Vm *vm, Slot *slots)
         request_complete(&request->request, code);
 }
 
-/* libuv holds the connection, and on POSIX takes no other, until uv_accept. */
-static void net_on_connection(uv_stream_t *listener, int status)
-{
-    Stream *stream = (Stream *)listener;
-    stream->connections += status == 0;
-    stream_watched_wake(stream, status);
-}
-
 /* listen_on(stream: int, ip: string, port: int) -> int */
 static void net_listen_on(Vm *vm, Slot *slots)
 {
@@ -150,29 +143,30 @@ static void net_listen_on(Vm *vm, Slot *slots)
     int code = net_parse(slots[1].string, slots[2].i, &address);
     if (!code)
         code = uv_tcp_bind(&stream->tcp, &address.any, 0);
-    slots[0].i = code ? code : uv_listen(&stream->watched, BACKLOG, net_on_connection);
+    slots[0].i = code ? code : listener_start(stream, BACKLOG);
 }
 
-/* start_arrival(listener: int) -> int: a request that is done when a connection can be accepted */
+/* start_arrival(listener: int) -> int: a request that is done when a client may be there */
 static void net_start_arrival(Vm *vm, Slot *slots)
 {
     Stream *listener = platform_pointer(slots[0]);
-    if (stream_watched_await(vm, slots) && listener->connections)
-        stream_watched_wake(listener, 0);
+    if (stream_watched_await(vm, slots))
+        listener_watch(listener);
 }
 
-/* accept_arrival(listener: int) -> int: a stream */
+/* accept_arrival(listener: int) -> int: a stream, or 0 if the client has gone */
 static void net_accept_arrival(Vm *vm, Slot *slots)
 {
     Stream *listener = platform_pointer(slots[0]), *stream;
-    int code = net_new_socket(vm, &stream);
+    int code = stream_watched_new_socket(platform_of(vm), AF_UNSPEC, &stream);
     if (!code) {
-        listener->connections--;
-        code = uv_accept(&listener->watched, &stream->watched);
+        code = listener_accept(listener, stream);
         if (code)
             stream_close(stream);
+        else
+            net_send_promptly(stream);
     }
-    slots[0].i = code ? code : platform_number(stream);
+    slots[0].i = code == UV_EAGAIN ? 0 : code ? code : platform_number(stream);
 }
 
 /* address_of(stream: int, peer: bool) -> (string, int): the port is 0 if the peer has already gone */
@@ -192,7 +186,7 @@ static void net_address_of(Vm *vm, Slot *slots)
 
 const Native net_natives[] = {
     {"std.net.start_lookup", net_start_lookup},
-    {"std.net.new_socket", net_new_socket_native},
+    {"std.net.new_socket", net_new_socket},
     {"std.net.start_connect", net_start_connect},
     {"std.net.start_shutdown", net_start_shutdown},
     {"std.net.listen_on", net_listen_on},

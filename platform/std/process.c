@@ -5,6 +5,7 @@
 #include "platform/descriptor.h"
 #include "platform/loop/stream.h"
 #include "platform/port.h"
+#include "platform/spawn.h"
 
 /* What a child's stream leads to, unless it is the number of a Stream to become this end of a pipe. */
 enum { LEADS_NOWHERE = 0, LEADS_TO_OURS = -1 };
@@ -14,10 +15,10 @@ enum { LAUNCH_FILE, LAUNCH_ARGUMENTS, LAUNCH_ENVIRONMENT, LAUNCH_FOLDER, LAUNCH_
 
 typedef struct {
     Request request;
-    uv_process_t *process; /* apart, because it is freed in a later turn of the loop */
+    Spawned *process; /* until the request is done */
 } Child;
 
-/* The strings of a list, and then NULL. They are borrowed, since libuv has no more use for them once the
+/* The strings of a list, and then NULL. They are borrowed, since there is no more use for them once the
  * child has started. */
 static char **process_borrow_strings(const List *list)
 {
@@ -46,14 +47,13 @@ static void process_free_launch(uv_process_options_t *options)
     free(options->env);
 }
 
-/* Connects `stream` to a new pipe, and gives the child's end. UV_CREATE_PIPE would make a pair of sockets,
- * which a child on Linux cannot open again as /dev/stdin or /dev/stdout. */
+/* Connects `stream` to a new pipe, and gives the child's end. */
 static uv_file process_connect(Stream *stream, bool child_reads)
 {
     uv_file ends[2];
-    int code = uv_pipe(ends, child_reads ? 0 : UV_NONBLOCK_PIPE, child_reads ? UV_NONBLOCK_PIPE : 0);
-    if (code) /* on Windows it may be the system's own */
-        return code < 0 ? code : uv_translate_sys_error(code);
+    int code = spawn_pipe(ends, child_reads);
+    if (code)
+        return code;
     code = uv_pipe_open(&stream->pipe, ends[child_reads]);
     if (code) {
         descriptor_close(ends[0]);
@@ -64,14 +64,12 @@ static uv_file process_connect(Stream *stream, bool child_reads)
 
 static void process_release(Request *request)
 {
-    request_free_handle(((Child *)request)->process);
+    spawn_release(((Child *)request)->process);
 }
 
-static void process_on_exit(uv_process_t *process, int64_t status, int signal)
+static void process_on_end(void *request, int64_t status)
 {
-    Request *request = process->data;
-    process_release(request);
-    request_complete(request, system_exit_status(status, signal));
+    request_complete(request, status);
 }
 
 static int process_start(Child *child, uv_process_options_t options, const Slot *leads)
@@ -88,18 +86,11 @@ static int process_start(Child *child, uv_process_options_t options, const Slot 
         else
             streams[i] = (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = file};
     }
-    if (!code && !(child->process = malloc(sizeof *child->process)))
-        code = UV_ENOMEM;
-    if (!code) {
-        options.exit_cb = process_on_exit;
-        options.stdio = streams;
-        options.stdio_count = 3;
-        code = uv_spawn(loop, child->process, &options);
-        child->process->data = child;
-        child->request.cancel = process_release;
-        if (code) /* the handle must be closed even so */
-            process_release(&child->request);
-    }
+    options.stdio = streams;
+    options.stdio_count = 3;
+    child->request.cancel = process_release;
+    if (!code)
+        code = spawn_start(loop, &options, process_on_end, child, &child->process);
     for (int i = 0; i < 3; i++)
         if (streams[i].data.fd > DESCRIPTOR_ERROR)
             descriptor_close(streams[i].data.fd);
@@ -124,7 +115,7 @@ static void process_start_child(Vm *vm, Slot *slots)
     if (code)
         request_complete(&child->request, code);
     slots[0] = number;
-    slots[1].i = code ? 0 : uv_process_get_pid(child->process);
+    slots[1].i = code ? 0 : spawn_pid(child->process);
 }
 
 /* kill_child(request: int, force: bool) -> int */
@@ -132,8 +123,15 @@ static void process_kill_child(Vm *vm, Slot *slots)
 {
     (void)vm;
     Child *child = platform_pointer(slots[0]);
-    int code = child->request.done ? 0 : uv_process_kill(child->process, slots[1].i ? SIGKILL : SIGTERM);
+    int code = child->request.done ? 0 : spawn_kill(child->process, slots[1].i ? SIGKILL : SIGTERM);
     slots[0].i = code == UV_ESRCH ? 0 : code;
+}
+
+/* flush_all() -> string?: what could not be written */
+static void process_flush_all(Vm *vm, Slot *slots)
+{
+    const char *failure = platform_flush(vm, true);
+    slots[0].string = failure ? native_copy_string(vm, str_from(failure)) : NULL;
 }
 
 /* hand_over(launch: Launch) -> int */
@@ -141,8 +139,6 @@ static void process_hand_over(Vm *vm, Slot *slots)
 {
     uv_process_options_t options;
     int status = 0, code = process_read_launch(slots, &options);
-    if (!code)
-        code = platform_flush(vm);
     if (!code)
         code = port_hand_over(&options, &status);
     process_free_launch(&options);
@@ -155,7 +151,7 @@ static void process_hand_over(Vm *vm, Slot *slots)
 static void process_new_pipe(Vm *vm, Slot *slots)
 {
     Stream *stream;
-    int code = stream_watched_new(platform_of(vm), UV_NAMED_PIPE, &stream);
+    int code = stream_watched_new_pipe(platform_of(vm), &stream);
     slots[0].i = code ? code : platform_number(stream);
 }
 
@@ -169,7 +165,11 @@ static void process_collect(Vm *vm, Slot *slots)
 }
 
 const Native process_natives[] = {
-    {"std.process.start_child", process_start_child}, {"std.process.kill_child", process_kill_child},
-    {"std.process.hand_over", process_hand_over},     {"std.process.new_pipe", process_new_pipe},
-    {"std.process.collect", process_collect},         {0},
+    {"std.process.start_child", process_start_child},
+    {"std.process.kill_child", process_kill_child},
+    {"std.process.hand_over", process_hand_over},
+    {"std.process.new_pipe", process_new_pipe},
+    {"std.process.collect", process_collect},
+    {"std.process.flush_all", process_flush_all},
+    {0},
 };

@@ -9,6 +9,7 @@
 
 #include "platform/file.h"
 #include "platform/system.h"
+#include "platform/win32/console.h"
 
 static int port_last_error(void)
 {
@@ -32,31 +33,11 @@ static int port_add_utf8(Text *out, const WCHAR *wide)
     return 0;
 }
 
-/* The code page belongs to the console, which outlives this process. */
-static UINT port_first_code_page;
-
-static void port_restore_console(void)
-{
-    fflush(NULL);
-    SetConsoleOutputCP(port_first_code_page);
-}
-
-static BOOL WINAPI port_restore_console_on_interrupt(DWORD event)
-{
-    (void)event;
-    SetConsoleOutputCP(port_first_code_page);
-    return FALSE;
-}
-
 bool system_start(int *argc, char ***argv)
 {
     for (int file = 0; file < 3; file++)
         _setmode(file, _O_BINARY);
-    port_first_code_page = GetConsoleOutputCP();
-    if (port_first_code_page && port_first_code_page != CP_UTF8 && SetConsoleOutputCP(CP_UTF8)) {
-        atexit(port_restore_console);
-        SetConsoleCtrlHandler(port_restore_console_on_interrupt, TRUE);
-    }
+    console_use_utf8();
 
     /* Like the arguments that they replace, these are never freed. */
     WCHAR **wide = CommandLineToArgvW(GetCommandLineW(), argc);
@@ -205,6 +186,18 @@ void port_reserve_standard_streams(void)
 
 void port_survive_broken_pipes(void)
 {
+}
+
+int port_start_loop(uv_loop_t *loop)
+{
+    loop->data = NULL;
+    return uv_loop_init(loop);
+}
+
+int port_make_room(const uv_handle_t *handle)
+{
+    (void)handle;
+    return 0;
 }
 
 void port_detach_thread(uv_thread_t thread)

@@ -252,7 +252,7 @@ class Posix(Probe):
     def test_writing_a_file_to_a_full_disk(self):
         self.full_disk().close()
         self.probe("write", "/dev/full", status=1, stderr="cannot write /dev/full: no space left on device")
-        self.probe("unclosed", "/dev/full", status=1, stderr="no space left on device")
+        self.probe("unclosed", "/dev/full", status=1, stderr="cannot write /dev/full: no space left on device")
 
     def test_shell(self):
         self.assertEqual(self.report("shell", "echo out >/dev/stdout; cat /dev/stdin; kill -9 $$"),

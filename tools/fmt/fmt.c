@@ -1,8 +1,7 @@
 /* `lang fmt`: rewrites sources in the one style, or checks that they are in it. */
 #include "tools/fmt/fmt.h"
 
-#include <uv.h>
-
+#include "platform/draft.h"
 #include "tools/command.h"
 #include "tools/fmt/layout.h"
 #include "tools/run/run.h"
@@ -16,19 +15,9 @@ static const char fmt_help[] =
     "  --check  change nothing: name the sources that would change, with status 1\n"
     "  --help   show this help\n";
 
-/* Replaces a file's content, and keeps its permissions. */
 static bool fmt_save(const char *path, Str content)
 {
-    uv_fs_t request;
-    int code = uv_fs_stat(NULL, &request, path, NULL);
-    int mode = (int)(request.statbuf.st_mode & 07777);
-    uv_fs_req_cleanup(&request);
-    if (!code)
-        code = file_write(path, &content, 1, false);
-    if (!code) {
-        code = uv_fs_chmod(NULL, &request, path, mode, NULL);
-        uv_fs_req_cleanup(&request);
-    }
+    int code = draft_write(path, &content, 1, DRAFT_DOCUMENT);
     if (code)
         fprintf(stderr, "lang fmt: cannot write %s: %s\n", path, file_error(code));
     return !code;
