@@ -12,7 +12,7 @@ import shipping
 from shipping import OUTPUT
 
 MAKERS = [
-    ("tar", "--format=gnu"), ("tar", "--format=pax"), ("tar", "--format=ustar"), ("tar", "--format=oldgnu"),
+    ("gtar", "--format=gnu"), ("gtar", "--format=pax"), ("gtar", "--format=ustar"), ("gtar", "--format=oldgnu"),
     ("bsdtar",), ("bsdtar", "--format=pax"), ("bsdtar", "--format=gnutar"), ("bsdtar", "--format=ustar"),
 ]
 PYTHON_FORMATS = [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT, tarfile.USTAR_FORMAT]
@@ -100,12 +100,12 @@ class Accepted(Archives):
         twin = b"\0\5\26\7\0\2\0\0Mac OS X"
         for name in ("._app", "._top.bc", "app/._app.bc", "app/net/._feed.bc", "app/assets/._greeting.txt"):
             self.write(name, twin)
-        self.tool("tar", "-cf", "app.tar", "._app", "._top.bc", "app")
+        self.tool("gtar", "-cf", "app.tar", "._app", "._top.bc", "app")
         self.runs()
         self.runs("app/app.bc")
 
     def test_the_last_entry_wins(self):
-        for maker in ("tar", "bsdtar"):
+        for maker in ("gtar", "bsdtar"):
             self.units()
             self.tool(maker, "-cf", "app.tar", "-C", "app", ".")
             self.write("app/net/feed.src", shipping.feed("two"))
@@ -198,7 +198,7 @@ class Refused(Archives):
                 with self.subTest(name=name, form=form):
                     self.write("app.tar", self.python_archive((name, b"x", {}), form=form))
                     self.refused(f"`{name}`", "outside")
-        for maker in ("tar", "bsdtar"):
+        for maker in ("gtar", "bsdtar"):
             self.tool(maker, "-cPf", "../app.tar", "../app/app.bc", cwd=self.folder / "app")
             self.refused("`../app/app.bc`")
 
@@ -248,7 +248,7 @@ class Refused(Archives):
             if os.stat(holes.name).st_blocks > 64:
                 self.skipTest("this file system has no holes")
             for form in ("gnu", "pax"):
-                self.tool("tar", "--sparse", f"--format={form}", "-cf", "app.tar", "app")
+                self.tool("gtar", "--sparse", f"--format={form}", "-cf", "app.tar", "app")
                 self.call("langrun", "app.tar", status=status, stderr=["assets/holes", cause])
 
     def test_other_files(self):
@@ -259,5 +259,5 @@ class Refused(Archives):
         self.refused("xz")
         self.tool("tar", "-cf", "app.tar", "app/app.src")
         self.refused("no units")
-        self.tool("tar", "-cf", "app.tar", "-T", "/dev/null")
+        self.tool("gtar", "-cf", "app.tar", "-T", "/dev/null")
         self.refused("no units")
