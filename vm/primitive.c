@@ -47,7 +47,7 @@ void primitive_copy(Vm *vm, Slot *slots)
 void primitive_string_equal(Vm *vm, Slot *slots)
 {
     const String *a = slots[0].string, *b = slots[1].string;
-    if (a->size == b->size)
+    if (a->size >= NATIVE_BYTES_PER_STEP && a->size == b->size)
         native_charge_bytes(vm, (uint64_t)a->size);
     slots[0].i = a == b || str_equal(native_str(a), native_str(b));
 }
