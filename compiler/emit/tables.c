@@ -3,6 +3,7 @@
 
 #include "compiler/check/scope.h"
 #include "compiler/check/ty.h"
+#include "compiler/emit/stamp.h"
 
 static uint32_t tables_line(Compiler *compiler)
 {
@@ -29,9 +30,12 @@ static Library *tables_type_path(Compiler *compiler, Entity *type)
         return type->library;
     for (uint32_t i = 1; i < compiler->unit.modules.count && type->library != compiler->own; i++) {
         Library *library = library_open(compiler, compiler->unit.modules.items[i].name);
+        if (!compiler->unit.modules.items[i].direct)
+            continue;
+        stamp_note_once(compiler, library, STR(STAMP_RE_EXPORTS));
         Symbol symbol;
-        if (compiler->unit.modules.items[i].direct && unit_find(library->unit, type->name, &symbol) &&
-            symbol.kind == SYMBOL_ALIAS && library_find(compiler, library, type->name) == type)
+        if (unit_find(library->unit, type->name, &symbol) && symbol.kind == SYMBOL_ALIAS &&
+            library_find(compiler, library, type->name) == type)
             return library;
     }
     return type->library;

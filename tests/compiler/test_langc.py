@@ -78,6 +78,19 @@ class Finding(Building):
         result = self.call("langc", "-c", "app.src", status=1, stderr="app.src:2:23: error: cannot import `inner`")
         self.assertEqual(result.stderr.count("error:"), 1)
 
+    def test_a_unit_whose_source_was_renamed_draws_a_warning(self):
+        self.write("lib.src", LIB)
+        self.compile(APP)
+        self.assertEqual(self.call("langc", "-c", "app.src").stderr, "")
+        (self.folder / "lib.src").rename(self.folder / "renamed.src")
+        commands = [["langc"], ["langc", "-c"], ["lang", "run"], ["lang", "pack", "-o", "app.tar.gz"]]
+        for command in commands:
+            self.assertEqual(self.call(*command, "app.src").stderr.count("warning: lib.bc has no source"), 1, command)
+        self.write("libs/lib.bc", (self.folder / "lib.bc").read_bytes())
+        (self.folder / "lib.bc").unlink()
+        for command in commands:
+            self.assertEqual(self.call(*command, "-I", "libs", "app.src").stderr, "", command)
+
     def test_c_compiles_only_what_is_named_in_any_order(self):
         self.write("app.src", APP)
         self.write("lib.src", LIB)
@@ -124,7 +137,7 @@ class Variants(Building):
     def setUp(self):
         super().setUp()
         self.write("app.src", APP)
-        self.write("lib.posix.src", LIB + "fn helper() {}\n")
+        self.write("lib.posix.src", "pub fn value() -> int { helper() }\nfn helper() -> int { 1 }\n")
         self.write("lib.win32.src", 'pub fn value() -> string { "1" }\npub fn extra() {}\n')
 
     def test_that_differ_are_refused_with_the_names_and_nothing_is_written(self):
@@ -224,6 +237,27 @@ class Rebuilding(Building):
                 self.call("langc", "app.src", status=1, stderr="app.src:")
                 self.assertEqual((self.folder / "app.bc").read_bytes(), before)
 
+    def test_what_no_signature_shows(self):
+        point = "pub record Point { x: int }"
+        shape = "pub interface Shape { fn a(self), fn b(self) }"
+        default = "pub interface I { fn size(self) -> int { 2 } }\npub record R: I {}"
+        self.write("inner.src", point)
+        self.write("maker.src", "import inner\npub fn make() -> inner.Point { inner.Point(1) }")
+        for old, new, client in [
+            (default, default.replace("I {}", "I { private size: int = 5 }"), "fn main() { print(lib.R().size()) }"),
+            (default, default.replace("I {}", "I { private fn size() {} }"), "fn main() { print(lib.R().size()) }"),
+            (shape, shape.replace("a(self), fn b", "b(self), fn a"),
+             "record R: lib.Shape { fn a(self) {}, fn b(self) {} }"),
+            ("", "pub import inner.{Point}", "import maker\nfn main() { print(maker.make().x) }"),
+        ]:
+            with self.subTest(new):
+                self.write("lib.src", old)
+                app = self.compile("import lib\n" + client)
+                self.write("lib.src", new)
+                again = self.call("langc", "app.src", status=None).status or app.read_bytes()
+                app.unlink()
+                self.assertEqual(again, self.call("langc", "app.src", status=None).status or app.read_bytes())
+
     def test_a_damaged_unit_is_replaced(self):
         self.write("lib.bc", (self.folder / "lib.bc").read_bytes()[:-3])
         self.assertEqual(self.rewritten("app.src"), ["lib.bc"])
@@ -241,7 +275,7 @@ class CommandLine(Building):
     def test_files_that_cannot_be_read_or_written(self):
         self.call("langc", "absent.src", status=1, stderr="cannot read absent.src: no such file")
         self.compile("fn main() {}\n")
-        self.call("langc", "app.bc", status=1, stderr="app.bc is not a source")
+        self.call("langc", "app.bc", status=1, stderr="app.bc is a compiled unit, not a source")
         self.call("langc", "app.src", "-o", "absent/app.bc", status=1, stderr="cannot write absent/app.bc")
         self.assertEqual(sorted(os.listdir(self.folder)), ["app.bc", "app.src"])
 

@@ -31,7 +31,7 @@ class Member:
 
 @dataclass(eq=False)
 class Item:
-    """A function, global, record, enum, interface, case or method."""
+    """A function, global, record, enum, interface, error, case or method."""
     kind: str
     name: str
     members: list = field(default_factory=list)
@@ -42,10 +42,22 @@ class Item:
     bound: str = ""
     public: bool = True
     moved: bool = False
+    traits: set = field(default_factory=set)  # Show and Key of a record; Trouble, never and split of an error
+
+    def all_interfaces(self):
+        """Those that it lists, and those that they list."""
+        return list(dict.fromkeys(each for other in self.interfaces for each in [other, *other.all_interfaces()]))
+
+    def all_methods(self):
+        return [method for each in [self, *self.all_interfaces()] if each.kind == "interface" for method in each.parts]
 
 
 def shown(members, prefix=""):
     return " ".join(f"{member.name}=${{{prefix}{member.name}}}" for member in sorted(members, key=lambda m: m.name))
+
+
+def error_source(name, interfaces=""):
+    return f'pub record {name}: Error{interfaces} {{ fn message(self) -> string {{ "{name}" }} }}\n'
 
 
 def listed(members, *first):
@@ -53,11 +65,11 @@ def listed(members, *first):
 
 
 class Library:
-    """The module `lib`, which re-exports what has moved to `inner`."""
+    """The module `lib`, which re-exports what has moved to `inner`; and `also`, which re-exports its errors."""
 
     def __init__(self, random):
         self.random, self.numbers, self.items, self.dependency = random, itertools.count(), [], False
-        for kind in ["interface", "fn", "global", "record", "enum"] * 2:
+        for kind in ["interface", "fn", "global", "record", "enum", "error"] * 2:
             self.add(kind)
 
     def name(self, prefix):
@@ -87,11 +99,25 @@ class Library:
         elif kind == "record":
             item.members = self.members(1, var=True)
             item.interfaces = [other for other in self.of("interface") if self.random.random() < 0.5]
+            item.traits = self.some("Show", "Key")
+        elif kind == "error":
+            item.traits = self.some("Trouble", "never")
         elif kind == "enum":
             item.parts = [Item("case", self.name("Case"), self.members()) for _ in range(self.random.randint(1, 4))]
         else:
             item.parts = [self.method(body) for body in ("", "first", self.random.choice(["", "first"]))]
+            item.interfaces = [other for other in self.of("interface") if self.random.random() < 0.5]
+            item.bound = f": {item.name}"
         self.items.insert(self.random.randint(0, len(self.items)), item)
+
+    def some(self, *words):
+        return {word for word in words if self.random.random() < 0.4}
+
+    def add_parent(self, interface, *methods):
+        """Has an interface list a new one."""
+        parent = Item("interface", self.name("Parent"), parts=list(methods), moved=interface.moved)
+        self.items.append(parent)
+        interface.interfaces.append(parent)
 
     def of(self, *kinds):
         return [item for item in self.items if item.kind in kinds]
@@ -117,36 +143,56 @@ class Library:
         if item.kind == "global":
             value = item.members[0]
             return f"{pub}{'var' if value.var else 'let'} {name}: {value.type} = {value.default}\n"
+        if item.kind == "error":
+            listed_by_error = ", Trouble" * ("Trouble" in item.traits)
+            result = " -> never" * ("never" in item.traits)
+            return f"{error_source(name, listed_by_error)}pub fn throw_{name}(){result} {{ throw {name}() }}\n"
+        names = [other.name for other in item.interfaces]
+        names += [text for trait, text in (("Show", "Show"), ("Key", "Key<int>")) if trait in item.traits]
+        interfaces = ": " * bool(names) + ", ".join(names)
         if item.kind == "interface":
             methods = "".join(self.method_source(method, method.body) for method in item.parts)
-            calls = " ".join(f"${{it.{method.name}{self.sample(method.members)}}}" for method in item.parts)
-            return f'pub interface {name} {{\n{methods}}}\npub fn use_{name}(it: {name}) -> string {{ "{calls}" }}\n'
+            calls = " ".join(f"${{it.{method.name}{self.sample(method.members)}}}"
+                             for method in item.all_methods())
+            return (f'pub interface {name}{interfaces} {{\n{methods}}}\n'
+                    f'pub fn use_{name}(it: {name}) -> string {{ "{calls}" }}\n'
+                    f'pub fn tag_{name}<T{item.bound}>(it: T) -> string {{ "tag ${{it}}" }}\n')
         if item.kind == "enum":
             cases = ", ".join(case.name + f"({listed(case.members)})" * bool(case.members) for case in item.parts)
             samples = ", ".join(f"{name}.{case.name}" + self.sample(case.members) * bool(case.members)
                                 for case in item.parts)
             return f"pub enum {name} {{ {cases} }}\npub fn all_{name}() -> [{name}] {{ [{samples}] }}\n"
-        interfaces = ": " * bool(item.interfaces) + ", ".join(other.name for other in item.interfaces)
-        methods = "".join(self.method_source(method, name) for other in item.interfaces for method in other.parts
-                          if not method.body)
+        methods = "".join(self.method_source(method, name) for method in item.all_methods() if not method.body)
+        methods += f'    fn show(self) -> string {{ "shown {name}" }}\n' * ("Show" in item.traits)
+        methods += "    fn key(self) -> int { 1 }\n" * ("Key" in item.traits)
         return (f"pub record {name}{interfaces} {{\n    {listed(item.members)}\n{methods}}}\n"
                 f"pub fn make_{name}() -> {name} {{ {name}{self.sample(item.members)} }}\n")
 
     def sources(self):
         moved = [item for item in self.items if item.moved]
-        helpers = dict(interface="use_", enum="all_", record="make_")
-        names = [prefix + item.name for item in moved if item.public for prefix in {"", helpers.get(item.kind, "")}]
+        helpers = dict(interface=["use_", "tag_"], enum=["all_"], record=["make_"], error=["throw_"])
+        names = [prefix + item.name for item in moved if item.public for prefix in ["", *helpers.get(item.kind, [])]]
         head = f"pub import inner.{{{', '.join(sorted(names))}}}\n" if names else ""
-        head += "import extra\n" * self.dependency
-        files = {"lib.src": head + "".join(self.declaration(item) for item in self.items if not item.moved)}
+        head += "import extra\n" * self.dependency + "pub import base.{Trouble}\n"
+        files = {"lib.src": head + "".join(self.declaration(item) for item in self.items if not item.moved),
+                 "base.src": "pub interface Trouble: Error {}\n", "also.src": self.also_source()}
         if moved:
-            files["inner.src"] = "".join(map(self.declaration, moved))
+            files["inner.src"] = "import base.{Trouble}\n" + "".join(map(self.declaration, moved))
         if self.dependency:
             files["extra.src"] = 'pub let ready: string = "extra"\n'
         return files
 
+    def also_source(self):
+        head, rest = "import lib\n", ""
+        for error in self.of("error"):
+            if "split" in error.traits:
+                rest += f"{error_source(error.name)}pub fn throw_{error.name}() {{ throw {error.name}() }}\n"
+            else:
+                head += f"pub import lib.{{{error.name}, throw_{error.name}}}\n"
+        return head + rest
+
     def move(self, item):
-        for part in [item, *item.interfaces]:
+        for part in [item, *item.all_interfaces()]:
             part.moved = True
 
     def change_compatibly(self, client):
@@ -156,7 +202,7 @@ class Library:
         holder = random.choice(self.of("fn", "record") + [case for enum in self.of("enum") for case in enum.parts])
         interface, record, enum = (random.choice(self.of(kind)) for kind in ("interface", "record", "enum"))
         change = random.choice("body add shuffle member member reorder default var method gain move depend rename "
-                               "required case abstract remove".split())
+                               "trait never list unbound private required case abstract remove".split())
 
         def insert(items, new):
             items.insert(random.randint(0, len(items)), new)
@@ -181,20 +227,31 @@ class Library:
             insert(interface.parts, self.method("added"))
         elif change == "gain" and interface not in record.interfaces:
             insert(record.interfaces, interface)
-            interface.moved |= record.moved
+            if record.moved:
+                self.move(interface)
         elif change == "move":
             self.move(item)
         elif change == "depend":
             self.dependency = True
         elif change == "rename" and item.type_parameter:
             item.type_parameter = self.name("T")
+        elif change == "trait":
+            record.traits.add(random.choice(["Show", "Key"]))
+        elif change == "never":
+            random.choice(self.of("error")).traits.add(random.choice(["never", "Trouble"]))
+        elif change == "list":
+            self.add_parent(interface, self.method("inherited"))
+        elif change == "unbound":
+            interface.bound = ""
+        elif change == "private":
+            insert(record.members, Member(self.name("m"), "int", "3", private=True))
         elif change == "required" and ("build", record) not in client.needs:
             insert(record.members, self.member(default=False))
             return False
         elif change == "case" and ("close", enum) not in client.needs:
             insert(enum.parts, Item("case", self.name("Case"), self.members()))
             return False
-        elif change == "abstract" and ("implement", interface) not in client.needs:
+        elif change == "abstract" and not client.implements(interface):
             insert(interface.parts, self.method(""))
             return False
         elif change == "remove" and item.kind == "fn" and ("call", item) not in client.needs:
@@ -210,6 +267,7 @@ class Client:
         self.library, self.random = library, library.random
         self.needs = set()
         self.breaks = []  # (a word of the refusal, the change that must bring it)
+        self.clashes = []  # changes that the compiled client survives, but not its source
         self.modules = {}
         for module in "app", "middle":
             items = [self.random.choice(library.items) for _ in range(5)]
@@ -225,8 +283,12 @@ class Client:
             for case in (case for enum in self.library.of("enum") for case in enum.parts if case.members):
                 body = body.replace(f".{case.name})", f".{case.name}())")
             types = "".join(str(use[2]) for use in uses)
-            files[f"{module}.src"] = f'import lib\n{imports}{types}{entry}() {{\n    print("start")\n{body}{last}\n}}\n'
+            files[f"{module}.src"] = (f'import also\nimport lib\n{imports}{types}'
+                                      f'{entry}() {{\n    print("start")\n{body}{last}\n}}\n')
         return files
+
+    def implements(self, interface):
+        return any(need == "implement" and interface in [item, *item.all_interfaces()] for need, item in self.needs)
 
     def rely_on(self, members):
         for member in members:
@@ -238,7 +300,7 @@ class Client:
 
     def arguments(self, holder, *more):
         """Some by position, the others by name in any order, and some with defaults left out."""
-        members, random = holder.members, self.random
+        members, random = [member for member in holder.members if not member.private], self.random
         count = random.randint(0, len(members))
         named = [member for member in members[count:] if not member.default or random.random() < 0.5]
         random.shuffle(named)
@@ -255,7 +317,7 @@ class Client:
         self.breaks += [(item.name, lambda: setattr(item, "public", False)),
                         (item.name, lambda: self.library.items.remove(item))]
         if item.type_parameter:
-            self.breaks.append(("Ord", lambda: setattr(item, "bound", ": Ord")))
+            self.breaks += [(bound, lambda b=bound: setattr(item, "bound", f": {b}")) for bound in ("Ord", "Error")]
         elif self.random.random() < 0.5:
             self.rely_on(item.members)
             type = f"fn({', '.join(member.type for member in item.members)}) -> string"
@@ -279,20 +341,44 @@ class Client:
         if self.random.random() < 0.6:
             self.needs.add(("build", item))
             makers = [f"lib.{item.name}({arguments})" for arguments in self.arguments(item)]
-        member = self.random.choice(item.members)
+        member = self.random.choice([member for member in item.members if not member.private])
         self.rely_on([member])
         self.breaks.append((member.name, lambda: setattr(member, "private", True)))
-        rests = [f"; print(r.{member.name}); print(r)"] * 2
+        value = self.library.value(member.type)
+        use = self.random.choice([f"print(r.{member.name})", f"let lib.{item.name}({member.name}: x) = r; print(x)",
+                                  f"print(lib.{item.name}(..r, {member.name}: {value}))"])
+        use += f"; print(r); print(r == lib.make_{item.name}())"
+        for trait, interface in ("Show", "Show"), ("Key", "Key<int>"):
+            if trait in item.traits and self.random.random() < 0.5:
+                self.breaks.append((trait, lambda t=trait: item.traits.remove(t)))
+                use += f"; let it: {interface} = r; print(it.{trait.lower()}())"
+        rests = [f"; {use}"] * 2
         if member.var:
             self.breaks.append((member.name, lambda: setattr(member, "var", False)))
             assignment = f"; r.{member.name} = {self.library.value(member.type)}; print(r)"
             rests = [rest + assignment for rest in rests]
         for interface in item.interfaces:
-            self.breaks.append((interface.name, lambda i=interface: item.interfaces.remove(i)))
-            method = self.random.choice(interface.parts)
+            self.breaks.append((interface.name, lambda i=interface: self.unlist(item, i)))
+            method = self.random.choice(interface.all_methods())
+            if method.body:
+                self.clashes.append(lambda m=method: item.members.append(Member(m.name, "int", "0", private=True)))
             rests = [f"{rest}; print(lib.use_{interface.name}(r)); print(r.{method.name}({arguments}))"
                      for rest, arguments in zip(rests, self.arguments(method))]
         return *(f"let r = {maker}{rest}" for maker, rest in zip(makers, rests)), ""
+
+    @staticmethod
+    def unlist(item, interface):
+        item.interfaces = [other for other in item.interfaces if interface not in [other, *other.all_interfaces()]]
+
+    def use_error(self, item):
+        """Catches it under the names of both modules, which are one type for now."""
+        self.breaks.append((item.name, lambda: item.traits.add("split")))
+        if "never" in item.traits:
+            self.breaks.append(("never", lambda: item.traits.remove("never")))
+        catches = [(module, f"{module}.{item.name}") for module in self.random.sample(["lib", "also"], 2)]
+        text = "; ".join(f'try {{ {module}.throw_{item.name}() }} catch _: {type} {{ print("{type}") }} '
+                         'catch _ { print("missed") }' for module, type in [*catches, ("lib", "lib.Trouble")])
+        return text, text, ""
 
     def use_enum(self, item):
         closed = self.random.random() < 0.5
@@ -315,27 +401,38 @@ class Client:
                  for value, side in zip(values, arms)), ""
 
     def use_interface(self, item):
+        library = self.library
         self.needs.add(("implement", item))
-        self.breaks.append(("unknown", lambda: item.parts.append(Item("method", "unknown", body=""))))
-        name = self.library.name("Own")
-        own = [method for method in item.parts if not method.body or self.random.random() < 0.5]
-        self.breaks += [(method.name, lambda m=method: setattr(m, "body", "")) for method in item.parts
+        self.breaks += [("unknown", lambda: item.parts.append(Item("method", "unknown", body=""))),
+                        ("unknown", lambda: library.add_parent(item, Item("method", "unknown", body=""))),
+                        ("Show", lambda: setattr(item, "bound", ": Show"))]
+        self.breaks += [(parent.name, lambda p=parent: self.unlist(item, p)) for parent in item.interfaces]
+        name = library.name("Own")
+        own = [method for method in item.all_methods() if not method.body or self.random.random() < 0.5]
+        self.breaks += [(method.name, lambda m=method: setattr(m, "body", "")) for method in item.all_methods()
                         if method not in own]
-        self.breaks += [(method.name, lambda m=method: item.parts.remove(m)) for method in own]
-        method = self.random.choice(item.parts)
+        self.breaks += [(method.name, lambda m=method: item.parts.remove(m)) for method in own if method in item.parts]
+        for clash in Item("method", f"has_{name}"), Item("method", f"takes_{name}"):
+            self.clashes += [lambda m=clash: item.parts.append(m), lambda m=clash: library.add_parent(item, m)]
+        method = self.random.choice(item.all_methods())
         calls = [f"let own = {name}(1); let it: lib.{item.name} = own; print(lib.use_{item.name}(it)); "
-                 f"print(own.{method.name}({arguments})); print(it.{method.name}({arguments}))"
+                 f"print(own.{method.name}({arguments})); print(it.{method.name}({arguments})); "
+                 f"print(lib.tag_{item.name}(own)); print(own.has_{name}() + own.takes_{name}())"
                  for arguments in self.arguments(method)]
         return *calls, Implementer(name, item, own)
 
 
 @dataclass
 class Implementer:
-    """A client's record. Its source follows the order that the interface's parameters have by then."""
+    """A client's record, which also lists an interface of the client's. Its source follows the order that the
+    library's parameters have by then."""
     name: str
     interface: Item
     methods: list
 
     def __str__(self):
-        methods = "".join(Library.method_source(method, self.name) for method in self.methods)
-        return f"record {self.name}: lib.{self.interface.name} {{\n    id: int\n{methods}}}\n"
+        name = self.name
+        methods = "".join(Library.method_source(method, name) for method in self.methods)
+        return (f'interface For{name} {{ fn takes_{name}(self) -> string {{ "taken" }} }}\n'
+                f"record {name}: lib.{self.interface.name}, For{name} {{\n    id: int\n{methods}"
+                f'    fn has_{name}(self) -> string {{ "had" }}\n}}\n')

@@ -12,12 +12,16 @@ CHECK = runpy.run_path(str(FOLDER / "check"))
 
 # These run only because their client leaves the broken thing alone. --diff speaks for every client.
 BREAKS_OTHER_CLIENTS = {
+    "runs-interface-bound-met": ["lib.count"],
+    "runs-method-moved-up": ["lib.Shape.name"],
     "runs-required-field-added": ["lib.Point"],
     "runs-required-method-added": ["lib.Shape", "lib.Shape.perimeter"],
+    "runs-show-dropped": ["lib.Point", "lib.Point.show"],
+    "runs-type-split-named-once": ["lib.Outage"],
     "runs-unused-changed": ["lib.Item"],
     "runs-unused-removed": ["lib.dec"],
 }
-# Here the client's own module closes the cycle, so the library alone can only be warned of its new import.
+# Here the client's own module closes the cycle, which the library alone can only make a condition.
 WARNED = {"refused-import-cycle": "import cycle"}
 
 
@@ -44,6 +48,8 @@ class Cases(harness.Case):
         self.assertEqual(result.status, 1 if breaking else 0, result)
         if name in WARNED:
             self.assertIn(WARNED[name], result.stdout)
+            self.assertEqual([change["verdict"] for change in json.loads(result.stdout)["changes"]
+                              if change["name"] == "lib"], ["conditional"])
         elif "refused" in sections:
             for word in sections["refused"].split():
                 self.assertIn(word, json.dumps(breaking), result)

@@ -125,9 +125,11 @@ static void diff_probe_namesakes(Diff *diff, Probe *probe, DiffChange *change, E
         Export other_was = diff_export(modules[m], name);
         Export other_now = diff_export(link_module(diff->new.linker, other), name);
         bool same_before = diff_same_export(was, other_was);
-        /* Where the library has dropped the other name, that is a change of its own. */
-        if (!diff_declaration(other_was) || same_before == diff_same_export(now, other_now) ||
-            (!diff_declaration(other_now) && table_get(&diff->old.units, other)))
+        if (!diff_declaration(other_was) || same_before == diff_same_export(now, other_now))
+            continue;
+        /* If only the other name has gone or moved, and it is the library's, that is a change of its own. */
+        bool stayed = same_before && str_equal(was.home->unit.name, now.home->unit.name);
+        if (table_get(&diff->old.units, other) && (stayed || !diff_declaration(other_now)))
             continue;
         if (same_before)
             diff_reason(diff, change, DIFF_BREAKING,
