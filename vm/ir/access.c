@@ -33,7 +33,7 @@ void access_some(Builder *builder, const Type *option, Span out, Span value)
     ir_move(builder, ir_part(out, tagged, value.count), value);
 }
 
-Span access_unwrap(Builder *builder, const Type *option, Span in, Label empty)
+Span access_unwrap(Builder *builder, const Type *option, Span in, IrLabel empty)
 {
     if (vm_layout(builder->vm, option)->nullable) {
         ir_branch(builder, IF_SAME, in.first, ir_pointer(builder, CLASS_REFERENCE, NULL), empty);
@@ -179,7 +179,7 @@ static void access_set_slot(Builder *builder, Layout *items, unsigned flags, uin
 
 static void access_check_byte(Builder *builder, Value byte)
 {
-    Label fits = ir_label(builder);
+    IrLabel fits = ir_label(builder);
     ir_branch(builder, IF_BELOW_EQUAL, byte, ir_int(builder, UINT8_MAX), fits);
     ir_input(builder, byte);
     access_throw(builder, STR("throw_byte_range"));
@@ -220,7 +220,7 @@ void access_reserve(Builder *builder, Layout *items, Value object, Value capacit
 /* The size is stored last, so a failure to grow leaves the list as it was. */
 void access_push_slowly(Builder *builder, Layout *items, Value object, const Value *values)
 {
-    Label fits = ir_label(builder), full = ir_label(builder);
+    IrLabel fits = ir_label(builder), full = ir_label(builder);
     Value size = access_load(builder, CLASS_INT, object, items, SLOT_SIZE, 0),
           grown = ir_value(builder, CLASS_INT);
     Value storage = access_load(builder, CLASS_REFERENCE, object, items, SLOT_STORAGE, 0);

@@ -14,7 +14,7 @@ Span access_string(Builder *builder, Str text);
 
 void access_some(Builder *builder, const Type *option, Span out, Span value);
 /* Branches if the option is empty, and returns the part that holds its value. */
-Span access_unwrap(Builder *builder, const Type *option, Span in, Label empty);
+Span access_unwrap(Builder *builder, const Type *option, Span in, IrLabel empty);
 
 /* Loads a slot that never changes. */
 Value access_fixed(Builder *builder, SlotClass class, Value object, uint32_t slot);

@@ -7,12 +7,12 @@ typedef struct {
     Builder *builder;
     Body old;
     const uint32_t *positions;
-    bool *sparse;  /* by node: a test in a chain that makes no switch */
-    Label *bodies; /* by the label of a loop that can be inverted: what follows its test */
+    bool *sparse;    /* by node: a test in a chain that makes no switch */
+    IrLabel *bodies; /* by the label of a loop that can be inverted: what follows its test */
 } Arranger;
 
 /* The label for one outcome of a test for equality. */
-static Label arrange_outcome(const IrNode *test, bool equal)
+static IrLabel arrange_outcome(const IrNode *test, bool equal)
 {
     return (test->condition == IF_EQ) == equal ? test->label : test[1].label;
 }
@@ -50,13 +50,13 @@ static bool arrange_switch(Arranger *a, const IrNode *first)
     if (count < FEWEST_CASES || range > (uint64_t)count * 16 || lowest < INT32_MIN / 2 ||
         highest > INT32_MAX / 2)
         return false;
-    Switch *table = arena_new(&a->builder->arena, sizeof *table + ((size_t)range + 1) * sizeof(Label));
+    Switch *table = arena_new(&a->builder->arena, sizeof *table + ((size_t)range + 1) * sizeof(IrLabel));
     if (!table)
         return false;
     table->lowest = lowest;
     table->count = (uint32_t)range + 1;
     for (const IrNode *test = first; test; test = arrange_next_case(a, test)) {
-        Label *label = &table->labels[ir_info(&a->old, test->in[1])->bits.i - lowest];
+        IrLabel *label = &table->labels[ir_info(&a->old, test->in[1])->bits.i - lowest];
         *label = *label ? *label : arrange_outcome(test, true);
     }
     for (uint32_t i = 0; i < table->count; i++)
@@ -160,7 +160,7 @@ void arrange_body(Builder *builder)
     ir_tidy(builder);
     Arranger a = {.builder = builder, .old = ir_restart(builder)};
     a.sparse = ARENA_ARRAY(&builder->arena, bool, a.old.nodes.count);
-    a.bodies = ARENA_ARRAY(&builder->arena, Label, a.old.label_count);
+    a.bodies = ARENA_ARRAY(&builder->arena, IrLabel, a.old.label_count);
     a.positions = ir_find_loops(builder, &a.old);
     const Place *place = NULL;
     const IrNode *head = NULL, *test = NULL;

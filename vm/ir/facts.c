@@ -53,7 +53,7 @@ static uint32_t facts_assigned(const Facts *facts, Value value)
 /* A label's dominator is the nearest block that dominates every edge to it. Open blocks are those that
  * dominate this edge, so it climbs to the first of them. An edge to a handler may leave in the middle of a
  * block, so nothing that the block establishes holds there. */
-void facts_edge(Facts *facts, Label label, bool from_branch, bool to_handler)
+void facts_edge(Facts *facts, IrLabel label, bool from_branch, bool to_handler)
 {
     const Block *blocks = facts->blocks.items;
     Edges *edges = &facts->edges[label];

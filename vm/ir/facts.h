@@ -39,7 +39,7 @@ typedef struct {
 bool facts_begin(Facts *facts, Builder *builder, uint32_t size);
 
 /* Notes a way from here to `label`. A handler may be reached from anywhere in the block. */
-void facts_edge(Facts *facts, Label label, bool from_branch, bool to_handler);
+void facts_edge(Facts *facts, IrLabel label, bool from_branch, bool to_handler);
 void facts_enter(Facts *facts, uint32_t dominator);
 /* Notes that a node may have run: what it assigns and writes becomes unknown. */
 void facts_forget(Facts *facts, const IrNode *node);

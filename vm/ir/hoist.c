@@ -122,7 +122,7 @@ void hoist_invariants(Builder *builder)
                  .definitions = arena_new(arena, old.values.count),
                  .varies = ARENA_ARRAY(arena, const IrNode *, old.values.count),
                  .follows = ARENA_ARRAY(arena, const IrNode *, old.values.count)};
-    Label *heads = ARENA_ARRAY(arena, Label, old.label_count);
+    IrLabel *heads = ARENA_ARRAY(arena, IrLabel, old.label_count);
     if (!ir_ok(builder))
         return;
     IrNode *nodes = old.nodes.items;

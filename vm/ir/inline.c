@@ -96,9 +96,9 @@ static const Place *inline_place(Vm *vm, const Place *place, const Place *caller
 void inline_splice(Builder *builder, const IrNode *call, const Body *body)
 {
     Value value_shift;
-    Label label_shift;
+    IrLabel label_shift;
     ir_adopt(builder, body, &value_shift, &label_shift);
-    Label done = ir_label(builder);
+    IrLabel done = ir_label(builder);
     for (uint32_t i = 0; i < body->parameter_count; i++)
         ir_op(builder, IR_MOVE, value_shift + 1 + i, call->in[i], 0);
     const Place *inner = NULL, *whole = call->place;
@@ -145,7 +145,7 @@ static bool inline_targets(Inliner *inliner, const IrNode *call)
         keys[count] = key;
         callees[count++] = callee;
     }
-    Label done = ir_label(builder);
+    IrLabel done = ir_label(builder);
     Value found = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (!inline_is_wanted(inliner, callees[i]))
@@ -153,7 +153,7 @@ static bool inline_targets(Inliner *inliner, const IrNode *call)
         if (!found)
             found = access_fixed(builder, CLASS_POINTER, call->in[method ? 0 : call->in_count - 1],
                                  method ? 0 : SLOT_FUNCTION);
-        Label other = ir_label(builder);
+        IrLabel other = ir_label(builder);
         ir_branch(builder, IF_NOT_SAME, found, ir_pointer(builder, CLASS_POINTER, keys[i]), other);
         inline_callee(inliner, call, callees[i]);
         ir_jump(builder, done);

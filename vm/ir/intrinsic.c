@@ -127,7 +127,7 @@ static void intrinsic_case_name(const Expansion *e)
 {
     const UnitDeclaration *declaration = type_declaration(e->type_arguments[0]);
     for (uint32_t tag = 0; tag < declaration->case_count; tag++) {
-        Label other = ir_label(e->builder);
+        IrLabel other = ir_label(e->builder);
         ir_branch(e->builder, IF_NE, intrinsic_in(e, 0), ir_int(e->builder, tag), other);
         ir_inputs(e->builder, access_string(e->builder, declaration->cases[tag].name));
         ir_finish(e->builder, IR_RETURN);
@@ -154,7 +154,7 @@ static void intrinsic_as(const Expansion *e)
 {
     Builder *builder = e->builder;
     const Type *from = e->type_arguments[0], *to = e->type_arguments[1];
-    Label done = ir_label(builder);
+    IrLabel done = ir_label(builder);
     ir_zero(builder, e->out);
     if (from != to && (from->kind != TYPE_NAMED || to->kind != TYPE_NAMED))
         return;

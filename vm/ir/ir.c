@@ -149,7 +149,7 @@ Value ir_pointer(Builder *builder, SlotClass class, const void *pointer)
     return ir_constant(builder, class, bits);
 }
 
-Label ir_label(Builder *builder)
+IrLabel ir_label(Builder *builder)
 {
     return builder->body.label_count++;
 }
@@ -211,7 +211,7 @@ IrNode *ir_copy(Builder *builder, const IrNode *node)
     return copy;
 }
 
-IrNode *ir_copy_shifted(Builder *builder, const IrNode *node, Value value_shift, Label label_shift)
+IrNode *ir_copy_shifted(Builder *builder, const IrNode *node, Value value_shift, IrLabel label_shift)
 {
     IrNode *copy = ir_copy(builder, node);
     for (uint32_t i = 0; i < (uint32_t)copy->out_count + copy->in_count; i++)
@@ -221,7 +221,7 @@ IrNode *ir_copy_shifted(Builder *builder, const IrNode *node, Value value_shift,
     return copy;
 }
 
-void ir_adopt(Builder *builder, const Body *body, Value *value_shift, Label *label_shift)
+void ir_adopt(Builder *builder, const Body *body, Value *value_shift, IrLabel *label_shift)
 {
     *value_shift = builder->body.values.count - 1;
     *label_shift = builder->body.label_count - 1;
@@ -233,7 +233,7 @@ void ir_adopt(Builder *builder, const Body *body, Value *value_shift, Label *lab
 void ir_load_body(Builder *builder, const Body *body)
 {
     Value value_shift;
-    Label label_shift;
+    IrLabel label_shift;
     ir_adopt(builder, body, &value_shift, &label_shift);
     builder->body.parameter_count = body->parameter_count;
     builder->body.nodes.count = body->nodes.count;
@@ -246,7 +246,7 @@ Body *ir_save(Builder *builder)
 {
     const Body *body = &builder->body;
     Value *values = ARENA_ARRAY(&builder->arena, Value, body->values.count);
-    Label *labels = ARENA_ARRAY(&builder->arena, Label, body->label_count);
+    IrLabel *labels = ARENA_ARRAY(&builder->arena, IrLabel, body->label_count);
     if (!ir_ok(builder))
         return NULL;
     uint32_t value_count = 1, label_count = 1;
@@ -285,20 +285,20 @@ Body *ir_save(Builder *builder)
     return saved;
 }
 
-IrNode *ir_mark(Builder *builder, Label label)
+IrNode *ir_mark(Builder *builder, IrLabel label)
 {
     IrNode *node = ir_add(builder, IR_LABEL, (Span){0});
     node->label = label;
     return node;
 }
 
-void ir_jump(Builder *builder, Label label)
+void ir_jump(Builder *builder, IrLabel label)
 {
     ir_add(builder, IR_JUMP, (Span){0})->label = label;
     ir_mark(builder, ir_label(builder));
 }
 
-void ir_branch(Builder *builder, Condition condition, Value a, Value b, Label label)
+void ir_branch(Builder *builder, Condition condition, Value a, Value b, IrLabel label)
 {
     IrNode *node = ir_op(builder, IR_BRANCH, 0, a, b);
     node->condition = (uint8_t)condition;

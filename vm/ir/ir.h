@@ -103,8 +103,8 @@ enum {
     NODE_OF_CASE = 1 << 14,      /* LOAD: the field exists only in one case of an enum */
 };
 
-typedef uint32_t Value; /* 0 is none */
-typedef uint32_t Label; /* likewise */
+typedef uint32_t Value;   /* 0 is none */
+typedef uint32_t IrLabel; /* likewise */
 
 typedef struct {
     Slot bits; /* of a constant; a reference is NULL or a static object */
@@ -122,7 +122,7 @@ typedef struct {
 typedef struct {
     int64_t lowest;
     uint32_t count;
-    Label labels[];
+    IrLabel labels[];
 } Switch;
 
 typedef struct {
@@ -130,8 +130,8 @@ typedef struct {
     uint8_t condition; /* Condition */
     uint16_t flags;
     uint16_t out_count, in_count;
-    Label label;
-    Label handler; /* where to go if it throws; 0 to leave the function */
+    IrLabel label;
+    IrLabel handler; /* where to go if it throws; 0 to leave the function */
     uint32_t offset, width;
     Value *out, *in; /* the inputs follow the outputs in one array */
     void *target;
@@ -169,7 +169,7 @@ typedef struct Builder {
     struct Builder *next_idle;
     Body body;
     const Place *place; /* for the nodes that are added */
-    Label handler;      /* likewise */
+    IrLabel handler;    /* likewise */
     VECTOR(Value) inputs;
     Value constants[BUILDER_CONSTANTS];
     IrNode spare;
@@ -219,7 +219,7 @@ void ir_sweep(Body *body);
 /* Copies the body to memory that lasts, without the values and labels that it no longer uses. */
 Body *ir_save(Builder *builder);
 /* Adds the values and labels of `body`, and returns by how much they are renumbered. */
-void ir_adopt(Builder *builder, const Body *body, Value *value_shift, Label *label_shift);
+void ir_adopt(Builder *builder, const Body *body, Value *value_shift, IrLabel *label_shift);
 /* Starts a builder's body as a copy of `body`. */
 void ir_load_body(Builder *builder, const Body *body);
 
@@ -228,7 +228,7 @@ Span ir_span(Builder *builder, const Layout *layout);
 Value ir_constant(Builder *builder, SlotClass class, Slot bits);
 Value ir_int(Builder *builder, int64_t number);
 Value ir_pointer(Builder *builder, SlotClass class, const void *pointer);
-Label ir_label(Builder *builder);
+IrLabel ir_label(Builder *builder);
 
 /* A node takes the inputs that have been queued. Each of these results lasts until the next node. */
 void ir_input(Builder *builder, Value value);
@@ -239,12 +239,12 @@ IrNode *ir_op(Builder *builder, Operation op, Value out, Value a, Value b);
 /* A copy that has operands of its own. */
 IrNode *ir_copy(Builder *builder, const IrNode *node);
 /* The same with values and labels renumbered as ir_adopt said. */
-IrNode *ir_copy_shifted(Builder *builder, const IrNode *node, Value value_shift, Label label_shift);
+IrNode *ir_copy_shifted(Builder *builder, const IrNode *node, Value value_shift, IrLabel label_shift);
 
-IrNode *ir_mark(Builder *builder, Label label);
+IrNode *ir_mark(Builder *builder, IrLabel label);
 /* These two, and ir_finish, also add the label that must follow. */
-void ir_jump(Builder *builder, Label label);
-void ir_branch(Builder *builder, Condition condition, Value a, Value b, Label label);
+void ir_jump(Builder *builder, IrLabel label);
+void ir_branch(Builder *builder, Condition condition, Value a, Value b, IrLabel label);
 /* Adds a RETURN, THROW or TRAP. */
 void ir_finish(Builder *builder, Operation op);
 void ir_move(Builder *builder, Span to, Span from);

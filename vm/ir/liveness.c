@@ -6,7 +6,7 @@
 /* The most words of sets to handle in one pass, and passes to make. Real functions are far below both. */
 enum { MOST_WORK = 1 << 23, MOST_PASSES = 100 };
 
-static void liveness_join(Liveness *liveness, Label label)
+static void liveness_join(Liveness *liveness, IrLabel label)
 {
     const uint64_t *set = liveness_at(liveness, label);
     for (uint32_t i = 0; i < liveness->words; i++)

@@ -25,7 +25,7 @@ void liveness_before(Liveness *liveness, const IrNode *node);
 /* Between those: whether the node has no effect and no live result. */
 bool liveness_is_needless(const Liveness *liveness, const IrNode *node);
 
-static inline uint64_t *liveness_at(const Liveness *liveness, Label label)
+static inline uint64_t *liveness_at(const Liveness *liveness, IrLabel label)
 {
     return liveness->at_labels + (size_t)label * liveness->words;
 }
@@ -35,7 +35,7 @@ static inline bool liveness_is_live(const Liveness *liveness, Value value)
     return liveness->live[liveness->ranks[value] / 64] >> liveness->ranks[value] % 64 & 1;
 }
 
-static inline bool liveness_is_live_at(const Liveness *liveness, Label label, Value value)
+static inline bool liveness_is_live_at(const Liveness *liveness, IrLabel label, Value value)
 {
     uint32_t rank = liveness->ranks[value];
     return rank / 64 < liveness->words && (liveness_at(liveness, label)[rank / 64] >> rank % 64 & 1);

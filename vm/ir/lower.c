@@ -26,7 +26,7 @@ static Scope *lower_scope(Lowering *l)
     return &l->scopes.items[l->scopes.count - 1 - l->instruction.operands[0]];
 }
 
-Label lower_target(Lowering *l)
+IrLabel lower_target(Lowering *l)
 {
     lower_scope(l)->targeted = true;
     return lower_scope(l)->label;

@@ -119,7 +119,7 @@ static void lower_global(Lowering *l, Operation op, Module *module, uint32_t ind
     if (!global)
         return;
     if (!global->i && !initialises) {
-        Label ready = ir_label(builder);
+        IrLabel ready = ir_label(builder);
         Value flag = ir_value(builder, CLASS_INT);
         lower_global_slot(l, IR_LOAD, global, 0, flag, NODE_SETTLES);
         ir_branch(builder, IF_NE, flag, ir_int(builder, 0), ready);

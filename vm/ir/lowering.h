@@ -15,9 +15,9 @@ typedef struct {
 /* An open block, loop or try. */
 typedef struct {
     Opcode op;
-    Label label;
+    IrLabel label;
     bool targeted, entered;
-    Label handler, outer_handler;
+    IrLabel handler, outer_handler;
     Span caught; /* the error and its trace */
 } Scope;
 
@@ -47,7 +47,7 @@ typedef struct {
 /* One of the registers in the instruction's list. */
 Span lower_listed(Lowering *l, uint32_t position);
 /* Where the instruction branches to. */
-Label lower_target(Lowering *l);
+IrLabel lower_target(Lowering *l);
 /* Makes the instruction's result an object that never moves. */
 void lower_static(Lowering *l, const void *object);
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     uint32_t start, end; /* nodes, both included */
-    Label shift;
+    IrLabel shift;
 } Stage;
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 
 /* A jump stays in its own copy if its target is there. Otherwise it leaves the round, for the first later
  * copy that has the target. */
-static Label osr_label(const Stages *stages, const Stage *stage, Label label)
+static IrLabel osr_label(const Stages *stages, const Stage *stage, IrLabel label)
 {
     if (!label)
         return 0;
@@ -25,7 +25,7 @@ static Label osr_label(const Stages *stages, const Stage *stage, Label label)
     return label + stage->shift;
 }
 
-void osr_body(Builder *builder, const Body *body, Label label, const Value *values, uint32_t count)
+void osr_body(Builder *builder, const Body *body, IrLabel label, const Value *values, uint32_t count)
 {
     Body old = *body;
     Stages stages = {.positions = ir_find_loops(builder, &old)};

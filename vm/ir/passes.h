@@ -60,7 +60,7 @@ void prune_unreached(Builder *builder, bool labels);
 void arrange_body(Builder *builder);
 /* For on-stack replacement: starts a body that is the rest of `body` from `label`, with `values` as its
  * parameters. */
-void osr_body(Builder *builder, const Body *body, Label label, const Value *values, uint32_t count);
+void osr_body(Builder *builder, const Body *body, IrLabel label, const Value *values, uint32_t count);
 
 #if defined(LANG_DUMP) || defined(LANG_CHECKS)
 void dump_body(const Builder *builder);

@@ -176,7 +176,7 @@ static void reflect_each_case(const Reflection *r, Value tag,
     const Type *type = r->subject;
     uint32_t count = type->kind == TYPE_NAMED ? type_declaration(type)->case_count : type->kind == TYPE_TUPLE;
     for (uint32_t i = 0; i < count && ir_ok(r->builder); i++) {
-        Label other = ir_label(r->builder);
+        IrLabel other = ir_label(r->builder);
         if (i + 1 < count)
             ir_branch(r->builder, IF_NE, tag, ir_int(r->builder, i), other);
         expand(r, reflect_fields(r, i));
@@ -223,7 +223,7 @@ static Span reflect_make_field(const Reflection *r, Fields fields, uint32_t posi
     const Type *type = fields.types[position], *option = type_make(r->vm->program, TYPE_OPTION, &type, 1);
     uint32_t fallback = fields.shape ? fields.members[position].fallback : NO_INDEX;
     Span made = access_span(builder, option), field = access_span(builder, type);
-    Label absent = ir_label(builder), done = ir_label(builder);
+    IrLabel absent = ir_label(builder), done = ir_label(builder);
     if (!ir_ok(builder))
         return field;
     ir_inputs(builder, ir_part(r->in, 1, r->in.count - 1));

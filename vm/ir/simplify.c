@@ -31,11 +31,11 @@ static IrNode *simplify_last(const Simplifier *s)
 typedef struct {
     const IrNode *nodes[THREAD_MOVES + 1];
     uint32_t count;
-    Label after; /* the label that follows the last */
+    IrLabel after; /* the label that follows the last */
 } Path;
 
 /* The path never passes the head of a loop: a copy would enter the loop by another way, and skip its poll. */
-static Path simplify_path(const Simplifier *s, Label label)
+static Path simplify_path(const Simplifier *s, IrLabel label)
 {
     Path path = {0};
     const IrNode *node = &s->old.nodes.items[s->positions[label]];
@@ -81,7 +81,7 @@ static bool simplify_worth_copying(const Simplifier *s, const Path *path)
            (node && (node->op == IR_COMPARE || node->op == IR_NEW));
 }
 
-static void simplify_jump(Simplifier *s, Label label, bool copies)
+static void simplify_jump(Simplifier *s, IrLabel label, bool copies)
 {
     bool comes_next = s->positions[label] == s->position && s->facts.edges[label].count == 0;
     Path path = s->depth < THREAD_DEPTH && !comes_next ? simplify_path(s, label) : (Path){0};
@@ -100,7 +100,7 @@ static void simplify_jump(Simplifier *s, Label label, bool copies)
 }
 
 /* Starts the block for one outcome of the branch at time `branch`, in which that outcome is a fact. */
-static void simplify_side(Simplifier *s, Label label, uint32_t dominator, uint32_t branch, bool taken)
+static void simplify_side(Simplifier *s, IrLabel label, uint32_t dominator, uint32_t branch, bool taken)
 {
     ir_mark(s->builder, label);
     facts_enter(&s->facts, dominator);
@@ -114,7 +114,7 @@ static void simplify_side(Simplifier *s, Label label, uint32_t dominator, uint32
 static void simplify_branch(Simplifier *s, IrNode *node)
 {
     Builder *builder = s->builder;
-    Label target = node->label;
+    IrLabel target = node->label;
     Path path = s->depth < THREAD_DEPTH ? simplify_path(s, target) : (Path){0};
     const IrNode *source = facts_definition(&s->facts, node->in[0]);
     bool tested_again = source && source->op == IR_COMPARE && simplify_tested(s, &path) == node->in[0];

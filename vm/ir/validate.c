@@ -103,7 +103,7 @@ static void validate_operands(const Validator *v, const IrNode *node)
         validate(v, node->flags & NODE_BARRIER, "storing a reference in an object has a barrier");
 }
 
-static uint32_t validate_position(const Validator *v, Label label)
+static uint32_t validate_position(const Validator *v, IrLabel label)
 {
     validate(v, label < v->body->label_count && v->positions[label], "each label that is named exists");
     return v->positions[label] - 1;
@@ -155,7 +155,7 @@ static void validate_nodes(Validator *v, bool arranged)
     uint32_t count = v->body->nodes.count, last_poll = 0;
     validate(v, count > 0 && ir_is(&nodes[count - 1], ENDS), "control does not run off the end");
     for (v->at = 0; v->at < count; v->at++) {
-        Label label = nodes[v->at].label;
+        IrLabel label = nodes[v->at].label;
         if (nodes[v->at].op != IR_LABEL)
             continue;
         validate(v, label > 0 && label < v->body->label_count && !v->positions[label], "a label is set once");

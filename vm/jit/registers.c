@@ -200,7 +200,7 @@ void registers_finish(Registers *r)
 }
 
 /* A call's own results are left out: their old values die with it. */
-void registers_write_back(Registers *r, Label handler)
+void registers_write_back(Registers *r, IrLabel handler)
 {
     const IrNode *node = registers_node(r);
     uint64_t set = 0;
@@ -252,7 +252,7 @@ void registers_transfer(Assembler *a, Transfer *transfers, uint32_t count)
     }
 }
 
-static uint64_t registers_live_at(const Registers *r, Label label)
+static uint64_t registers_live_at(const Registers *r, IrLabel label)
 {
     uint64_t live = 0;
     FOR_EACH_REGISTER(reg, r->now.used)
@@ -262,7 +262,7 @@ static uint64_t registers_live_at(const Registers *r, Label label)
 }
 
 /* What must be stored, and what moved, for the registers to hold `there`. Returns the number of moves. */
-static uint32_t registers_compare(const Registers *r, Label label, uint64_t *stores, Transfer *transfers)
+static uint32_t registers_compare(const Registers *r, IrLabel label, uint64_t *stores, Transfer *transfers)
 {
     const RegisterState *there = r->labels[label];
     uint32_t count = 0;
@@ -281,7 +281,7 @@ static uint32_t registers_compare(const Registers *r, Label label, uint64_t *sto
 /* The first edge into a label fixes its state. Its values then prefer those registers, so that later edges
  * usually match without moves; but a preference of the enclosing loop stands, as its back edge runs more
  * often. */
-static void registers_settle(Registers *r, Label label)
+static void registers_settle(Registers *r, IrLabel label)
 {
     RegisterState *there = r->labels[label] = arena_copy(r->a->arena, &r->now, sizeof r->now);
     if (!there)
@@ -293,7 +293,7 @@ static void registers_settle(Registers *r, Label label)
             r->preferred[there->holds[reg]] = (Register)(reg + 1);
 }
 
-bool registers_add_edge(Registers *r, Label label)
+bool registers_add_edge(Registers *r, IrLabel label)
 {
     RegisterState *there = r->labels[label];
     if (!there) {
@@ -311,7 +311,7 @@ bool registers_add_edge(Registers *r, Label label)
     return registers_compare(r, label, &stores, transfers) || stores;
 }
 
-void registers_resolve_edge(const Registers *r, Label label)
+void registers_resolve_edge(const Registers *r, IrLabel label)
 {
     uint64_t stores;
     Transfer transfers[REGISTER_COUNT];

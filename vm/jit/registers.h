@@ -53,7 +53,7 @@ bool registers_rename(Registers *r, Value to, Value from);
 void registers_finish(Registers *r);
 
 /* Brings up to date the slots of what is live at a handler; or, with no label, of what outlives the node. */
-void registers_write_back(Registers *r, Label handler);
+void registers_write_back(Registers *r, IrLabel handler);
 /* Around an exit to the driver. These leave the state as it is. */
 void registers_save(const Registers *r);
 void registers_restore(const Registers *r);
@@ -62,8 +62,8 @@ void registers_transfer(Assembler *a, Transfer *transfers, uint32_t count);
 
 /* Notes a way from here to a label. Returns whether that needs registers_resolve_edge, which leaves the state
  * as it is. */
-bool registers_add_edge(Registers *r, Label label);
-void registers_resolve_edge(const Registers *r, Label label);
+bool registers_add_edge(Registers *r, IrLabel label);
+void registers_resolve_edge(const Registers *r, IrLabel label);
 /* Chooses what the registers hold at the head of a loop, and makes them hold that. */
 void registers_enter_loop(Registers *r, const IrNode *head);
 

@@ -71,7 +71,7 @@ static Section translate_section(const Translator *t, uint32_t position)
     return t->analysis.cold[position] ? SECTION_COLD : SECTION_HOT;
 }
 
-static void translate_jump(Translator *t, Label label)
+static void translate_jump(Translator *t, IrLabel label)
 {
     if (registers_add_edge(t->r, label))
         registers_resolve_edge(t->r, label);
@@ -80,7 +80,7 @@ static void translate_jump(Translator *t, Label label)
 
 /* A mark that leads to the label. If the edge needs moves, it is split: they go in a stub, where the other
  * way out of the branch does not run them. */
-static Mark translate_edge(Translator *t, Label label)
+static Mark translate_edge(Translator *t, IrLabel label)
 {
     if (!registers_add_edge(t->r, label))
         return t->labels[label];
@@ -255,7 +255,7 @@ bool translate_function(Builder *builder)
     assembler_begin(&a, &builder->arena, builder->vm->jit->memory.windows_abi);
     if (!analysis_body(builder, &t.analysis) || !registers_begin(&r, &a, &t.analysis))
         return false;
-    for (Label label = 1; label < body->label_count; label++)
+    for (IrLabel label = 1; label < body->label_count; label++)
         t.labels[label] = assembler_mark(&a);
     invoke_prologue(&t);
     for (; r.position < body->nodes.count && ir_ok(builder); r.position++) {

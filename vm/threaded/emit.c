@@ -19,7 +19,7 @@ void emit_action(Threader *emitter, Action action, Cell operands)
     emit_cell(emitter, operands);
 }
 
-void emit_fixup(Threader *emitter, Label label)
+void emit_fixup(Threader *emitter, IrLabel label)
 {
     (void)VECTOR_PUSH(&emitter->builder->arena, emitter->fixups,
                       (Fixup){emitter->cells.count - 1, emitter->start, label});
@@ -62,7 +62,7 @@ static void emit_head(Threader *emitter, const IrNode *head)
     (void)VECTOR_PUSH(&emitter->builder->arena, emitter->loop_ends, (ptrdiff_t)head->offset);
 }
 
-static void emit_count(Threader *emitter, Label label)
+static void emit_count(Threader *emitter, IrLabel label)
 {
     if (emitter->counts)
         emit_action(emitter, DO_COUNT, (Cell){.counter = &emitter->counts[label]});
@@ -87,7 +87,7 @@ static void emit_find_last_uses(Threader *emitter)
 /* What on-stack replacement needs in order to leave this code at a loop: the live values and their slots. */
 static Loop *emit_loop(const Threader *emitter, const IrNode *head, uint32_t depth)
 {
-    Label label = head->label;
+    IrLabel label = head->label;
     Vm *vm = emitter->builder->vm;
     const Liveness *liveness = &emitter->storage.liveness;
     Loop loop = {.function = emitter->builder->function, .label = label, .depth = depth};

@@ -8,7 +8,7 @@
 /* The `to` of `cell` is the distance from the instruction at `from` to `label`. */
 typedef struct {
     uint32_t cell, from;
-    Label label;
+    IrLabel label;
 } Fixup;
 
 /* The safepoint of `node`, once the code has an address. */
@@ -39,7 +39,7 @@ uint32_t select_instructions(Threader *emitter, const IrNode *node);
 void emit_cell(Threader *emitter, Cell cell);
 void emit_action(Threader *emitter, Action action, Cell operands);
 /* Makes the last cell lead to `label`. */
-void emit_fixup(Threader *emitter, Label label);
+void emit_fixup(Threader *emitter, IrLabel label);
 /* Notes that the last instruction can stop, and then goes on at the next or else is tried again. */
 void emit_safepoint(Threader *emitter, const IrNode *node, bool again);
 /* The same for a return address, which is the next cell. */

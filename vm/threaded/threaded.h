@@ -33,7 +33,7 @@ typedef union Cell {
 /* The head of a loop in a function's first code: an entry for on-stack replacement. */
 typedef struct Loop {
     Function *function;
-    Label label;
+    IrLabel label;
     uint32_t count;
     Value *values; /* that are live there */
     uint16_t *slots;
