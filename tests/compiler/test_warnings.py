@@ -164,13 +164,14 @@ test "t" {
 class Arms(harness.Case):
     """Random matches over a type small enough to try every value."""
 
-    VALUES = list(itertools.product([None, *range(-1, 6)],
-                                    [items for size in range(6) for items in itertools.product((False, True), repeat=size)]))
+    LISTS = [items for size in range(6) for items in itertools.product((False, True), repeat=size)]
+    VALUES = list(itertools.product([None, *range(-1, 6)], LISTS))
 
     def number(self, dice):
         low, high = sorted(dice.choices(range(5), k=2))
         return dice.choice([("_", lambda n: True), ("None", lambda n: n is None), ("Some(_)", lambda n: n is not None),
-                            (f"Some({low})", lambda n: n == low), (f"Some({low}..={high})", lambda n: n in range(low, high + 1)),
+                            (f"Some({low})", lambda n: n == low),
+                            (f"Some({low}..={high})", lambda n: n in range(low, high + 1)),
                             (f"Some({low} | {high})", lambda n: n in (low, high))])
 
     def flags(self, dice):
