@@ -281,16 +281,27 @@ void library_suggest(const Library *library, Suggestion *suggestion)
         suggest_offer(suggestion, unit->aliases.items[i].name);
 }
 
+/* The unit will import a type through the first module that the source names it through. The stamp has the
+ * others, so that the linker can hold them to one type. What std.core declares may be named without a module.
+ */
+static void library_note_path(Compiler *compiler, Library *library, Entity *type)
+{
+    if (!type->shape->path)
+        type->shape->path = library;
+    Library *others[] = {library, type->library == compiler->core ? compiler->core : library};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (others[i] != type->shape->path)
+            stamp_note_once(compiler, others[i],
+                            str_format(compiler->arena, NOTE_ALSO_NAMED "%.*s", STR_ARG(type->name)));
+}
+
 Entity *library_require(Compiler *compiler, Library *library, Str name, uint32_t offset)
 {
     compiler->place = offset;
     Entity *entity = library_find(compiler, library, name);
     if (entity) {
-        if (entity_is_type(entity) && !entity->shape->path)
-            entity->shape->path = library;
-        else if (entity_is_type(entity) && entity->shape->path != library)
-            stamp_note_once(compiler, library,
-                            str_format(compiler->arena, NOTE_ALSO_NAMED "%.*s", STR_ARG(name)));
+        if (entity_is_type(entity))
+            library_note_path(compiler, library, entity);
         return entity;
     }
     Symbol symbol;

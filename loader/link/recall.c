@@ -69,7 +69,6 @@ static void recall_read(Recall *r)
         bool also = str_starts_with(note.name, STR(NOTE_ALSO_NAMED));
         Str name = str_slice(note.name, also, note.name.size);
         Giver *giver = recall_giver(r, note.module, name);
-        r->exact |= also && !name.size;
         if (giver && also)
             giver->also_named = true;
         else if (giver)
@@ -143,8 +142,7 @@ static void recall_check_notes(Recall *r)
         Givers *givers = import->kind == IMPORT_TYPE ? table_get(&r->names, import->name) : NULL;
         for (uint32_t k = 0; givers && k < givers->count; k++) {
             Giver *giver = givers->items[k];
-            /* What std.core gives is in scope, so naming it leaves no note of its own. */
-            bool named = !r->exact || giver->also_named || str_equal(giver->module, STR(CORE_MODULE));
+            bool named = !r->exact || giver->also_named;
             Module *other = named && giver->import == NO_INDEX ? table_get(&direct, giver->module) : NULL;
             if (other)
                 recall_check_giver(r, givers, giver, import->name, other);
@@ -162,13 +160,32 @@ static bool recall_imports_a_library(const Unit *unit)
     return false;
 }
 
+/* Few sources name a type twice, and one pass over complete notes shows that this is not one of them. */
+static bool recall_may_name_twice(const Unit *unit, bool *exact)
+{
+    bool twice = false;
+    Reader reader = notes_open(unit);
+    for (StampNote note; notes_next(&reader, &note);) {
+        if (note.name.size && note.name.bytes[0] == NOTE_ALSO_NAMED[0]) {
+            *exact |= note.name.size == 1;
+            twice |= note.name.size > 1;
+        }
+    }
+    return twice || !*exact;
+}
+
 void recall_same_types(Linker *linker, Module *module)
 {
-    if (!module->unit.stamp.size || !recall_imports_a_library(&module->unit))
+    const Unit *unit = &module->unit;
+    bool exact = false;
+    if (!unit->stamp.size || !recall_imports_a_library(unit) || !recall_may_name_twice(unit, &exact))
         return;
     Allocator allocator = linker->program->arena.allocator;
-    Recall r = {
-        .linker = linker, .module = module, .scratch.allocator = allocator, .text.allocator = allocator};
+    Recall r = {.linker = linker,
+                .module = module,
+                .scratch.allocator = allocator,
+                .text.allocator = allocator,
+                .exact = exact};
     recall_read(&r);
     if (r.givers.count > r.names.count)
         recall_check_notes(&r);
