@@ -11,6 +11,7 @@ typedef struct {
     /* The limit that was passed, if that is why the reader failed. */
     const char *counted;
     uint32_t count, limit;
+    uint32_t *type_arguments; /* room for those of the types that are still to be read */
 } Decoder;
 
 /* From here on every number reads as 0, so no loop runs long and callers need not check. */
@@ -151,7 +152,14 @@ static void read_type(Decoder *d, UnitType *type)
         type->needs = (uint8_t)(type->index + 1);
     }
     uint32_t count = read_count(d, LIMIT_TYPE_SIZE - 1, "types inside one type");
-    type->arguments = read_array(d, &count, sizeof *type->arguments);
+    /* Every start reads std.core's types, so they share one allocation. An argument takes a byte at least. */
+    if (!d->type_arguments) {
+        uint32_t most = (uint32_t)read_left(d);
+        if (!(d->type_arguments = read_array(d, &most, sizeof *type->arguments)))
+            return;
+    }
+    type->arguments = d->type_arguments;
+    d->type_arguments += count;
     type->count = (uint16_t)count;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t argument = type->arguments[i] = read_below(d, (uint32_t)(type - types));
