@@ -6,16 +6,20 @@
 #include <stdbool.h>
 #include <uv.h>
 
-typedef struct Spawned Spawned;
-
 /* The child has been released. `status` is as system_exit_status gives it. */
 typedef void SpawnEnd(void *data, int64_t status);
+
+/* A child that has yet to end. Each system has more after it. */
+typedef struct {
+    int pid;
+    SpawnEnd *on_end;
+    void *data;
+} Spawned;
 
 /* Starts a program. `options` has no callback, and three streams, each UV_IGNORE or UV_INHERIT_FD. The loop's
  * `data` belongs to this module. */
 int spawn_start(uv_loop_t *loop, const uv_process_options_t *options, SpawnEnd *on_end, void *data,
                 Spawned **child);
-int spawn_pid(const Spawned *child);
 int spawn_kill(Spawned *child, int signal);
 /* Frees a child that has not ended, and leaves it running. */
 void spawn_release(Spawned *child);

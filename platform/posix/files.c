@@ -1,6 +1,6 @@
 /* The calls on files and their names that libuv lacks, or leaves to differ between POSIX systems. */
 #ifdef __linux__
-#ifndef _TIME_BITS
+#if defined(_FILE_OFFSET_BITS) && !defined(_TIME_BITS)
 #define _TIME_BITS 64 /* NOLINT: on 32-bit systems libuv's own times end in 2038 */
 #endif
 #include <sys/ioctl.h>

@@ -13,18 +13,18 @@
 
 enum { STREAMS = 3, NOT_STARTED_STATUS = 127, UNKNOWN_STATUS = 255 };
 
+typedef struct PosixChild PosixChild;
+
 /* A loop's children. It is the loop's `data` while there are any. */
 typedef struct {
     uv_signal_t signal;
-    Spawned *first;
+    PosixChild *first;
 } Brood;
 
-struct Spawned {
+struct PosixChild {
+    Spawned spawned;
     Brood *brood;
-    Spawned *next, **link; /* `link` is what points at this one */
-    pid_t pid;
-    SpawnEnd *on_end;
-    void *data;
+    PosixChild *next, **link; /* `link` is what points at this one */
 };
 
 /* ---- In the child, which may share its parent's memory, and so only makes system calls ---- */
@@ -145,8 +145,9 @@ static void spawn_close_if_empty(Brood *brood)
     uv_close((uv_handle_t *)&brood->signal, spawn_on_closed);
 }
 
-void spawn_release(Spawned *child)
+void spawn_release(Spawned *spawned)
 {
+    PosixChild *child = (PosixChild *)spawned;
     *child->link = child->next;
     if (child->next)
         child->next->link = child->link;
@@ -158,14 +159,14 @@ void spawn_release(Spawned *child)
 static void spawn_on_signal(uv_signal_t *signal, int number)
 {
     (void)number;
-    for (Spawned *child = ((Brood *)signal)->first, *next; child; child = next) {
-        Spawned ended = *child;
+    for (PosixChild *child = ((Brood *)signal)->first, *next; child; child = next) {
+        Spawned ended = child->spawned;
         next = child->next;
         int how = 0;
-        pid_t pid = waitpid(child->pid, &how, WNOHANG);
+        pid_t pid = waitpid(ended.pid, &how, WNOHANG);
         if (pid == 0)
             continue;
-        spawn_release(child);
+        spawn_release(&child->spawned);
         /* The host may have waited for it first. */
         ended.on_end(ended.data, pid < 0            ? UNKNOWN_STATUS
                                  : WIFSIGNALED(how) ? system_exit_status(0, WTERMSIG(how))
@@ -200,7 +201,7 @@ int spawn_start(uv_loop_t *loop, const uv_process_options_t *options, SpawnEnd *
     if (code)
         return code;
     Brood *brood = loop->data;
-    Spawned *made = malloc(sizeof *made);
+    PosixChild *made = malloc(sizeof *made);
     pid_t pid = 0;
     code = made ? spawn_create(options, &pid) : UV_ENOMEM;
     if (code) {
@@ -208,16 +209,12 @@ int spawn_start(uv_loop_t *loop, const uv_process_options_t *options, SpawnEnd *
         spawn_close_if_empty(brood);
         return code;
     }
-    *made = (Spawned){brood, brood->first, &brood->first, pid, on_end, data};
+    *made = (PosixChild){{pid, on_end, data}, brood, brood->first, &brood->first};
     if (made->next)
         made->next->link = &made->next;
-    *child = brood->first = made;
+    brood->first = made;
+    *child = &made->spawned;
     return 0;
-}
-
-int spawn_pid(const Spawned *child)
-{
-    return child->pid;
 }
 
 int spawn_kill(Spawned *child, int signal)

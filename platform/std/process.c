@@ -115,7 +115,7 @@ static void process_start_child(Vm *vm, Slot *slots)
     if (code)
         request_complete(&child->request, code);
     slots[0] = number;
-    slots[1].i = code ? 0 : spawn_pid(child->process);
+    slots[1].i = code ? 0 : child->process->pid;
 }
 
 /* kill_child(request: int, force: bool) -> int */
