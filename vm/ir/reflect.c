@@ -120,15 +120,19 @@ static const char *reflect_collection(const Reflection *r)
 
 static void reflect_by_kind(const Reflection *r)
 {
-    static const char kinds[][10] = {"bool", "int",    "float", "string",  "bytes",
-                                     "list", "option", "tuple", "function"};
-    static const char declarations[][10] = {"record", "enum", "interface"};
+    static const char kinds[][10] = {
+        [TYPE_BOOL] = "bool",     [TYPE_INT] = "int",     [TYPE_FLOAT] = "float",
+        [TYPE_STRING] = "string", [TYPE_BYTES] = "bytes", [TYPE_LIST] = "list",
+        [TYPE_OPTION] = "option", [TYPE_TUPLE] = "tuple", [TYPE_FUNCTION] = "function"};
+    static const char declarations[][10] = {
+        [DECLARATION_RECORD] = "record", [DECLARATION_ENUM] = "enum", [DECLARATION_INTERFACE] = "interface"};
     const Type *type = r->subject;
     if (type->kind == TYPE_NAMED &&
         (reflect_by_conversion(r, STR("Show"), "show") || reflect_by_conversion(r, STR("Key"), "key")))
         return;
     const char *kind = reflect_collection(r);
-    bool whole = type->kind > TYPE_OPTION && !kind;
+    bool whole =
+        !kind && (type->kind == TYPE_TUPLE || type->kind == TYPE_FUNCTION || type->kind == TYPE_NAMED);
     if (!kind)
         kind = type->kind != TYPE_NAMED ? kinds[type->kind] : declarations[type_declaration(type)->kind];
     if (!reflect_declares(r, kind)) {
