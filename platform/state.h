@@ -23,7 +23,8 @@ typedef struct {
     char *bytes;
     size_t size;
     bool terminal;
-    int error; /* from a write that no one could be told of */
+    int error;     /* from a write that no one could be told of */
+    size_t shared; /* how much of it waits in C's `stdout`, in front of `bytes` */
 } Output;
 
 struct Platform {
@@ -98,5 +99,8 @@ extern const Native clock_natives[], fs_natives[], gzip_natives[], net_natives[]
 void output_drain(Platform *platform);
 /* The same, but gives and forgets the failure. */
 int output_flush(Platform *platform);
+/* In place of output_drain before a C function: moves it to C's `stdout`, which keeps it in order with what
+ * the function prints there, mostly without a write. */
+void output_share(Platform *platform);
 
 #endif

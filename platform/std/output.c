@@ -1,5 +1,6 @@
 /* Standard output and standard error. The first is buffered, by lines on a terminal. The second is written at
  * once, after the first, so that the two keep their order when they lead to one place. */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "platform/descriptor.h"
@@ -9,11 +10,20 @@
 
 enum {
     OUTPUT_SIZE = 32 << 10,
+    SHARED_SIZE = 1000,       /* less than any C library's buffer, so that it never writes half a line */
     BROKEN_PIPE_STATUS = 141, /* what a shell reports for SIGPIPE */
 };
 
+static void output_flush_shared(Output *output)
+{
+    if (output->shared && fflush(stdout) != 0 && !output->error)
+        output->error = uv_translate_sys_error(errno);
+    output->shared = 0;
+}
+
 static int output_empty_into(Output *output, uv_file file)
 {
+    output_flush_shared(output);
     Str content = {output->bytes, output->size};
     output->size = 0;
     return descriptor_write(file, content);
@@ -25,6 +35,21 @@ void output_drain(Platform *platform)
     int code = output_empty_into(output, DESCRIPTOR_OUTPUT);
     if (!output->error)
         output->error = code;
+}
+
+void output_share(Platform *platform)
+{
+    Output *output = &platform->output;
+    if (!output->size)
+        return;
+    if (output->terminal || output->shared + output->size > SHARED_SIZE) {
+        output_drain(platform);
+        return;
+    }
+    if (fwrite(output->bytes, 1, output->size, stdout) < output->size && !output->error)
+        output->error = uv_translate_sys_error(errno);
+    output->shared += output->size;
+    output->size = 0;
 }
 
 int output_flush(Platform *platform)
