@@ -53,7 +53,6 @@ static bool compile_write(Compiler *compiler, Text *out)
     unit->name = compiler->own->name;
     unit->platform = compiler->options->platform;
     unit->source = compile_source_name(compiler, unit->name);
-    unit->version = UNIT_FORMAT_VERSION;
     if (!compiler->options->standard)
         unit->stamp = text_str(&compiler->stamp);
     const uint32_t rows[] = {unit->types.count,     unit->imports.count, unit->uses.count,
