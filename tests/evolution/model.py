@@ -287,6 +287,13 @@ class Client:
                                       f'{entry}() {{\n    print("start")\n{body}{last}\n}}\n')
         return files
 
+    def some_break(self):
+        """One of `breaks`, with the same chance for each kind, however many places it could strike."""
+        kinds = {}
+        for word, change in self.breaks:
+            kinds.setdefault(change.__code__.co_firstlineno, []).append((word, change))
+        return self.random.choice(self.random.choice(list(kinds.values())))
+
     def implements(self, interface):
         return any(need == "implement" and interface in [item, *item.all_interfaces()] for need, item in self.needs)
 

@@ -38,7 +38,7 @@ class RandomEvolution(harness.Case):
             self.call("langobjinfo", "--diff", previous, current, status=0 if harmless else None)
             previous = current
 
-        word, breaking_change = library.random.choice(client.breaks)
+        word, breaking_change = client.some_break()
         breaking_change()
         broken = self.build(f"{seed}/broken", library.sources())
         self.call("langrun", "-L", broken, app, status=125, stdout="", stderr=word)
@@ -72,7 +72,7 @@ class RandomEvolution(harness.Case):
         for _ in range(library.random.randint(0, 3)):
             library.change_compatibly(stranger)
             rebuild()
-        changes = library.random.choice([client.clashes, [change for _, change in Client(library).breaks], []])
+        changes = library.random.choice([client.clashes, [Client(library).some_break()[1]], []])
         if changes:
             library.random.choice(changes)()
         compiles = rebuild()
