@@ -367,8 +367,8 @@ static bool bind_find_function(Check *check, Binding *binding)
 /* A function that never returns may serve one that returned nothing, so a library can say so later. */
 static bool bind_result_narrows(const Check *check, const UnitFunction *function)
 {
-    const UnitType *expected = &check->module->unit.types.items[check->import->type];
-    return check->found->unit.types.items[function->result].kind == TYPE_NEVER &&
+    const UnitType *expected = unit_type(&check->module->unit, check->import->type);
+    return unit_type(&check->found->unit, function->result)->kind == TYPE_NEVER &&
            check->import->kind != IMPORT_IMPLEMENT && expected->kind == TYPE_TUPLE && !expected->count;
 }
 

@@ -110,7 +110,7 @@ const Type *type_of_unit(Program *program, Module *module, uint32_t type)
     if (module->types[type])
         return module->types[type];
 
-    const UnitType *row = &module->unit.types.items[type];
+    const UnitType *row = unit_type(&module->unit, type);
     const Binding *named = row->kind == TYPE_NAMED ? program_binding(program, module, row->index) : NULL;
     Draft draft;
     if ((row->kind == TYPE_NAMED && !named) || !type_begin(program, &draft, (TypeKind)row->kind, row->count))
@@ -124,8 +124,8 @@ const Type *type_of_unit(Program *program, Module *module, uint32_t type)
 
 const Type *type_of_result(Program *program, Module *module, uint32_t type)
 {
-    return module->unit.types.items[type].kind == TYPE_NEVER ? type_make(program, TYPE_TUPLE, NULL, 0)
-                                                             : type_of_unit(program, module, type);
+    return unit_type(&module->unit, type)->kind == TYPE_NEVER ? type_make(program, TYPE_TUPLE, NULL, 0)
+                                                              : type_of_unit(program, module, type);
 }
 
 const Type *type_substitute(Program *program, const Type *type, const Type *const *arguments)

@@ -1,7 +1,7 @@
 /* Decodes an embedded unit's rows on demand. An index is these words, one group after another:
  *
  *   the header        see below
- *   offsets           of each import, use and function, from the start of the unit
+ *   offsets           of each type, import, use and function, from the start of the unit
  *   symbols           a hash table with open addressing; 0, or 1 + (index << 2 | SymbolKind)
  *   methods           for each declaration: how many it has, then each */
 #include "loader/unit/lazy.h"
@@ -34,16 +34,16 @@ typedef struct {
 
 static size_t lazy_row_size(LazyTable table)
 {
-    return table == LAZY_IMPORTS ? sizeof(UnitImport)
-           : table == LAZY_USES  ? sizeof(UnitUse)
-                                 : sizeof(UnitFunction);
+    static const size_t sizes[LAZY_TABLE_COUNT] = {sizeof(UnitType), sizeof(UnitImport), sizeof(UnitUse),
+                                                   sizeof(UnitFunction)};
+    return sizes[table];
 }
 
 /* The position of a table's first row among the offsets; for LAZY_TABLE_COUNT, the number of them. */
 static uint32_t lazy_first(const Unit *unit, LazyTable table)
 {
-    return (table > LAZY_IMPORTS ? unit->imports.count : 0) + (table > LAZY_USES ? unit->uses.count : 0) +
-           (table > LAZY_FUNCTIONS ? unit->functions.count : 0);
+    return (table > LAZY_TYPES ? unit->types.count : 0) + (table > LAZY_IMPORTS ? unit->imports.count : 0) +
+           (table > LAZY_USES ? unit->uses.count : 0) + (table > LAZY_FUNCTIONS ? unit->functions.count : 0);
 }
 
 static Reader lazy_reader(const Lazy *lazy, uint32_t position)
@@ -179,6 +179,8 @@ bool unit_lazy_index(Arena *arena, Str bytes, UnitIndex *index)
     uint32_t header[INDEX_HEADER_SIZE] = {[INDEX_INIT] = unit.init, [INDEX_SLOTS] = 1};
     while (header[INDEX_SLOTS] <= unit.symbols.count + unit.symbols.count / 2)
         header[INDEX_SLOTS] *= 2;
+    for (uint32_t i = 0; i < unit.types.count; i++)
+        header[INDEX_ARGUMENTS] += unit.types.items[i].count;
     for (uint32_t i = 0; i < unit.imports.count; i++)
         header[INDEX_MEMBERS] += unit.imports.items[i].member_count;
     for (uint32_t i = 0; i < unit.uses.count; i++) {

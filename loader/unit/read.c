@@ -8,10 +8,10 @@ typedef struct {
     Reader reader; /* over one section */
     Arena *arena;
     const Unit *unit;
+    uint32_t earlier_types; /* how many the next type may be made of */
     /* The limit that was passed, if that is why the reader failed. */
     const char *counted;
     uint32_t count, limit;
-    uint32_t *type_arguments; /* room for those of the types that are still to be read */
 } Decoder;
 
 /* From here on every number reads as 0, so no loop runs long and callers need not check. */
@@ -143,7 +143,6 @@ static void read_module(Decoder *d, UnitModule *module)
 
 static void read_type(Decoder *d, UnitType *type)
 {
-    const UnitType *types = d->unit->types.items;
     type->kind = (uint8_t)read_below(d, TYPE_KIND_COUNT);
     if (type->kind == TYPE_NAMED)
         type->index = read_number(d);
@@ -152,20 +151,14 @@ static void read_type(Decoder *d, UnitType *type)
         type->needs = (uint8_t)(type->index + 1);
     }
     uint32_t count = read_count(d, LIMIT_TYPE_SIZE - 1, "types inside one type");
-    /* Every start reads std.core's types, so they share one allocation. An argument takes a byte at least. */
-    if (!d->type_arguments) {
-        uint32_t most = (uint32_t)read_left(d);
-        if (!(d->type_arguments = read_array(d, &most, sizeof *type->arguments)))
-            return;
-    }
-    type->arguments = d->type_arguments;
-    d->type_arguments += count;
+    type->arguments = read_array(d, &count, sizeof *type->arguments);
     type->count = (uint16_t)count;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t argument = type->arguments[i] = read_below(d, (uint32_t)(type - types));
-        if (types[argument].needs > type->needs)
-            type->needs = types[argument].needs;
+        type->arguments[i] = read_below(d, d->earlier_types);
+        uint8_t needs = unit_type(d->unit, type->arguments[i])->needs;
+        type->needs = needs > type->needs ? needs : type->needs;
     }
+    d->earlier_types++;
 }
 
 static void read_import(Decoder *d, UnitImport *import)
@@ -336,8 +329,9 @@ static const char *read_tag(Decoder *d)
 /* If it is a lazy table, this takes its count and notes where its rows are. */
 static bool read_past_rows(Decoder *d, const char *tag, Unit *unit, Reader *rows)
 {
-    static const char tags[LAZY_TABLE_COUNT][UNIT_TAG_SIZE + 1] = {"IMPT", "USES", "FUNC"};
-    uint32_t *counts[] = {&unit->imports.count, &unit->uses.count, &unit->functions.count};
+    static const char tags[LAZY_TABLE_COUNT][UNIT_TAG_SIZE + 1] = {"TYPE", "IMPT", "USES", "FUNC"};
+    uint32_t *counts[] = {&unit->types.count, &unit->imports.count, &unit->uses.count,
+                          &unit->functions.count};
     for (LazyTable table = 0; table < LAZY_TABLE_COUNT; table++) {
         if (memcmp(tag, tags[table], UNIT_TAG_SIZE) == 0) {
             *counts[table] = read_number(d);
@@ -457,8 +451,10 @@ bool unit_read_but_rows(Arena *arena, Str bytes, Unit *unit, Reader rows[LAZY_TA
 
 void unit_read_row(Arena *arena, const Unit *unit, LazyTable table, Reader *reader, void *row)
 {
-    Decoder d = {.reader = *reader, .arena = arena, .unit = unit};
-    if (table == LAZY_IMPORTS)
+    Decoder d = {.reader = *reader, .arena = arena, .unit = unit, .earlier_types = unit->types.count};
+    if (table == LAZY_TYPES)
+        read_type(&d, row);
+    else if (table == LAZY_IMPORTS)
         read_import(&d, row);
     else if (table == LAZY_USES)
         read_use(&d, row);

@@ -67,7 +67,7 @@ static void print_types(const Printer *p, const char *open, const uint32_t *type
 
 static void print_result(const Printer *p, uint32_t index)
 {
-    const UnitType *type = &p->unit->types.items[index];
+    const UnitType *type = unit_type(p->unit, index);
     if (type->kind != TYPE_TUPLE || type->count) {
         print_word(p, " -> ");
         print_type(p, index);
@@ -77,13 +77,13 @@ static void print_result(const Printer *p, uint32_t index)
 static void print_type(const Printer *p, uint32_t index)
 {
     static const char simple[][8] = {"bool", "int", "float", "string", "Bytes"};
-    const UnitType *type = &p->unit->types.items[index];
+    const UnitType *type = unit_type(p->unit, index);
     switch ((TypeKind)type->kind) {
     case TYPE_LIST:
         print_types(p, "[", type->arguments, 1, "]");
         break;
     case TYPE_OPTION: {
-        bool function = p->unit->types.items[type->arguments[0]].kind == TYPE_FUNCTION;
+        bool function = unit_type(p->unit, type->arguments[0])->kind == TYPE_FUNCTION;
         print_types(p, function ? "(" : "", type->arguments, 1, function ? ")?" : "?");
         break;
     }
@@ -173,7 +173,7 @@ static void print_function(Printer *p, const UnitFunction *function)
 
 static bool signature_is_private_type(const Unit *unit, uint32_t type)
 {
-    const UnitImport *import = unit_import(unit, unit->types.items[type].index);
+    const UnitImport *import = unit_import(unit, unit_type(unit, type)->index);
     Symbol symbol;
     return import->module == 0 && unit_find(unit, import->name, &symbol) &&
            !signature_info(unit, symbol).exported;

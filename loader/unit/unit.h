@@ -229,7 +229,7 @@ typedef struct {
 typedef struct Unit Unit;
 
 /* The tables that an embedded unit decodes a row at a time, when one is first asked for. */
-typedef enum { LAZY_IMPORTS, LAZY_USES, LAZY_FUNCTIONS, LAZY_TABLE_COUNT } LazyTable;
+typedef enum { LAZY_TYPES, LAZY_IMPORTS, LAZY_USES, LAZY_FUNCTIONS, LAZY_TABLE_COUNT } LazyTable;
 
 typedef struct {
     const void *(*row)(const Unit *unit, LazyTable table, uint32_t index);
@@ -263,6 +263,11 @@ struct Unit {
 };
 
 /* These never fail, and give the same address each time. */
+
+static inline const UnitType *unit_type(const Unit *unit, uint32_t index)
+{
+    return unit->lazy ? unit->lazy->row(unit, LAZY_TYPES, index) : &unit->types.items[index];
+}
 
 static inline const UnitImport *unit_import(const Unit *unit, uint32_t index)
 {

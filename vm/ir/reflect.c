@@ -46,10 +46,9 @@ static void reflect_return(const Reflection *r, Span result)
 /* How many of the first `most` parameters, from the start, are of the first type parameter. */
 static uint32_t reflect_subject_count(const Function *function, uint32_t most)
 {
-    const UnitType *types = function->module->unit.types.items;
     uint32_t count = 0;
     for (; count < most; count++) {
-        const UnitType *type = &types[function->row->parameters[count].type];
+        const UnitType *type = unit_type(&function->module->unit, function->row->parameters[count].type);
         if (type->kind != TYPE_PARAMETER || type->index != 0)
             break;
     }
