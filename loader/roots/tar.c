@@ -40,6 +40,11 @@ static uint64_t tar_take_digits(Str *text, unsigned base)
     return number;
 }
 
+static bool tar_is_space(char byte)
+{
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
 /* A number field is octal, or big-endian binary behind a first byte of 0x80. */
 static bool tar_number(const char *field, size_t size, uint64_t *number)
 {
@@ -50,10 +55,10 @@ static bool tar_number(const char *field, size_t size, uint64_t *number)
         return true;
     }
     Str text = tar_text(field, size);
-    while (text.size && text.bytes[0] == ' ')
+    while (text.size && tar_is_space(text.bytes[0]))
         text = str_slice(text, 1, text.size);
     *number = tar_take_digits(&text, 8);
-    return text.size == 0 || text.bytes[0] == ' ';
+    return text.size == 0 || tar_is_space(text.bytes[0]);
 }
 
 uint32_t tar_checksum(const char *header)
