@@ -2,6 +2,9 @@ platform_modules += \
 	platform/ffi/c.src
 
 platform_modules += \
+	platform/loop/events-request.src \
+	platform/loop/events-scope.src \
+	platform/loop/events-wait.src \
 	platform/loop/events.src \
 	platform/loop/handle.src \
 	platform/loop/queue.src
@@ -27,6 +30,8 @@ platform_modules += \
 	platform/std/tar-places.src \
 	platform/std/tar-reader.src \
 	platform/std/tar.src \
+	platform/std/task-channel.src \
+	platform/std/task-scope.src \
 	platform/std/task.src \
 	platform/std/time.src
 

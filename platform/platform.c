@@ -40,6 +40,7 @@ bool platform_attach(Vm *vm, const char *const *arguments, size_t count)
         next += length;
     }
     platform->argument_count = count;
+    ring_init(&platform->done);
     ring_init(&platform->requests);
     ring_init(&platform->streams);
     *native_context(vm, CONTEXT_PLATFORM) = platform;
@@ -51,6 +52,7 @@ void platform_detach(Vm *vm)
     Platform *platform = platform_of(vm);
     if (!platform)
         return;
+    platform->ending = true;
     output_drain(platform);
     stream_close_all(platform);
     request_cancel_all(platform);

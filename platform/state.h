@@ -35,12 +35,14 @@ struct Platform {
     bool streams_reserved;
     Text answer; /* holds what the system says until it is copied to the heap */
 
-    bool has_tasks;                  /* until it has, a call that blocks holds up no one */
-    uv_loop_t *loop;                 /* NULL until it is needed */
-    char *read_buffer;               /* that all of the loop's reads pass through */
-    Pool *file_pool, *remote_pool;   /* NULL until they are needed */
-    size_t awaited;                  /* the number of requests whose tasks have yet to be woken */
-    Request *first_done, *last_done; /* those of them that are done */
+    bool has_tasks;   /* until it has, a call that blocks holds up no one */
+    bool has_watches; /* such as a timeout's, which a call that may block for long holds up */
+    bool ending;
+    uv_loop_t *loop;               /* NULL until it is needed */
+    char *read_buffer;             /* that all of the loop's reads pass through */
+    Pool *file_pool, *remote_pool; /* NULL until they are needed */
+    size_t awaited;                /* the number of requests whose waiters have yet to be told */
+    Ring done;                     /* those of them that are done */
     Ring requests, streams;
 
     size_t argument_count;

@@ -67,7 +67,8 @@ bool job_abandon(Job *job)
 
 static void job_cancel(Request *request)
 {
-    job_abandon((Job *)request);
+    if (request->platform->ending)
+        job_abandon((Job *)request);
 }
 
 static int job_start_thread(Job *job, uv_loop_t *loop)
@@ -103,7 +104,6 @@ static void job_withdraw(Request *request)
 static int job_start_elsewhere(Job *job)
 {
     Platform *platform = job->request.platform;
-    job->endless |= job->opens && file_kind(job->paths[0]) == FILE_OTHER;
     uv_loop_t *loop;
     int code = request_loop(platform, &loop);
     if (code)
@@ -125,7 +125,9 @@ void job_start(Job *job)
         job_end(job, UV_ENOMEM);
         return;
     }
-    if (platform->has_tasks) {
+    if (platform->has_tasks || platform->has_watches)
+        job->endless |= job->opens && file_kind(job->paths[0]) == FILE_OTHER;
+    if (platform->has_tasks || (platform->has_watches && (job->endless || job->remote))) {
         int code = job_start_elsewhere(job);
         /* Work that ends by itself is better done here, late for the other tasks, than not at all. */
         if (code && job->endless)

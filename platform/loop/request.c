@@ -20,17 +20,59 @@ void *request_new(Vm *vm, Slot *slots, size_t size)
     return request;
 }
 
+static void request_free(Request *request)
+{
+    ring_remove(&request->ring);
+    text_free(&request->reply);
+    free(request);
+}
+
 void request_complete(Request *request, int64_t result)
 {
     Platform *platform = request->platform;
     request->result = request->reply.failed ? UV_ENOMEM : result;
     request->done = true;
+    if (request->left) {
+        request_free(request);
+        return;
+    }
     if (!request->awaited)
         return;
-    *(platform->first_done ? &platform->last_done->next_done : &platform->first_done) = request;
-    platform->last_done = request;
+    ring_add(&platform->done, &request->done_ring);
     /* A turn of the loop runs the timers that are due, and would then block as if none had been. */
     uv_stop(platform->loop);
+}
+
+void request_let_run(Request *request)
+{
+    (void)request;
+}
+
+/* Whether it had a waiter that had yet to be told. */
+static bool request_forget(Request *request)
+{
+    if (!request->awaited)
+        return false;
+    if (request->done)
+        ring_remove(&request->done_ring);
+    request->awaited = false;
+    request->platform->awaited--;
+    return true;
+}
+
+static void request_leave(Request *request)
+{
+    request->left = true;
+    if (request->done)
+        request_free(request);
+}
+
+void request_discard(Request *request)
+{
+    request_forget(request);
+    if (!request->done && request->cancel)
+        request->cancel(request);
+    request_leave(request);
 }
 
 int request_loop(Platform *platform, uv_loop_t **loop)
@@ -68,6 +110,9 @@ static void request_run_out(uv_loop_t *loop)
 
 void request_cancel_all(Platform *platform)
 {
+    /* So that cancelling one frees no other. */
+    for (Ring *ring = platform->requests.next; ring != &platform->requests; ring = ring->next)
+        ((Request *)ring)->left = false;
     for (Ring *ring = platform->requests.next, *next; ring != &platform->requests; ring = next) {
         Request *request = (Request *)ring;
         next = ring->next;
@@ -89,13 +134,14 @@ void request_cancel_all(Platform *platform)
     }
 }
 
-/* set_has_tasks(has_tasks: bool) */
-static void request_set_has_tasks(Vm *vm, Slot *slots)
+/* set_company(has_tasks: bool, has_watches: bool) */
+static void request_set_company(Vm *vm, Slot *slots)
 {
     platform_of(vm)->has_tasks = slots[0].i;
+    platform_of(vm)->has_watches = slots[1].i;
 }
 
-/* must_wait(request: int, fiber: int) -> bool: if so, next_fiber will give the fiber when that has changed */
+/* must_wait(request: int, waiter: int) -> bool: if so, next_waiter will give it when that has changed */
 static void request_must_wait(Vm *vm, Slot *slots)
 {
     Request *request = platform_pointer(slots[0]);
@@ -103,35 +149,61 @@ static void request_must_wait(Vm *vm, Slot *slots)
         request->awaited = true;
         platform_of(vm)->awaited++;
     }
-    request->fiber = slots[1].i;
+    request->waiter = slots[1].i;
     slots[0].i = request->awaited;
 }
 
-/* poll(block: bool) -> bool: takes a turn of the loop, unless nothing is awaited */
+/* forget(request: int) -> bool: undoes must_wait; false if next_waiter has already given the waiter */
+static void request_forget_native(Vm *vm, Slot *slots)
+{
+    (void)vm;
+    slots[0].i = request_forget(platform_pointer(slots[0]));
+}
+
+/* withdraw(request: int) -> bool: cancels it. If false, it is still the task's to wait for and finish. */
+static void request_withdraw(Vm *vm, Slot *slots)
+{
+    (void)vm;
+    Request *request = platform_pointer(slots[0]);
+    if (!request->done && request->cancel)
+        request->cancel(request);
+    slots[0].i = request->done ? request->result == UV_ECANCELED : request->cancel != NULL;
+    if (slots[0].i)
+        request_leave(request);
+}
+
+/* discard(request: int) */
+static void request_discard_native(Vm *vm, Slot *slots)
+{
+    (void)vm;
+    request_discard(platform_pointer(slots[0]));
+}
+
+/* poll(block: bool, idle: int) -> bool: takes a turn of the loop, unless nothing is awaited. Tells whether
+ * more than `idle` requests are, and blocks only then. */
 static void request_poll(Vm *vm, Slot *slots)
 {
     Platform *platform = platform_of(vm);
-    bool block = slots[0].i && !platform->first_done;
-    slots[0].i = platform->awaited > 0;
+    bool expected = platform->awaited > slots[1].u, block = slots[0].i && expected;
+    slots[0].i = expected;
     if (!platform->awaited)
         return;
-    if (block)
+    if (block && platform->done.next == &platform->done)
         output_drain(platform);
-    uv_run(platform->loop, block ? UV_RUN_ONCE : UV_RUN_NOWAIT);
+    uv_run(platform->loop, block && platform->done.next == &platform->done ? UV_RUN_ONCE : UV_RUN_NOWAIT);
 }
 
-/* next_fiber() -> int?: one whose request is done */
-static void request_next_fiber(Vm *vm, Slot *slots)
+/* next_waiter() -> int?: that of a request which is done */
+static void request_next_waiter(Vm *vm, Slot *slots)
 {
-    Platform *platform = platform_of(vm);
-    Request *request = platform->first_done;
-    slots[0].i = request != NULL;
-    slots[1].i = request ? request->fiber : 0;
-    if (request) {
-        platform->first_done = request->next_done;
-        platform->awaited--;
-        request->awaited = false;
-    }
+    Ring *done = &platform_of(vm)->done;
+    slots[0].i = slots[1].i = 0;
+    if (done->next == done)
+        return;
+    Request *request = (Request *)((char *)done->next - offsetof(Request, done_ring));
+    request_forget(request);
+    slots[0].i = true;
+    slots[1].i = request->waiter;
 }
 
 /* finish(request: int) -> (int, string) */
@@ -140,9 +212,7 @@ static void request_finish(Vm *vm, Slot *slots)
     Request *request = platform_pointer(slots[0]);
     slots[0].i = request->result;
     slots[1].string = native_copy_string(vm, request->result < 0 ? STR("") : text_str(&request->reply));
-    ring_remove(&request->ring);
-    text_free(&request->reply);
-    free(request);
+    request_free(request);
 }
 
 /* error_name(code: int) -> string */
@@ -159,10 +229,13 @@ static void request_error_text(Vm *vm, Slot *slots)
 }
 
 const Native request_natives[] = {
-    {"std.internal.events.set_has_tasks", request_set_has_tasks},
+    {"std.internal.events.set_company", request_set_company},
+    {"std.internal.events.forget", request_forget_native},
+    {"std.internal.events.withdraw", request_withdraw},
+    {"std.internal.events.discard", request_discard_native},
     {"std.internal.events.must_wait", request_must_wait},
     {"std.internal.events.poll", request_poll},
-    {"std.internal.events.next_fiber", request_next_fiber},
+    {"std.internal.events.next_waiter", request_next_waiter},
     {"std.internal.events.finish", request_finish},
     {"std.internal.events.error_name", request_error_name},
     {"std.internal.events.error_text", request_error_text},

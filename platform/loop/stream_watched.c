@@ -33,16 +33,30 @@ int stream_watched_new_socket(Platform *platform, unsigned family, Stream **stre
     return stream_watched_new(platform, UV_TCP, family, stream);
 }
 
+typedef struct {
+    Request request;
+    Stream *stream;
+} Await;
+
+/* What arrives meanwhile stays in the stream. */
+static void stream_watched_cancel(Request *request)
+{
+    stream_watched_wake(((Await *)request)->stream, UV_ECANCELED);
+}
+
 Request *stream_watched_await(Vm *vm, Slot *slots)
 {
     Stream *stream = platform_pointer(slots[0]);
-    Request *request = request_new(vm, slots, sizeof *request);
+    Request *request = request_new(vm, slots, sizeof(Await));
     if (request && stream->waiting) {
         request_complete(request, UV_EBUSY);
         return NULL;
     }
-    if (request)
+    if (request) {
+        ((Await *)request)->stream = stream;
+        request->cancel = stream_watched_cancel;
         stream->waiting = request;
+    }
     return request;
 }
 
@@ -143,6 +157,7 @@ void stream_watched_write(Vm *vm, Slot *slots)
     Write *write = request_new(vm, slots, sizeof *write);
     if (!write)
         return;
+    write->request.cancel = request_let_run;
     write->write.data = write;
     write->to_pipe = stream->handle.type == UV_NAMED_PIPE;
     int code = count < 0 && count != UV_EAGAIN ? count : port_make_room(&stream->handle);

@@ -31,15 +31,20 @@ typedef struct {
     uv_timer_t *timer; /* apart, because it is freed in a later turn of the loop */
 } Alarm;
 
-static void clock_end_sleep(Request *request)
+static void clock_end_sleep(Request *request, int result)
 {
     request_free_handle(((Alarm *)request)->timer);
-    request_complete(request, 0);
+    request_complete(request, result);
+}
+
+static void clock_cancel(Request *request)
+{
+    clock_end_sleep(request, UV_ECANCELED);
 }
 
 static void clock_on_timer(uv_timer_t *timer)
 {
-    clock_end_sleep(timer->data);
+    clock_end_sleep(timer->data, 0);
 }
 
 static int clock_start_timer(Alarm *alarm, uint64_t deadline)
@@ -53,26 +58,42 @@ static int clock_start_timer(Alarm *alarm, uint64_t deadline)
         return UV_ENOMEM;
     uv_timer_init(loop, alarm->timer);
     alarm->timer->data = alarm;
-    alarm->request.cancel = clock_end_sleep;
+    alarm->request.cancel = clock_cancel;
     /* A timer counts from the loop's last look at this same clock, however long ago that was. */
     uint64_t due = clock_milliseconds_up(deadline), start = uv_now(loop);
     return uv_timer_start(alarm->timer, clock_on_timer, due > start ? due - start : 0, 0);
 }
 
-/* start_sleep(nanoseconds: int) -> int */
-static void clock_start_sleep(Vm *vm, Slot *slots)
+static uint64_t clock_deadline(double seconds)
 {
-    Platform *platform = platform_of(vm);
-    uint64_t deadline = uv_hrtime() + slots[0].u;
+    const double century = 3.2e9;
+    return uv_hrtime() + (uint64_t)((seconds < century ? seconds : century) * 1e9) + 1;
+}
+
+/* start_alarm(seconds: float) -> int: as start_sleep, but it never blocks */
+static void clock_start_alarm(Vm *vm, Slot *slots)
+{
+    double seconds = slots[0].f;
     Alarm *alarm = request_new(vm, slots, sizeof *alarm);
     if (!alarm)
         return;
-    if (platform->has_tasks) {
-        int code = clock_start_timer(alarm, deadline);
-        if (code)
-            request_complete(&alarm->request, code);
+    int code = seconds > 0 ? clock_start_timer(alarm, clock_deadline(seconds)) : 0;
+    if (code || seconds <= 0)
+        request_complete(&alarm->request, code);
+}
+
+/* start_sleep(seconds: float) -> int: they are more than 0 */
+static void clock_start_sleep(Vm *vm, Slot *slots)
+{
+    Platform *platform = platform_of(vm);
+    if (platform->has_tasks || platform->has_watches) {
+        clock_start_alarm(vm, slots);
         return;
     }
+    uint64_t deadline = clock_deadline(slots[0].f);
+    Alarm *alarm = request_new(vm, slots, sizeof *alarm);
+    if (!alarm)
+        return;
     output_drain(platform);
     /* Windows may wake a thread up to a tick early. */
     for (uint64_t now = uv_hrtime(); now < deadline; now = uv_hrtime()) {
@@ -83,8 +104,7 @@ static void clock_start_sleep(Vm *vm, Slot *slots)
 }
 
 const Native clock_natives[] = {
-    {"std.time.wall_clock", clock_wall},
-    {"std.time.steady_clock", clock_steady},
-    {"std.time.start_sleep", clock_start_sleep},
-    {0},
+    {"std.time.wall_clock", clock_wall},         {"std.time.steady_clock", clock_steady},
+    {"std.time.start_sleep", clock_start_sleep}, {"std.internal.events.steady_clock", clock_steady},
+    {"std.task.start_alarm", clock_start_alarm}, {0},
 };

@@ -27,8 +27,10 @@ typedef struct {
 static NetRequest *net_new_request(Vm *vm, Slot *slots)
 {
     NetRequest *request = request_new(vm, slots, sizeof *request);
-    if (request)
+    if (request) {
+        request->request.cancel = request_let_run; /* until the socket is closed */
         request->any.data = request;
+    }
     return request;
 }
 
