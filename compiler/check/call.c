@@ -389,13 +389,14 @@ const Ty *check_call(Checker *checker, Node *node, const Ty *expected)
     }
 }
 
-static const Ty *check_none(Checker *checker, Node *node, const Ty *expected)
+const Ty *check_none(Checker *checker, Node *node, const Ty *expected)
 {
     Compiler *compiler = checker->compiler;
     node->kind = NODE_NONE;
     if (node->items)
         REPORT(compiler, node->offset, "`None` takes no type arguments");
-    if ((expected->kind == TYPE_OPTION && !expected->partial) || expected == checker->error)
+    if ((expected->kind == TYPE_OPTION && (!expected->partial || node == checker->may_wait)) ||
+        expected == checker->error)
         return expected;
     if (expected == checker->any || expected == checker->unit || expected->kind == TYPE_OPTION)
         REPORT(compiler, node->offset,

@@ -97,7 +97,7 @@ void check_unused(Checker *checker, Node *node)
 void check_join(Checker *checker, Join *join, Node *node)
 {
     const Ty *type = check_value(checker, node, join->type);
-    if (node->type != checker->never) {
+    if (node->type != checker->never && !type->partial) {
         join->type = type;
         join->yields = true;
     }
@@ -122,8 +122,8 @@ static const Ty *check_collection(Checker *checker, Node *node, const Ty *expect
     Compiler *compiler = checker->compiler;
     bool map = node->kind == NODE_MAP;
     bool fits = map ? ty_is_core(compiler, expected, STR("Map")) : expected->kind == TYPE_LIST;
-    Join joins[2] = {{check_part(checker, expected, fits, 0), false},
-                     {check_part(checker, expected, fits, map), false}};
+    Join joins[2] = {{.type = check_part(checker, expected, fits, 0)},
+                     {.type = check_part(checker, expected, fits, map)}};
     uint32_t count = 0;
     for (Node *item = node->items; item; item = item->next)
         check_join(checker, &joins[map ? count++ % 2 : 0], item);

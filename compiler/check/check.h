@@ -9,7 +9,8 @@
 /* The one type of several branches, items or `return`s: the expected one, or else that of the first. */
 typedef struct {
     const Ty *type;
-    bool yields; /* some branch gives a value */
+    bool yields;            /* some branch gives a value */
+    VECTOR(Node *) waiting; /* branches that end in a `None`, whose type a later one must give */
 } Join;
 
 /* What the checker knows of the function or closure that it is in. */
@@ -28,6 +29,7 @@ typedef struct {
     VECTOR(Node *) exits;   /* the loops and the `defer`s that enclose this place */
     VECTOR(Node *) chain;   /* operators that wait for their left operands */
     uint32_t operand_depth; /* how many unfinished operations enclose this place */
+    const Node *may_wait;   /* the end of a branch, which may be a `None` whose type is not known yet */
     bool given[LIMIT_FIELDS];
 } Checker;
 
@@ -65,6 +67,7 @@ Entity *check_find_member(Checker *checker, const Ty *type, Str name, uint32_t o
 const Ty *check_call(Checker *checker, Node *node, const Ty *expected);
 /* A function, or a case without fields, that is used as a value. */
 const Ty *check_hold(Checker *checker, Node *node, Entity *entity, const Ty *expected);
+const Ty *check_none(Checker *checker, Node *node, const Ty *expected);
 /* Gives each item the `field` that it is for, from `first` on, and strips the labels. False after an error.
  */
 bool check_labels(Checker *checker, Node *items, const Entity *callee, uint32_t first);

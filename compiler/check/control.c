@@ -71,8 +71,49 @@ static const Ty *check_block(Checker *checker, Node *node, const Ty *expected)
     return diverges ? checker->never : type;
 }
 
-static const Ty *check_joined(const Checker *checker, const Join *join)
+/* The last item of a block; NULL if it is empty or no block. */
+static Node *check_block_end(const Node *node)
 {
+    Node *item = node->kind == NODE_BLOCK ? node->items : NULL;
+    while (item && item->next)
+        item = item->next;
+    return item;
+}
+
+/* Where some option is expected, as by `Iter.from`, a branch may give `None` before another says of what. */
+static void check_branch(Checker *checker, Join *join, Node *branch)
+{
+    if (join->type->kind != TYPE_OPTION || !join->type->partial) {
+        check_join(checker, join, branch);
+        return;
+    }
+    const Node *outer = checker->may_wait, *end = branch;
+    for (const Node *inner = branch; inner; inner = check_block_end(inner))
+        end = inner;
+    checker->may_wait = end;
+    check_join(checker, join, branch);
+    checker->may_wait = outer;
+    if (end->kind == NODE_NONE && end->type->partial)
+        VECTOR_PUSH(checker->compiler->arena, join->waiting, branch);
+}
+
+/* Gives the branches that wait the type that the others have settled, or reports that they have not. */
+static void check_settle(Checker *checker, Join *join)
+{
+    for (uint32_t i = 0; i < join->waiting.count; i++) {
+        for (Node *node = join->waiting.items[i]; node; node = check_block_end(node))
+            if (node->kind == NODE_NONE)
+                join->type = check_none(checker, node, join->type);
+        for (Node *node = join->waiting.items[i]; node; node = check_block_end(node))
+            if (node->type->partial)
+                node->type = join->type;
+        join->yields = true;
+    }
+}
+
+static const Ty *check_joined(Checker *checker, Join *join)
+{
+    check_settle(checker, join);
     return join->yields ? join->type : checker->never;
 }
 
@@ -81,12 +122,12 @@ static const Ty *check_if(Checker *checker, Node *node, const Ty *expected)
     const Node *last = node->items;
     while (last->next)
         last = last->next;
-    Join join = last->right ? (Join){checker->unit, true} : (Join){expected, false};
+    Join join = last->right ? (Join){.type = checker->unit, .yields = true} : (Join){.type = expected};
     for (Node *arm = node->items; arm; arm = arm->next) {
         uint32_t locals = checker->locals.count;
         if (arm->right)
             check_value(checker, arm->right, checker->compiler->simple[TYPE_BOOL]);
-        check_join(checker, &join, arm->body);
+        check_branch(checker, &join, arm->body);
         check_leave(checker, locals);
     }
     return check_joined(checker, &join);
@@ -99,14 +140,14 @@ static void check_arms(Checker *checker, Node *node, const Ty *subject, Join *jo
         check_pattern(checker, arm->pattern, subject, PATTERN_TEST, locals);
         if (arm->right)
             check_value(checker, arm->right, checker->compiler->simple[TYPE_BOOL]);
-        check_join(checker, join, arm->body);
+        check_branch(checker, join, arm->body);
         check_leave(checker, locals);
     }
 }
 
 static const Ty *check_match(Checker *checker, Node *node, const Ty *expected)
 {
-    Join join = {expected, false};
+    Join join = {.type = expected};
     check_arms(checker, node, check_value(checker, node->right, checker->any), &join);
     check_coverage(checker, node);
     return check_joined(checker, &join);
@@ -120,8 +161,8 @@ static const Ty *check_error_type(Checker *checker, const Node *node)
 
 static const Ty *check_try(Checker *checker, Node *node, const Ty *expected)
 {
-    Join join = {expected, false};
-    check_join(checker, &join, node->right);
+    Join join = {.type = expected};
+    check_branch(checker, &join, node->right);
     check_arms(checker, node, check_error_type(checker, node), &join);
     return check_joined(checker, &join);
 }
@@ -274,7 +315,7 @@ static void check_return(Checker *checker, Node *node)
     check_jump(checker, node, NODE_EXIT_RETURN, "return");
     if (!node->right)
         node->right = check_new_node(checker, NODE_TUPLE, node->offset);
-    check_join(checker, &checker->frame.result, node->right);
+    check_branch(checker, &checker->frame.result, node->right);
 }
 
 const Ty *check_control(Checker *checker, Node *node, const Ty *expected)
@@ -352,10 +393,11 @@ const Ty *check_closure(Checker *checker, Node *node, const Ty *expected)
 
     /* A `return` inside the body may settle the result before the body's own value comes. */
     check_expression(checker, body->code, result);
-    result = checker->frame.result.type;
-    if (result->partial && body->code->type != checker->never)
-        result = body->code->type;
-    body->result = ty_fill(compiler, result);
+    Join *returns = &checker->frame.result;
+    if (returns->type->partial && body->code->type != checker->never)
+        returns->type = body->code->type;
+    check_settle(checker, returns);
+    body->result = ty_fill(compiler, returns->type);
     check_fit(checker, body->code, body->result);
 
     check_leave(checker, locals);
