@@ -375,7 +375,11 @@ static Node *parse_binary(Parser *parser, Level lowest)
     parser->deepest = 0;
     parse_enter(parser);
     bool lets = lowest == LEVEL_CONDITION;
-    Node *node = lets && parse_at(parser, TOKEN_LET) ? parse_let_test(parser) : parse_unary(parser);
+    /* A first `let` is on the level of its `if`: its pattern and its value each count their own. */
+    bool tests = lets && parse_at(parser, TOKEN_LET);
+    parser->depth -= tests;
+    Node *node = tests ? parse_let_test(parser) : parse_unary(parser);
+    parser->depth += tests;
     while (levels[parser->token.kind] >= lowest && !parse_at_line_end(parser))
         node = parse_operator(parser, node, levels[parser->token.kind], lets);
     parser->depth--;

@@ -68,6 +68,10 @@ class Limits(harness.Case):
                 self.assertEqual(result.status, 0, result)
                 self.call("langrun", "app.bc")
 
+    def test_an_if_let_costs_one_level_as_an_if_does(self):
+        value = "if let _x = " * 190 + "o" + " { o } else { o }" * 190
+        self.runs(f"fn main() {{\nlet o = Some(1)\nprint({value})\n}}\n", "Some(1)\n")
+
     def test_deep_patterns_types_and_strings(self):
         pattern = "Node(" * 140 + "Leaf" + ")" * 140
         self.runs(program(f"match Tree.Leaf {{ {pattern} => 1, _ => 2 }}"), "")
