@@ -37,22 +37,23 @@ static const Ty *check_core_call(Checker *checker, Node *node, Str name, const T
 static void check_format_fits(Compiler *compiler, Node *const *parts, const Ty *type)
 {
     bool integer = type->kind == TYPE_INT, real = type->kind == TYPE_FLOAT;
-    const char *convert = integer ? ": convert it with `float(…)`" : "";
     const Node *style = parts[FORMAT_STYLE];
+    bool exponent = style->number == 'e';
     const Node *numeric[] = {parts[FORMAT_ALIGN]->number == '=' ? parts[FORMAT_ALIGN] : NULL,
-                             parts[FORMAT_PLUS], parts[FORMAT_ZERO], parts[FORMAT_GROUPED]};
+                             parts[FORMAT_PLUS], type->kind == TYPE_STRING ? NULL : parts[FORMAT_ZERO],
+                             parts[FORMAT_GROUPED]};
     for (size_t i = 0; i < COUNT_OF(numeric) && !integer && !real; i++)
         if (numeric[i] && numeric[i]->number)
             REPORT(compiler, numeric[i]->offset, "`%c` in a format needs an int or a float, not `%s`",
                    compiler->source.text.bytes[numeric[i]->offset], ty_text(compiler, type));
-    if (parts[FORMAT_PRECISION]->kind == NODE_SOME && !real)
+    if (parts[FORMAT_PRECISION]->kind == NODE_SOME && !real && !(integer && exponent))
         REPORT(compiler, parts[FORMAT_PRECISION]->offset,
                "a precision counts the digits after the point, so it needs a float, not `%s`%s",
-               ty_text(compiler, type), convert);
-    else if (style->number && (style->number == 'e' ? !real : !integer))
-        REPORT(compiler, style->offset, "`%c` in a format needs %s, not `%s`%s", (char)style->number,
-               style->number == 'e' ? "a float" : "an int", ty_text(compiler, type), convert);
-    else if (style->number && integer && parts[FORMAT_GROUPED]->number)
+               ty_text(compiler, type), integer ? ": convert it with `float(…)`" : "");
+    else if (style->number && !integer && !(real && exponent))
+        REPORT(compiler, style->offset, "`%c` in a format needs %s, not `%s`", (char)style->number,
+               exponent ? "an int or a float" : "an int", ty_text(compiler, type));
+    else if (style->number && !exponent && parts[FORMAT_GROUPED]->number)
         REPORT(compiler, parts[FORMAT_GROUPED]->offset,
                "`,` groups decimal digits, so it cannot go with `%c`", (char)style->number);
 }

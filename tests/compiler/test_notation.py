@@ -34,14 +34,14 @@ class Formats(Notation):
         kind = dice.choice(["int", "float", "string"])
         align = maybe(*("<>^" if kind == "string" else "<>^="))
         spec = (maybe(*"0*é <+:,x$") if align else "") + align
-        spec += "" if kind == "string" else maybe("+") + maybe("0")
+        spec += ("" if kind == "string" else maybe("+")) + maybe("0")
         spec += maybe(str(dice.randint(1, 24)))
         if kind == "string":
             value = "".join(dice.choices("ab é😀", k=dice.randrange(6)))
             return f'"{value}"', spec, format(value, spec)
         if kind == "int":
             value = dice.choice([0, -(2**63), 2**63 - 1, *(dice.randint(-(2**n), 2**n) for n in (4, 10, 20, 40, 62))])
-            spec += maybe(*",,xXob")
+            spec += maybe(*",,xXobe", ".2e", ",.0e")
             return str(value), spec, format(value, spec)
         value = self.real(dice)
         precision, style = maybe(f".{dice.choice([0, 0, 1, 2, 3, 6, 17, 60])}"), maybe("e")
