@@ -104,7 +104,7 @@ bool unit_allows_copy(const Unit *unit, const UnitDeclaration *record)
             return false;
         hidden++;
     }
-    return hidden == 0 || hidden < row->field_count;
+    return hidden < row->field_count;
 }
 
 static bool unit_is_raw_module(const Unit *unit, uint32_t module)
