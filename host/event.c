@@ -107,6 +107,13 @@ static void event_request(Vm *vm, Slot *slots)
 {
     LangVm *host = host_of(vm);
     HostCall *call = host->current;
+    if (vm_is_reentered(vm)) {
+        slots[0].i = true;
+        slots[1].string =
+            native_copy_string(vm, STR("the host cannot be asked while C waits for a callback"));
+        slots[2].u = 0;
+        return;
+    }
     /* The guest has read the last reply by now, and holds whatever it wants of it. */
     host_unpin(host, call, call->argument_pins);
     host_set_text(&call->text, native_str(slots[1].string));

@@ -17,7 +17,7 @@ static bool trace_hides(const VmFrame *frame)
 {
     Str module = frame->module->unit.name;
     return str_equal(module, STR(CORE_MODULE)) || str_equal(module, STR(HOST_MODULE)) ||
-           unit_is_internal(module);
+           str_equal(module, STR("std.c")) || unit_is_internal(module);
 }
 
 static bool trace_same(const VmFrame *a, const VmFrame *b)

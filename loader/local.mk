@@ -20,6 +20,7 @@ format_sources += \
 	loader/unit/lazy.c loader/unit/lazy.h \
 	loader/unit/limits.h \
 	loader/unit/listing.c loader/unit/listing.h \
+	loader/unit/c_text.c loader/unit/c_text.h \
 	loader/unit/notes.c loader/unit/notes.h \
 	loader/unit/read.c \
 	loader/unit/signature.c loader/unit/signature.h \

@@ -63,13 +63,17 @@ platform_sources += \
 	platform/system.c platform/system.h
 
 platform_sources += \
+	platform/ffi/blocking.c \
 	platform/ffi/bundle.c platform/ffi/bundle.h \
 	platform/ffi/call.c \
+	platform/ffi/callback.c \
 	platform/ffi/functions.c platform/ffi/functions.h \
 	platform/ffi/library.c platform/ffi/library.h \
 	platform/ffi/loader.h \
+	platform/ffi/order.c \
 	platform/ffi/signature.c platform/ffi/signature.h \
-	platform/ffi/state.h
+	platform/ffi/state.h \
+	platform/ffi/value.c
 
 platform_sources += \
 	platform/loop/job.c platform/loop/job.h \

@@ -21,6 +21,8 @@ const Native *const platform_natives[] = {
     net_natives,
     gzip_natives,
     c_call_natives,
+    c_callback_natives,
+    c_blocking_natives,
     NULL,
 };
 /* clang-format on */

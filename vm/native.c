@@ -127,6 +127,48 @@ void native_suspend(Vm *vm)
     vm->suspending = vm->attention = true;
 }
 
+void native_step_out(Vm *vm, NativeErrand *errand, void *context)
+{
+    vm->errand = errand;
+    vm->errand_context = context;
+    vm->attention = true;
+}
+
+void native_step_back(Vm *vm)
+{
+    ASSERT(vm->on_errand);
+    vm->stepping_back = vm->attention = true;
+}
+
+String *native_fix_string(Vm *vm, String *string)
+{
+    if (!heap_is_young(&vm->heap, string))
+        return string;
+    size_t width = (size_t)heap_string_width((uint64_t)string->size);
+    Slot *copy = heap_new_old(vm, width);
+    if (!copy)
+        return vm_fail_memory(vm);
+    if (vm->heap.old_size > vm->heap.threshold)
+        vm->heap.wanted = vm->attention = true;
+    return memcpy(copy, string, width * sizeof(Slot));
+}
+
+String *native_fix_bytes(Vm *vm, List *bytes)
+{
+    String *buffer = native_fix_string(vm, bytes->buffer);
+    if (buffer)
+        vm_store(vm, &bytes->storage, (Slot){.string = buffer});
+    return buffer;
+}
+
+bool native_add_root(Vm *vm, Slot *slot)
+{
+    bool added = VECTOR_PUSH(&vm->arena, vm->heap.globals, slot);
+    if (!added)
+        vm_fail_memory(vm);
+    return added;
+}
+
 const Allocator *native_allocator(const Vm *vm)
 {
     return &vm->allocator;

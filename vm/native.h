@@ -108,6 +108,20 @@ static inline void native_charge_bytes(Vm *vm, uint64_t size)
  * needs and zeroes its result; the host stores the real one through vm_slots before it runs the call on. */
 void native_suspend(Vm *vm);
 
+/* Has `errand` called once the primitive has returned, from outside the run loop. It may use vm_reenter. The
+ * call goes on afterwards from wherever it has got to. */
+typedef void NativeErrand(Vm *vm, void *context);
+void native_step_out(Vm *vm, NativeErrand *errand, void *context);
+/* Makes the innermost vm_reenter return, once this primitive or errand has. */
+void native_step_back(Vm *vm);
+
+/* A string with the same content that will never move: itself, or a copy. It still needs a root. */
+String *native_fix_string(Vm *vm, String *string);
+/* Does that to the storage of a Bytes. */
+String *native_fix_bytes(Vm *vm, List *bytes);
+/* From now on the collector keeps what `slot` refers to, if anything, and keeps the slot up to date. */
+bool native_add_root(Vm *vm, Slot *slot);
+
 const Allocator *native_allocator(const Vm *vm);
 /* The seed of this VM's maps. */
 uint64_t native_seed(const Vm *vm);

@@ -236,16 +236,38 @@ static bool run_switch(Vm *vm, Call *call, Fiber *next, bool exiting)
     return true;
 }
 
+/* The errand may run the call on, so it may come back in another frame or fiber, or be over. */
+static Next run_errand(Vm *vm, Call *call, NativeErrand *errand)
+{
+    Call *outer = vm->on_errand;
+    vm->on_errand = call;
+    errand(vm, vm->errand_context);
+    vm->on_errand = outer;
+    if (vm->overdrawn && !outer) {
+        vm->overdrawn = false;
+        vm_set_budget(vm, 0);
+    }
+    if (vm->stop_waits) {
+        vm->stop_waits = vm->stepping_back = false;
+        return (Next){.stop = vm->waiting_stop};
+    }
+    return vm->stepping_back ? (Next){.stop = VM_SUSPENDED} : run_resume(vm, call);
+}
+
 static Next run_attend(Vm *vm, Call *call)
 {
     Fiber *next = vm->switch_to;
+    NativeErrand *errand = vm->errand;
+    vm->errand = NULL;
     bool exiting = vm->exiting, suspending = vm->suspending;
     vm->switch_to = NULL;
     vm->attention = vm->exiting = vm->suspending = false;
     if (vm->failed || (vm->heap.wanted && !run_collect(vm, call->current, 0)) ||
         (next && !run_switch(vm, call, next, exiting)))
         return run_fail(vm, call);
-    if (!suspending)
+    if (errand)
+        return run_errand(vm, call, errand);
+    if (!suspending && !vm->stepping_back)
         return run_resume(vm, call);
     call->slots = call->current->top.safepoint->callee;
     return (Next){.stop = VM_SUSPENDED};
@@ -382,4 +404,27 @@ VmStop vm_run(Vm *vm, Call *call)
     }
     vm->running = NULL;
     return next.stop;
+}
+
+bool vm_reenter(Vm *vm)
+{
+    if (vm->stop_waits)
+        return false;
+    Call *call = vm->on_errand;
+    vm->running = NULL;
+    VmStop stop;
+    while ((stop = vm_run(vm, call)) == VM_BUDGET_SPENT) {
+        vm->overdrawn = true;
+        vm_set_budget(vm, INT32_MAX);
+    }
+    vm->running = call->current;
+    vm->stop_waits = stop != VM_SUSPENDED || !vm->stepping_back;
+    vm->waiting_stop = stop;
+    vm->stepping_back = false;
+    return !vm->stop_waits;
+}
+
+bool vm_is_reentered(const Vm *vm)
+{
+    return vm->on_errand != NULL;
 }

@@ -104,7 +104,15 @@ struct Vm {
 
     /* What primitives ask for, with `attention`. */
     Fiber *switch_to;
-    bool exiting, suspending;
+    bool exiting, suspending, stepping_back;
+    NativeErrand *errand;
+    void *errand_context;
+
+    /* While an errand runs: see vm_reenter. */
+    Call *on_errand;
+    bool stop_waits; /* the call has stopped with `waiting_stop`, which the host hears once all errands end */
+    VmStop waiting_stop;
+    bool overdrawn; /* the budget was spent, which the host likewise hears later */
 
     Tier tier; /* of hot code */
     VmPace pace;

@@ -84,6 +84,12 @@ typedef enum {
 Call *vm_begin(Vm *vm, Function *function, const Slot *arguments);
 /* Not re-entrant: a primitive must not call it. */
 VmStop vm_run(Vm *vm, Call *call);
+/* For an errand of native_step_out: runs its call on, until native_step_back. The host cannot be returned to
+ * meanwhile, so no budget pauses it. False if it has stopped for another reason, as by ending; vm_run returns
+ * that once the errands have. */
+bool vm_reenter(Vm *vm);
+/* Whether that is in progress. */
+bool vm_is_reentered(const Vm *vm);
 /* The pointer is good until the next vm_run; the collector keeps the slots themselves up to date. */
 Slot *vm_slots(Call *call);
 /* Ends a call, finished or not. No `defer` runs. Tasks that it started stay until they end or vm_free. */

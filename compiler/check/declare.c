@@ -134,8 +134,7 @@ static void declare_signature(Compiler *compiler, Entity *function, Routine *bod
     const Item *item = function->item;
     Text signature = {.allocator = compiler->arena->allocator};
     if (item->library) {
-        function->type = declare_c_type(compiler, item->type, true, &signature);
-        text_byte(&signature, '(');
+        function->type = declare_c_result(compiler, item, &signature);
     } else {
         function->type = item->type ? scope_result_type(compiler, item->type, function->exported)
                                     : compiler->simple[TYPE_TUPLE];
@@ -146,11 +145,9 @@ static void declare_signature(Compiler *compiler, Entity *function, Routine *bod
         if (str_equal(parameter->name->text, STR("self")))
             type = declare_self(compiler, function, parameter);
         else if (item->library)
-            type = declare_c_type(compiler, parameter->type, false, &signature);
+            type = declare_c_parameter(compiler, item, parameter, &signature);
         else
             type = scope_type(compiler, parameter->type, function->exported);
-        if (item->library && parameter->next)
-            text_byte(&signature, ',');
         if (parameter->value && function->owner && function->owner->kind == ENTITY_INTERFACE)
             REPORT(compiler, parameter->value->offset,
                    "the parameters of an interface's method have no defaults");
@@ -365,6 +362,7 @@ void declare_module(Compiler *compiler)
     declare_relations(compiler);
     for (uint32_t i = 0; i < compiler->declarations.count; i++)
         declare_members(compiler, compiler->declarations.items[i]);
+    declare_c_fields(compiler);
     for (uint32_t i = 0; i < functions.count; i++)
         declare_function(compiler, functions.items[i]);
     for (uint32_t i = 0; i < compiler->declarations.count; i++)

@@ -20,8 +20,13 @@ void declare_implied_interfaces(Compiler *compiler, Entity *type);
 /* Checks a type against the interfaces that it lists, once every signature is known. */
 void declare_check_implementations(Compiler *compiler, Entity *type);
 
-/* declare_c.c: the Lang type of a C function's parameter or result. It appends the C type to `signature`. */
-const Ty *declare_c_type(Compiler *compiler, const Node *node, bool result, Text *signature);
+/* declare_c.c: the Lang types of a C function's result and then of each parameter. They append the C
+ * signature to `signature`, but for its last `)`. */
+const Ty *declare_c_result(Compiler *compiler, const Item *function, Text *signature);
+const Ty *declare_c_parameter(Compiler *compiler, const Item *function, const Item *parameter,
+                              Text *signature);
+/* Fills in Unit.c_fields, once the records have their fields. */
+void declare_c_fields(Compiler *compiler);
 /* `int` or `float`, if the node is a numeric C type such as `c.ulong`; else NULL. */
 const Ty *declare_c_number(const Compiler *compiler, const Node *node);
 

@@ -158,6 +158,8 @@ enum {
     ITEM_OPEN = 8,
     ITEM_EXTERN = 16,
     ITEM_OPTIONAL = 32, /* `extern?` */
+    ITEM_BLOCKING = 64,
+    ITEM_LAST_FIXED = 128, /* the parameter before a `...` */
 };
 
 /* A declaration, or a part of one. */
@@ -175,6 +177,7 @@ struct Item {
     Item *generics, *members;
     Node *type, *value;
     Node *library; /* the NODE_STRING of `extern "library"` */
+    Name *symbol;  /* of a C function that `as` gives another name */
 };
 
 typedef struct {

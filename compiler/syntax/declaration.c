@@ -114,12 +114,23 @@ static void parse_field(Parser *parser, Item *item, const char *what)
     item->end = parser->previous_end;
 }
 
-/* fields = "(" {("self" [":" type] | field) ","} ")" */
-static Item *parse_fields(Parser *parser, bool parameters)
+/* fields = "(" {("self" [":" type] | field | "...") ","} ")". `function` is NULL for those of a case. */
+static Item *parse_fields(Parser *parser, const Item *function)
 {
     ItemList list = {0};
+    bool parameters = function != NULL, variadic = false;
     bool outer = parse_open(parser, TOKEN_LEFT_PAREN);
     while (parse_more(parser, TOKEN_RIGHT_PAREN, !list.first)) {
+        if (parameters && parse_at(parser, TOKEN_ELLIPSIS)) {
+            if (!function->library || !list.last || variadic)
+                parse_fail(parser, parser->token.offset,
+                           "`...` stands only in a C function, once, after its fixed parameters");
+            else
+                list.last->flags |= ITEM_LAST_FIXED;
+            variadic = true;
+            parse_advance(parser);
+            continue;
+        }
         Item *item = parse_item(parser, &list, ITEM_FIELD);
         if (parameters && parse_take(parser, TOKEN_SELF)) {
             item->name = parser_name(parser->source, parser->ast, STR("self"));
@@ -134,7 +145,7 @@ static Item *parse_fields(Parser *parser, bool parameters)
     return list.first;
 }
 
-/* function = "fn" [name "."] name generics fields ["->" type] [block] */
+/* function = "fn" [name "." | name "as"] name generics fields ["->" type] [block] */
 static void parse_function(Parser *parser, Item *item, bool needs_body)
 {
     item->kind = ITEM_FUNCTION;
@@ -143,9 +154,12 @@ static void parse_function(Parser *parser, Item *item, bool needs_body)
     if (parse_take(parser, TOKEN_DOT)) {
         item->path = item->name->text;
         parse_item_name(parser, item, "a function's name");
+    } else if (item->library && parse_take(parser, TOKEN_AS)) {
+        item->symbol = item->name;
+        parse_item_name(parser, item, "a function's name");
     }
     item->generics = parse_generics(parser);
-    item->members = parse_fields(parser, true);
+    item->members = parse_fields(parser, item);
     if (parse_at(parser, TOKEN_COLON))
         parse_fail(parser, parser->token.offset, "a function's result type follows `->`");
     if (parse_take(parser, TOKEN_ARROW))
@@ -157,7 +171,7 @@ static void parse_function(Parser *parser, Item *item, bool needs_body)
         item->value = parse_block(parser);
 }
 
-/* extern = "extern" [["?"] string] function */
+/* extern = "extern" [["?"] string ["blocking"]] function */
 static void parse_extern(Parser *parser, Item *item)
 {
     item->flags |= ITEM_EXTERN | (parse_take(parser, TOKEN_QUESTION) ? ITEM_OPTIONAL : 0);
@@ -165,6 +179,8 @@ static void parse_extern(Parser *parser, Item *item)
         item->library = parse_literal(parser, false);
     else if (item->flags & ITEM_OPTIONAL)
         parse_fail_expected(parser, "the name of a C library after `extern?`");
+    if (item->library && parse_take_word(parser, STR("blocking")))
+        item->flags |= ITEM_BLOCKING;
     parse_function(parser, item, false);
 }
 
@@ -188,7 +204,7 @@ static void parse_type_member(Parser *parser, Item *item, ItemKind owner)
         item->kind = ITEM_CASE;
         parse_capital_name(parser, item, "a case's name");
         if (parse_at(parser, TOKEN_LEFT_PAREN))
-            item->members = parse_fields(parser, false);
+            item->members = parse_fields(parser, NULL);
         item->end = parser->previous_end;
     }
 }

@@ -179,7 +179,9 @@ static TokenKind lexer_symbol(Lexer *lexer, char c)
         return TOKEN_CARET;
     case '.':
         if (lexer_take(lexer, '.'))
-            return lexer_take(lexer, '=') ? TOKEN_RANGE_INCLUSIVE : TOKEN_RANGE;
+            return lexer_take(lexer, '=')   ? TOKEN_RANGE_INCLUSIVE
+                   : lexer_take(lexer, '.') ? TOKEN_ELLIPSIS
+                                            : TOKEN_RANGE;
         return TOKEN_DOT;
     case '?':
         if (lexer_take(lexer, '.'))

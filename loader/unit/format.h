@@ -31,6 +31,7 @@ enum {
     X("STRS", strings, string)
 
 #define UNIT_HEAD_TAG "UNIT"
+#define UNIT_C_FIELDS_TAG "cfld"
 #define UNIT_STAMP_TAG "stmp"
 
 /* A row's flags. The second means `extern?` in a function, `open` in a type and `var` in a global. */

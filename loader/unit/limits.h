@@ -14,6 +14,8 @@ enum {
     LIMIT_INTERFACES = 64,      /* of a type, with those that they list; there is none if they list none */
     LIMIT_PARAMETERS = 255,     /* of a function, with what a closure captures */
     LIMIT_FIELDS = 1024,        /* of a record or case */
+    LIMIT_STRUCT_DEPTH = 16,    /* records inside each other in a C struct */
+    LIMIT_STRUCT_FIELDS = 4096, /* of a C struct, with those of the records inside it */
     LIMIT_CASES = 16384,        /* of an enum */
     LIMIT_OPERANDS = 1024,      /* registers in one instruction's list */
     LIMIT_REGISTERS = 1 << 18,  /* of a function */

@@ -297,11 +297,12 @@ static int read_section(Decoder *d, const char *tag, Unit *unit)
     UNIT_TABLES(READ_TABLE)
 #undef READ_TABLE
 
-    if (memcmp(tag, UNIT_STAMP_TAG, UNIT_TAG_SIZE) != 0)
+    bool is_stamp = memcmp(tag, UNIT_STAMP_TAG, UNIT_TAG_SIZE) == 0;
+    if (!is_stamp && memcmp(tag, UNIT_C_FIELDS_TAG, UNIT_TAG_SIZE) != 0)
         return 0;
-    unit->stamp = (Str){(const char *)d->reader.at, read_left(d)};
+    *(is_stamp ? &unit->stamp : &unit->c_fields) = (Str){(const char *)d->reader.at, read_left(d)};
     d->reader.at = d->reader.end;
-    return place + 1;
+    return place + 1 + is_stamp;
 }
 
 static bool read_refuse(Text *error, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -243,7 +243,8 @@ struct Unit {
     Str source;       /* `net/feed.posix.src` */
     uint32_t version; /* of the format that it was stored in; only loader/unit/ may act on it */
     uint64_t interface_hash;
-    Str stamp; /* see loader/unit/notes.h; may be empty */
+    Str c_fields; /* see loader/unit/c_text.h; may be empty */
+    Str stamp;    /* see loader/unit/notes.h; may be empty */
 
     VECTOR(UnitModule) modules;
     VECTOR(UnitType) types;

@@ -210,6 +210,10 @@ static void write_sections(Writer *w, const Unit *unit)
     UNIT_TABLES(WRITE_TABLE)
 #undef WRITE_TABLE
 
+    if (unit->c_fields.size) {
+        text_add(&w->section, unit->c_fields);
+        write_section(w, UNIT_C_FIELDS_TAG);
+    }
     if (unit->stamp.size) {
         text_add(&w->section, unit->stamp);
         write_section(w, UNIT_STAMP_TAG);

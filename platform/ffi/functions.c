@@ -1,6 +1,9 @@
 /* Linking C functions: checking each declaration, and finding its address before anything runs. */
 #include "platform/ffi/functions.h"
 
+#include <stdlib.h>
+
+#include "loader/unit/c_text.h"
 #include "platform/ffi/state.h"
 
 static bool c_functions_declared(Module *const *modules, uint32_t count)
@@ -15,8 +18,9 @@ static bool c_functions_declared(Module *const *modules, uint32_t count)
 static CState *c_functions_state(CFunctions *functions, Program *program)
 {
     CState *state = functions->state;
-    if (!state && (state = memory_new_zeroed(&program->arena.allocator, sizeof *state))) {
-        state->arena.allocator = state->failure.allocator = program->arena.allocator;
+    if (!state && (state = calloc(1, sizeof *state))) {
+        state->program = program;
+        state->vm = functions->vm;
         state->libraries = (CLibraries){.arena = &state->arena, .root = functions->root};
         functions->state = state;
     }
@@ -27,11 +31,13 @@ static void c_functions_resolve(CState *state, Linker *linker, const Module *mod
 {
     const UnitFunction *declaration = function->declaration;
     Text cause = {.allocator = state->arena.allocator};
-    function->address = c_library_find(&state->libraries, declaration->c_library, declaration->name, &cause);
+    Str symbol = c_text_symbol(declaration);
+    c_order_classify(function, symbol);
+    function->address = c_library_find(&state->libraries, declaration->c_library, symbol, &cause);
     function->absence = str_copy(&state->arena, text_str(&cause));
     if (!function->address && !declaration->optional)
         link_problem(linker, module, declaration->line, "declares the C function %.*s, but %.*s",
-                     STR_ARG(declaration->name), STR_ARG(function->absence));
+                     STR_ARG(symbol), STR_ARG(function->absence));
     state->arena.failed |= cause.failed;
     text_free(&cause);
 }
@@ -44,10 +50,16 @@ static void c_functions_add(CFunctions *functions, Program *program, Linker *lin
     if (!function)
         return;
     function->declaration = declaration;
-    if (!c_signature_prepare(&function->signature, &state->arena, program, module, declaration)) {
-        link_problem(linker, module, declaration->line,
-                     "declares the C function %.*s as %.*s, which does not fit its types or this runtime",
-                     STR_ARG(declaration->name), STR_ARG(declaration->c_signature));
+    Text *cause = &state->failure;
+    text_clear(cause);
+    if (!c_signature_prepare(&function->signature, &state->arena, program, module, declaration, cause)) {
+        if (cause->size)
+            link_problem(linker, module, declaration->line, "declares the C function %.*s, but %.*s",
+                         STR_ARG(declaration->name), STR_ARG(text_str(cause)));
+        else
+            link_problem(linker, module, declaration->line,
+                         "declares the C function %.*s as %.*s, which does not fit its types or this runtime",
+                         STR_ARG(declaration->name), STR_ARG(declaration->c_signature));
         return;
     }
     if (functions->check_only)
@@ -93,6 +105,15 @@ void c_functions_link(CFunctions *functions, Program *program, Linker *linker)
 void c_functions_attach(CFunctions *functions, Vm *vm)
 {
     *native_context(vm, CONTEXT_C_FUNCTIONS) = functions;
+    functions->vm = vm;
+    if (functions->state)
+        functions->state->vm = vm;
+}
+
+CState *c_functions_of(Vm *vm)
+{
+    const CFunctions *functions = *native_context(vm, CONTEXT_C_FUNCTIONS);
+    return functions ? functions->state : NULL;
 }
 
 bool c_functions_forward(CFunctions *functions, Module *module, uint32_t function, Forward *forward)
@@ -102,7 +123,10 @@ bool c_functions_forward(CFunctions *functions, Module *module, uint32_t functio
     Str key = {(const char *)&declaration, sizeof(void *)};
     const TableValue *token = state ? table_find(&state->tokens, key) : NULL;
     Symbol symbol;
-    if (!token || !unit_find(&state->module->unit, STR("forward"), &symbol))
+    if (!token)
+        return false;
+    bool blocking = state->functions.items[token->number]->signature.blocking;
+    if (!unit_find(&state->module->unit, blocking ? STR("forward_blocking") : STR("forward"), &symbol))
         return false;
     *forward = (Forward){state->module, symbol.index, token->number};
     return true;
@@ -113,10 +137,13 @@ void c_functions_close(CFunctions *functions)
     CState *state = functions->state;
     if (!state)
         return;
-    Allocator allocator = state->arena.allocator;
+    functions->state = NULL;
+    c_callback_retire_all(state);
+    /* A thread that was abandoned is still in a library, and may never leave it. */
+    if (atomic_load(&state->blocking_calls))
+        return;
     c_library_close(&state->libraries);
     text_free(&state->failure);
     arena_free(&state->arena);
-    memory_free(&allocator, state);
-    functions->state = NULL;
+    free(state);
 }

@@ -10,6 +10,7 @@
 typedef struct {
     Root *root;      /* the program's, whose `native/` comes first; may be NULL */
     bool check_only; /* check the signatures, but load nothing: for linking as another system would */
+    Vm *vm;
     struct CState *state;
 } CFunctions;
 
@@ -23,7 +24,7 @@ void c_functions_attach(CFunctions *functions, Vm *vm);
 /* For VmHost.find_extern, given a FUNCTION_C; false if it was not linked. */
 bool c_functions_forward(CFunctions *functions, Module *module, uint32_t function, Forward *forward);
 /* The primitives of std.c. */
-extern const Native c_call_natives[];
+extern const Native c_call_natives[], c_callback_natives[], c_blocking_natives[];
 
 /* Unloads the libraries; after vm_free, and before the program's arena is freed. */
 void c_functions_close(CFunctions *functions);

@@ -2,6 +2,7 @@
 #include "platform/ffi/loader.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 #include "platform/file.h"
 #include "platform/port.h"
@@ -177,6 +178,9 @@ size_t c_loader_runtimes(CRuntime runtimes[C_MAX_RUNTIMES])
 
 CAddress *c_loader_symbol(void *library, const char *symbol)
 {
+    /* Microsoft's is only in a header, and `_snprintf` may leave out the NUL. */
+    if (strcmp(symbol, "snprintf") == 0 && library == GetModuleHandleW(L"msvcrt.dll"))
+        return (CAddress *)snprintf;
     return (CAddress *)GetProcAddress(library, symbol);
 }
 

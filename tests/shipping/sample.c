@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #ifndef VERSION
 #define VERSION 1
@@ -83,6 +84,50 @@ void sample_fail(void)
 void sample_say(const char *text)
 {
     fputs(text, stdout);
+}
+
+/* Each system passes these three in its own way: in two kinds of register, as floats, and in memory. */
+typedef struct {
+    int8_t tag;
+    double weight;
+} Pair;
+typedef struct {
+    float x, y;
+} Point;
+typedef struct {
+    Pair pair;
+    Point point;
+    const char *name;
+    int64_t count;
+} Parcel;
+
+Parcel sample_pack(Pair pair, Point point, const char *name)
+{
+    return (Parcel){pair, point, name, -1};
+}
+
+Point sample_relay(Parcel parcel, Point (*convert)(Parcel, Pair, float, int8_t))
+{
+    Point point = convert(parcel, parcel.pair, 1.5F, -3);
+    return (Point){point.y, point.x};
+}
+
+double sample_sum(int8_t (*small)(void), float (*single)(void), bool (*flag)(bool))
+{
+    return small() + (double)single() + (flag ? flag(true) : 100);
+}
+
+void sample_around(void (*between)(void))
+{
+    fputs("before ", stdout);
+    between();
+    fputs("after ", stdout);
+}
+
+void sample_write(const char *text)
+{
+    if (write(1, text, (unsigned)strlen(text)) < 0)
+        errno = EIO;
 }
 
 /* The runtime has a function of this name too, which a static link must not confuse with this one. */

@@ -142,6 +142,78 @@ the result of the C function strchr is NULL; declare it as an option to allow th
 from C, in order
 """
 
+STRUCTS = """
+import std.c
+
+record Pair { tag: c.int8, weight: c.double }
+record Point { x: c.float, y: c.float }
+record Parcel { pair: Pair, point: Point, name: string, count: c.int64 }
+
+extern "sample" fn sample_pack(pair: Pair, point: Point, name: string) -> Parcel
+extern "sample" fn sample_relay(parcel: Parcel, convert: fn(Parcel, Pair, c.float, c.int8) -> Point) -> Point
+extern "sample" fn sample_sum(small: fn() -> c.int8, single: fn() -> c.float, flag: (fn(bool) -> bool)?) -> c.double
+extern "sample" fn sample_around(between: fn())
+extern "sample" blocking fn sample_pack as pack_slowly(pair: Pair, point: Point, name: string) -> Parcel
+extern "c" fn snprintf(buffer: Bytes, size: c.size_t, format: string, ..., a: c.int64, b: c.float) -> c.int
+
+fn main() {
+    let parcel = sample_pack(Pair(-1, 0.5), Point(1.0, 2.0), "box")
+    print((parcel, parcel == pack_slowly(parcel.pair, parcel.point, "box")))
+    print(sample_relay(parcel, |given, pair, single, small| {
+        assert(given == parcel && pair == parcel.pair)
+        Point(single, float(small))
+    }))
+    print((sample_sum(|| -5, || 0.25, Some(|flag| flag)), sample_sum(|| 0, || 0.0, None)))
+    sample_around(|| print("between"))
+    let room = Bytes.filled(30, 0)
+    print(room[..snprintf(room, 30, "%lld %.1f", 1 << 40, 0.5)].to_string())
+}
+"""
+STRUCTS_OUTPUT = """\
+(Parcel(pair: Pair(tag: -1, weight: 0.5), point: Point(x: 1.0, y: 2.0), name: "box", count: -1), true)
+Point(x: -3.0, y: 1.5)
+(-3.75, 100.0)
+before between
+after 1099511627776 0.5
+"""
+
+ORDER = """
+import std.c
+extern "sample" fn sample_say(text: string)
+extern "sample" fn sample_write(text: string)
+extern "c" fn write(file: c.int, text: string, size: c.size_t) -> c.ssize_t
+fn main() {
+    for i in 0..1000 {
+        print(i)
+        sample_say("c ")
+        if i % 100 == 0 { sample_write("seldom ") }
+        if i % 7 == 0 { write(1, "often ", 6) }
+    }
+}
+"""
+
+WRITES = """
+import std.c
+import std.fs
+extern "c" fn abs(value: c.int) -> c.int
+fn main() {
+    for i in 0..10000 { print(abs(i)) }
+    eprint(fs.read_text("/proc/self/io").lines().find(|line| line.starts_with("syscw"))!.words()[1])
+}
+"""
+
+THREADS = """
+import std.c
+extern "c" fn pthread_create(thread: c.Ref<c.uintptr_t>, attributes: c.Pointer?,
+    start: c.Callback<fn(c.Pointer?) -> c.Pointer?>, argument: c.Pointer?) -> c.int
+extern "c" fn pthread_join(thread: c.uintptr_t, result: c.Pointer?) -> c.int
+fn main() {
+    let thread = c.Ref(0)
+    pthread_create(thread, None, c.Callback(|_: c.Pointer?| fail("it ran")), None)
+    pthread_join(thread.value, None)
+}
+"""
+
 
 class Case(shipping.Case):
     @property
@@ -168,6 +240,31 @@ class Loaded(Case):
     def test_types(self):
         self.library(self.native_folder)
         self.run_source(TYPES, stdout=TYPES_OUTPUT)
+
+    def test_structs_and_callbacks(self):
+        self.library(self.native_folder)
+        self.run_source(STRUCTS, stdout=STRUCTS_OUTPUT)
+
+    def test_a_struct_follows_its_library(self):
+        def library(fields):
+            self.write("shapes.src", f"import std.c\npub record Pair {{ {fields} }}")
+            self.call("langc", "shapes.src")
+
+        library("a: c.uint8, b: c.uint8")
+        self.compile("""
+            import std.c
+            import shapes.{Pair}
+            extern "c" fn memcpy(to: Bytes, from: c.Ref<Pair>, size: c.size_t)
+            fn main() {
+                let bytes = Bytes.filled(2, 0)
+                memcpy(bytes, c.Ref(Pair(a: 1, b: 2)), 2)
+                print(bytes)
+            }""")
+        self.call("langrun", "app.bc", stdout="Bytes(1, 2)\n")
+        library("b: c.uint8, private tag: c.int8 = 7, a: c.long")
+        self.call("langrun", "app.bc", stdout="Bytes(2, 7)\n")
+        library("a: c.uint8, b: int")
+        self.call("langrun", "app.bc", status=125, stdout="", stderr="`b` of shapes.Pair has no C type")
 
     def test_bundled_then_installed_but_never_the_working_folder(self):
         self.compile(VERSION, "app/app")
@@ -218,6 +315,24 @@ class Loaded(Case):
         self.call("langrun", "app.tar.gz", stdout=CRC_OUTPUT)
 
 
+class Posix(Case):
+    skip = ("static", "win32")
+
+    def test_the_order_of_much_output(self):
+        self.library(self.native_folder)
+        lines = [f"{i}\nc " + "seldom " * (i % 100 == 0) + "often " * (i % 7 == 0) for i in range(1000)]
+        self.run_source(ORDER, stdout="".join(lines))
+
+    def test_prints_between_calls_share_writes(self):
+        if not Path("/proc/self/io").exists():
+            self.skipTest("the system does not count writes")
+        result = self.run_source(WRITES, stdout="".join(f"{i}\n" for i in range(10000)), stderr="\n")
+        self.assertLess(int(result.stderr), 300)
+
+    def test_a_callback_from_another_thread(self):
+        self.run_source(THREADS, status=1, stderr="`start` of the C function pthread_create was called from another")
+
+
 class OtherRuntime(Case):
     targets = (harness.WINDOWS,)
 
@@ -266,6 +381,10 @@ class Prelinked(Case):
         self.call(self.folder / "app", stdout=TYPES_OUTPUT)
         self.assertNotIn("NEEDED", self.tool("readelf", "-d", "app", env={"PATH": os.defpath}).stdout)
 
+    def test_structs_and_callbacks(self):
+        self.prelink(STRUCTS, "--", *SAMPLE)
+        self.call(self.folder / "app", stdout=STRUCTS_OUTPUT)
+
     def test_optional_symbols_are_taken_from_an_archive_or_absent(self):
         recipe = (self.target.build / "langrun-static.link").read_text()
         self.tool(*re.findall("^cc (.*)", recipe, re.MULTILINE), "-c", *SAMPLE)
@@ -297,7 +416,8 @@ class Sqlite(Case):
     def test_installed(self):
         self.call("lang", "run", "sqlite/main.src", *self.QUERY, stdout=self.TABLE)
         self.call("lang", "run", "sqlite/main.src", ":memory:", "selec", status=1, stderr="syntax error")
-        self.assertIn("2 passed", self.call("lang", "test", "sqlite").stdout)
+        self.call("lang", "run", "sqlite/main.src", ":memory:", "select 'abc' regexp 'b+c$' as m", stdout="m\n1\n")
+        self.assertIn("3 passed", self.call("lang", "test", "sqlite").stdout)
 
     def test_bundled(self):
         # The copy is told from the system's by its version.

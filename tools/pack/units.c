@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "loader/link/link.h"
+#include "loader/unit/c_text.h"
 #include "loader/unit/file.h"
 #include "loader/unit/verify.h"
 #include "platform/ffi/functions.h"
@@ -138,7 +139,8 @@ static void pack_note_symbols(Pack *pack, const Program *program)
             if (function->kind == FUNCTION_C)
                 (void)VECTOR_PUSH(&pack->arena, pack->symbols,
                                   (PackSymbol){str_copy(&pack->arena, function->c_library),
-                                               str_copy(&pack->arena, function->name), function->optional});
+                                               str_copy(&pack->arena, c_text_symbol(function)),
+                                               function->optional});
         }
     }
 }

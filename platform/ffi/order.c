@@ -1,0 +1,64 @@
+/* Keeps `print` in order with what C prints, though Lang and each C runtime have a buffer of their own.
+ *
+ * Writing both out at each crossing is always right, even for a function that writes to the descriptor, waits
+ * or crashes. It is only costly for one that is called again and again between prints. From then on Lang's
+ * text joins C's in `stdout`, and is written later. */
+#include "platform/ffi/state.h"
+#include "platform/state.h"
+#include "platform/system.h"
+
+enum { C_DRAINS = 64 };
+#define C_ALWAYS_DRAINS UINT32_MAX
+
+/* The starts of the names of the C library's functions that pass `stdout` by, wait, or end the process. */
+static const char c_order_direct[][9] = {
+    "write", "pwrite", "send",  "splice", "dprintf", "vdprintf", "perror",  "warn",    "err",      "syscall",
+    "dup",   "close",  "lseek", "ioctl",  "system",  "popen",    "fork",    "exec",    "posix_sp", "_exit",
+    "_Exit", "abort",  "raise", "kill",   "read",    "recv",     "getc",    "getline", "fget",     "scanf",
+    "poll",  "select", "wait",  "sleep",  "usleep",  "nanosle",  "fprintf", "fput",    "fwrite",   "vfprintf",
+};
+
+static bool c_order_is_direct(Str symbol)
+{
+    for (size_t i = 0; i < COUNT_OF(c_order_direct); i++)
+        if (str_starts_with(symbol, str_from(c_order_direct[i])))
+            return true;
+    return false;
+}
+
+void c_order_classify(CFunction *function, Str symbol)
+{
+    Str library = function->declaration->c_library;
+    bool direct =
+        c_order_is_direct(symbol) && (str_equal(library, STR("c")) || str_starts_with(library, STR("libc.")));
+    function->silent = str_equal(library, STR("m"));
+    /* Windows has several `stdout`s, and they change line ends. */
+    function->drains = direct || strcmp(system_tag(), "win32") == 0 ? C_ALWAYS_DRAINS : C_DRAINS;
+}
+
+void c_order_before(Vm *vm, CFunction *function)
+{
+    Platform *platform = platform_of(vm);
+    if (function->silent || !(platform->output.size || platform->output.shared))
+        return;
+    if (!function->drains) {
+        output_share(platform);
+        return;
+    }
+    function->drains -= function->drains != C_ALWAYS_DRAINS;
+    output_drain(platform);
+}
+
+void c_order_flush(const CState *state)
+{
+    for (size_t i = 0; i < state->libraries.runtime_count; i++)
+        state->libraries.runtimes[i].flush(state->libraries.runtimes[i].output);
+    fflush(stdout);
+}
+
+void c_order_after(Vm *vm, const CState *state, const CFunction *function)
+{
+    /* While some of Lang's text is in `stdout`, its next write flushes that first. */
+    if (!function->silent && !platform_of(vm)->output.shared)
+        c_order_flush(state);
+}
