@@ -5,6 +5,7 @@
 
 typedef struct ArenaBlock {
     struct ArenaBlock *previous;
+    Allocator allocator; /* an arena may be given another while it lives */
     uint64_t bytes[];
 } ArenaBlock;
 
@@ -22,6 +23,7 @@ static void *arena_add_block(Arena *arena, size_t size)
     if (!block)
         return arena_fail(arena);
     block->previous = arena->blocks;
+    block->allocator = arena->allocator;
     arena->blocks = block;
     return block->bytes;
 }
@@ -85,7 +87,8 @@ void arena_free(Arena *arena)
     while (arena->blocks) {
         ArenaBlock *block = arena->blocks;
         arena->blocks = block->previous;
-        memory_free(&arena->allocator, block);
+        Allocator allocator = block->allocator;
+        memory_free(&allocator, block);
     }
     *arena = (Arena){.allocator = arena->allocator};
 }

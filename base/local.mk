@@ -2,6 +2,7 @@ base_sources += \
 	base/arena.c base/arena.h \
 	base/assert.h \
 	base/hash.c base/hash.h \
+	base/lock.h \
 	base/memory.c base/memory.h \
 	base/number.c base/number.h \
 	base/table.c base/table.h \

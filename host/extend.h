@@ -39,6 +39,15 @@ bool host_may_grant(const LangVm *host);
 void host_grant(LangVm *host, HostPlatform *platform);
 HostPlatform *host_platform(const LangVm *host);
 
+/* Readies the program and the root for VMs on other threads, which take turns through `lock`. Both take their
+ * memory from the C library from now on, as the host's allocator may be for one thread. Gives the root, or
+ * NULL. A zeroed lock says that those threads have ended. */
+Root *host_share(LangVm *host, Lock lock);
+/* Whether the module's initialiser has run to its end. */
+bool host_is_initialised(const LangVm *host, const Module *module);
+/* For a VM on another thread: a primitive that needs no LangVm, or NULL. */
+NativeFunction *host_find_shared_native(LangVm *host, Str name);
+
 Vm *host_vm(const LangVm *host);
 LinkOptions *host_link_options(const LangVm *host);
 /* Memory that lasts as long as the VM. */

@@ -95,6 +95,32 @@ HostPlatform *host_platform(const LangVm *host)
     return host->platform;
 }
 
+Root *host_share(LangVm *host, Lock lock)
+{
+    if (host->program.lock.context != lock.context) {
+        host->program.lock = lock;
+        host->program.arena.allocator = (Allocator){0};
+    }
+    if (host->root && host->root->arena->allocator.resize)
+        host->root->arena->allocator = (Allocator){0};
+    return host->root;
+}
+
+bool host_is_initialised(const LangVm *host, const Module *module)
+{
+    return host->module_states.items[module->number] == MODULE_READY;
+}
+
+NativeFunction *host_find_shared_native(LangVm *host, Str name)
+{
+    if (str_starts_with(name, STR(HOST_MODULE ".")) || str_starts_with(name, STR(HOST_CALLBACK_MODULE ".")))
+        return NULL;
+    lock_take(&host->program.lock);
+    NativeFunction *native = host_find_native(host, name);
+    lock_release(&host->program.lock);
+    return native;
+}
+
 Vm *host_vm(const LangVm *host)
 {
     return host->vm;
@@ -160,13 +186,14 @@ LangStatus host_fail(LangVm *host, LangStatus status, const char *format, ...)
 LangStatus host_out_of_memory(LangVm *host)
 {
     /* The failure has been reported, so the next request starts afresh. */
-    host->arena.failed = host->program.arena.failed = false;
+    host->arena.failed = false;
+    program_recover(&host->program);
     return host_fail(host, LANG_OUT_OF_MEMORY, "out of memory");
 }
 
 LangStatus host_vm_failed(LangVm *host)
 {
-    host->program.arena.failed = false;
+    program_recover(&host->program);
     LangStatus status = vm_out_of_memory(host->vm) ? LANG_OUT_OF_MEMORY : LANG_REFUSED;
     return host_fail(host, status, "%s", vm_error(host->vm));
 }

@@ -156,7 +156,9 @@ void host_abandon_link(LangVm *host)
         return;
     /* A request is open, so the attempt fails and leaves the program as it was. */
     Text problems = {.allocator = host->allocator};
+    lock_take(&host->program.lock);
     link_finish(host->linker, &problems);
+    lock_release(&host->program.lock);
     text_free(&problems);
     host->linking = NULL;
 }
@@ -212,7 +214,7 @@ static LangStatus host_finish_link(LangVm *host, Str module, bool out_of_memory)
     return LANG_REFUSED;
 }
 
-LangStatus host_link(LangVm *host, HostCall *call, Str module, bool *wanted)
+static LangStatus host_drive_linker(LangVm *host, HostCall *call, Str module, bool *wanted)
 {
     *wanted = false;
     if (host->linking != call) {
@@ -249,6 +251,14 @@ LangStatus host_link(LangVm *host, HostCall *call, Str module, bool *wanted)
         return LANG_OK;
     }
     return host_finish_link(host, module, out_of_memory);
+}
+
+LangStatus host_link(LangVm *host, HostCall *call, Str module, bool *wanted)
+{
+    lock_take(&host->program.lock);
+    LangStatus status = host_drive_linker(host, call, module, wanted);
+    lock_release(&host->program.lock);
+    return status;
 }
 
 /* ---- Initialisers ---- */

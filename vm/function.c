@@ -21,7 +21,6 @@ static Function *function_new(Vm *vm, Module *module, const UnitFunction *row, c
         .row = row,
         .type = type,
         .target = function,
-        .number = vm->function_count++,
         .older = vm->newest_function,
         .place = {.function = function, .line = row->line},
         .result = layout_of(vm, type->arguments[type->count - 1]),
@@ -70,9 +69,9 @@ static const Type *function_signature(Vm *vm, Module *module, const UnitFunction
     return type_make(vm->program, TYPE_FUNCTION, types, count + 1);
 }
 
-Function *vm_function(Vm *vm, Module *module, uint32_t index, const Type *const *type_arguments)
+Function *function_instance(Vm *vm, Module *module, const UnitFunction *row,
+                            const Type *const *type_arguments)
 {
-    const UnitFunction *row = unit_function(&module->unit, index);
     for (uint32_t i = 0; i < row->generics.count; i++)
         if (!type_arguments[i])
             return vm_fail_type(vm);
@@ -89,6 +88,11 @@ Function *vm_function(Vm *vm, Module *module, uint32_t index, const Type *const 
         return NULL;
     function->type_arguments = (const Type *const *)(const void *)(key.bytes + sizeof(UnitFunction *));
     return function_keep(vm, key, function);
+}
+
+Function *vm_function(Vm *vm, Module *module, uint32_t index, const Type *const *type_arguments)
+{
+    return function_instance(vm, module, unit_function(&module->unit, index), type_arguments);
 }
 
 Function *vm_adapter(Vm *vm, Function *target, const uint32_t *positions, uint32_t count)
@@ -233,7 +237,7 @@ static uint32_t function_find_interface(Vm *vm, const Type *type, const Type *in
                             : NO_INDEX;
     if (position != NO_INDEX)
         return position;
-    if (!interface || vm->program->arena.failed)
+    if (!interface || program_failed(vm->program))
         vm_fail_type(vm);
     else
         vm_fail(vm, "a type argument lacks the bound %.*s", STR_ARG(type_declaration(interface)->name));
@@ -314,7 +318,7 @@ void function_cast(Vm *vm, Slot *slots)
 {
     const Type *interface = slots[0].pointer, *type = layout_shape_of(slots[1].object)->type.pointer;
     bool listed = interfaces_find(vm->program, type, interface, NULL) != NO_INDEX;
-    if (vm->program->arena.failed)
+    if (program_failed(vm->program))
         vm_fail_memory(vm);
     slots[0].object = listed && function_convert(vm, type, interface) ? slots[1].object : NULL;
 }

@@ -20,7 +20,6 @@ struct Function {
      * order. */
     Function *target;
     const uint32_t *positions;
-    uint32_t number;
     Function *older;
 
     const Layout *parameters; /* a closure's last is the closure */
@@ -47,6 +46,8 @@ static inline uint32_t function_parameter_count(const Function *function)
 
 /* All return NULL or false after vm_fail. This one finds a function of a module by name. */
 Function *function_named(Vm *vm, Module *module, Str name, const Type *const *type_arguments);
+Function *function_instance(Vm *vm, Module *module, const UnitFunction *row,
+                            const Type *const *type_arguments);
 /* The shape of a function's values: the function, then what it captures. */
 Shape *function_closure_shape(Vm *vm, Function *function);
 

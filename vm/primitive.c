@@ -64,11 +64,12 @@ static Function *primitive_function_of(Slot value)
     return (Function *)value.object->fields[SLOT_FUNCTION - 1].pointer;
 }
 
-/* Closures that capture share a number with the others of their function, which is enough for a hash. */
+/* The values of one stored function share a number, which is enough for a hash. It is the same in every VM of
+ * the program, so a map stays valid when it is copied to another. */
 void primitive_function_number(Vm *vm, Slot *slots)
 {
     (void)vm;
-    slots[0].i = primitive_function_of(slots[0])->number;
+    slots[0].i = (int64_t)(uintptr_t)primitive_function_of(slots[0])->row;
 }
 
 void primitive_fiber_start(Vm *vm, Slot *slots)

@@ -49,7 +49,8 @@ static bool interfaces_gather(Program *program, Module *module, const UnitDeclar
     return true;
 }
 
-const Interfaces *interfaces_of(Program *program, Module *module, uint32_t declaration, uint64_t *steps)
+static const Interfaces *interfaces_kept(Program *program, Module *module, uint32_t declaration,
+                                         uint64_t *steps)
 {
     static const Interfaces none = {NULL, 0};
     Arena *arena = &program->arena;
@@ -72,6 +73,14 @@ const Interfaces *interfaces_of(Program *program, Module *module, uint32_t decla
     if (many)
         memory_free(&arena->allocator, list.items);
     return kept->items ? kept : NULL;
+}
+
+const Interfaces *interfaces_of(Program *program, Module *module, uint32_t declaration, uint64_t *steps)
+{
+    lock_take(&program->lock);
+    const Interfaces *list = interfaces_kept(program, module, declaration, steps);
+    lock_release(&program->lock);
+    return list;
 }
 
 uint32_t interfaces_find(Program *program, const Type *type, const Type *interface, uint64_t *steps)

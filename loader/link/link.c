@@ -159,8 +159,9 @@ static void link_read(Linker *linker, LinkModule *node, Str bytes, const uint32_
     Text cause = {.allocator = link_arena(linker)->allocator};
     bool trusted = link_is_lazy(linker, &node->module);
     Unit *unit = &node->module.unit;
-    bool sound = trusted && index ? unit_lazy_open(link_arena(linker), bytes, index, unit)
-                                  : unit_read(link_arena(linker), bytes, trusted, unit, &cause);
+    bool sound = trusted && index
+                     ? unit_lazy_open(link_arena(linker), &linker->program->lock, bytes, index, unit)
+                     : unit_read(link_arena(linker), bytes, trusted, unit, &cause);
     link_accept(linker, node, sound, origin, &cause);
 }
 
@@ -416,6 +417,8 @@ static bool link_commit(Linker *linker)
             return false;
         }
     }
+    if (!before && program->modules.count)
+        program->core = program->modules.items[0];
     return true;
 }
 

@@ -3,10 +3,12 @@
  *
  * It holds no VM's state, so any number can run it. A VM finds what it keeps for a module or a type by their
  * `number`. The program does work out some things on first use, which are the same whoever asks: types, and
- * the rows and bindings of embedded modules. VMs on different threads must take turns at those. */
+ * the rows and bindings of embedded modules. VMs on different threads take turns at those, through its
+ * `lock`. What they are given never changes afterwards, so it is read without. */
 #ifndef LOADER_LINK_PROGRAM_H
 #define LOADER_LINK_PROGRAM_H
 
+#include "base/lock.h"
 #include "loader/unit/unit.h"
 
 typedef struct Module Module;
@@ -41,7 +43,11 @@ typedef struct Program {
     Arena arena; /* holds the modules, their units and all types */
     /* The modules that are linked, each after those that it imports. std.core is first. */
     VECTOR(Module *) modules;
+    Module *core;
     Table types;
+    /* Guards the arena, `modules`, `types`, the linker and the modules' caches. The functions that fill those
+     * caches take it themselves; whoever drives the linker must. */
+    Lock lock;
     /* Set by the loader, so that the VM need not depend on it. `bind` binds an import of an embedded module.
      * `verify` checks a function's code, and says why it fails. Both return false when out of memory. */
     bool (*bind)(struct Program *program, Module *module, uint32_t import);
@@ -51,9 +57,27 @@ typedef struct Program {
 /* NULL only when out of memory. */
 static inline const Binding *program_binding(Program *program, Module *module, uint32_t import)
 {
-    if (module->bindings && module->bindings[import].module)
-        return &module->bindings[import];
-    return program->bind(program, module, import) ? &module->bindings[import] : NULL;
+    lock_take(&program->lock);
+    bool bound =
+        (module->bindings && module->bindings[import].module) || program->bind(program, module, import);
+    lock_release(&program->lock);
+    return bound ? &module->bindings[import] : NULL;
+}
+
+/* Whether the arena has run out of memory since program_recover. */
+static inline bool program_failed(Program *program)
+{
+    lock_take(&program->lock);
+    bool failed = program->arena.failed;
+    lock_release(&program->lock);
+    return failed;
+}
+
+static inline void program_recover(Program *program)
+{
+    lock_take(&program->lock);
+    program->arena.failed = false;
+    lock_release(&program->lock);
 }
 
 #endif

@@ -25,7 +25,9 @@ static bool type_begin(Program *program, Draft *draft, TypeKind kind, uint32_t c
                       ? &draft->small.type
                       : memory_new(&program->arena.allocator, type_bytes(count));
     if (!draft->type) {
+        lock_take(&program->lock);
         program->arena.failed = true;
+        lock_release(&program->lock);
         return false;
     }
     memset(draft->type, 0, type_bytes(count));
@@ -66,7 +68,9 @@ static const Type *type_intern(Program *program, Type *type)
 
 static const Type *type_finish(Program *program, Draft *draft)
 {
+    lock_take(&program->lock);
     const Type *type = type_intern(program, draft->type);
+    lock_release(&program->lock);
     if (draft->type != &draft->small.type)
         memory_free(&program->arena.allocator, draft->type);
     return type;
@@ -101,7 +105,7 @@ const Type *type_parameter(Program *program, uint32_t position)
     return type_build(program, TYPE_PARAMETER, NULL, position, NULL, 0);
 }
 
-const Type *type_of_unit(Program *program, Module *module, uint32_t type)
+static const Type *type_of_row(Program *program, Module *module, uint32_t type)
 {
     if (!module->types)
         module->types = ARENA_ARRAY(&program->arena, const Type *, module->unit.types.count);
@@ -118,8 +122,16 @@ const Type *type_of_unit(Program *program, Module *module, uint32_t type)
     draft.type->module = named ? named->module : NULL;
     draft.type->index = named ? named->index : row->kind == TYPE_PARAMETER ? row->index : 0;
     for (uint32_t i = 0; i < row->count; i++)
-        draft.type->arguments[i] = type_of_unit(program, module, row->arguments[i]);
+        draft.type->arguments[i] = type_of_row(program, module, row->arguments[i]);
     return module->types[type] = type_finish(program, &draft);
+}
+
+const Type *type_of_unit(Program *program, Module *module, uint32_t type)
+{
+    lock_take(&program->lock);
+    const Type *found = type_of_row(program, module, type);
+    lock_release(&program->lock);
+    return found;
 }
 
 const Type *type_of_result(Program *program, Module *module, uint32_t type)

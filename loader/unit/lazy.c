@@ -22,6 +22,7 @@ enum {
 
 typedef struct {
     LazyRows methods; /* first, so that Unit.lazy leads here */
+    const Lock *lock; /* of `places` and `store` */
     Str bytes;
     const uint32_t *offsets, *symbols;
     uint32_t slots;
@@ -55,12 +56,14 @@ static const void *lazy_row(const Unit *unit, LazyTable table, uint32_t index)
 {
     Lazy *lazy = (Lazy *)unit->lazy;
     uint32_t position = lazy_first(unit, table) + index;
+    lock_take(lazy->lock);
     if (!lazy->places[position]) {
         char *row = arena_new(&lazy->store, lazy_row_size(table));
         lazy->places[position] = (uint32_t)(row - lazy->store_start);
         Reader reader = lazy_reader(lazy, position);
         unit_read_row(&lazy->store, unit, table, &reader, row);
     }
+    lock_release(lazy->lock);
     return lazy->store_start + lazy->places[position];
 }
 
@@ -103,7 +106,7 @@ static size_t lazy_store_size(const Unit *unit, const uint32_t *index)
     return size + 2 * sizeof(uint64_t);
 }
 
-bool unit_lazy_open(Arena *arena, Str bytes, const uint32_t *index, Unit *unit)
+bool unit_lazy_open(Arena *arena, const Lock *lock, Str bytes, const uint32_t *index, Unit *unit)
 {
     Reader rows[LAZY_TABLE_COUNT];
     if (!unit_read_but_rows(arena, bytes, unit, rows))
@@ -118,6 +121,7 @@ bool unit_lazy_open(Arena *arena, Str bytes, const uint32_t *index, Unit *unit)
     const uint32_t *offsets = index + INDEX_HEADER_SIZE;
     /* No row starts at 0, which stands for none. */
     *lazy = (Lazy){{lazy_row, lazy_find},
+                   lock,
                    bytes,
                    offsets,
                    offsets + count,

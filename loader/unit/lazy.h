@@ -4,6 +4,7 @@
 #ifndef LOADER_UNIT_LAZY_H
 #define LOADER_UNIT_LAZY_H
 
+#include "base/lock.h"
 #include "loader/unit/unit.h"
 
 typedef VECTOR(uint32_t) UnitIndex;
@@ -12,7 +13,8 @@ typedef VECTOR(uint32_t) UnitIndex;
 bool unit_lazy_index(Arena *arena, Str bytes, UnitIndex *index);
 
 /* As a trusted unit_read, but the imports, uses and functions have no `items`, and there is no
- * Unit.symbols: only the accessors of loader/unit/unit.h reach them. False when out of memory. */
-bool unit_lazy_open(Arena *arena, Str bytes, const uint32_t *index, Unit *unit);
+ * Unit.symbols: only the accessors of loader/unit/unit.h reach them, which take `lock`. False when out of
+ * memory. */
+bool unit_lazy_open(Arena *arena, const Lock *lock, Str bytes, const uint32_t *index, Unit *unit);
 
 #endif

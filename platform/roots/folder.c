@@ -12,7 +12,8 @@ static RootStatus folder_read(Root *root, Str path, bool keep, Str *content, Tex
     Text name = {.allocator = root->arena->allocator};
     text_add(&name, root->prefix);
     text_add(&name, path);
-    FileMap map = {.copy.allocator = name.allocator};
+    /* The next read frees one that is not kept, and may be on a thread that cannot use the allocator. */
+    FileMap map = {.copy.allocator = keep ? name.allocator : (Allocator){0}};
     int code = name.failed ? 0 : file_map(name.bytes, &map);
 
     RootStatus status = ROOT_FOUND;

@@ -143,6 +143,7 @@ Array *layout_empty_array(Vm *vm, const Type *item)
     Shape *shape = vm_allocate(vm, sizeof *shape);
     if (!shape)
         return NULL;
-    *shape = (Shape){.kind = SHAPE_ARRAY, .width = layout->width, .references = layout->references};
+    *shape = (Shape){
+        .type.pointer = item, .kind = SHAPE_ARRAY, .width = layout->width, .references = layout->references};
     return layout->empty_array = (Array *)heap_new_static(vm, shape, 2);
 }

@@ -17,7 +17,7 @@ typedef enum { SHAPE_FIXED, SHAPE_STRING, SHAPE_ARRAY } ShapeKind;
 
 /* What an object's header points to. A record has one shape, and an enum one for each case. */
 typedef struct Shape {
-    Slot type;          /* the record or enum */
+    Slot type;          /* the record or enum, or an array's item; NULL for any other */
     int64_t tag;        /* the case */
     Function **methods; /* by selector; see function_implement */
     uint32_t method_capacity;
@@ -27,6 +27,8 @@ typedef struct Shape {
     const Type **field_types;
     uint16_t *field_slots; /* where each field starts */
     Object *bare;          /* the one value of a case without fields */
+    uint8_t message_rule;  /* a MessageRule, once a message has met it */
+    bool implemented;      /* it has the methods of all its interfaces, as one that came in a message needs */
 } Shape;
 
 /* Every object has at least two slots, as the collector links objects through the second. */
