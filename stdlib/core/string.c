@@ -5,6 +5,7 @@
 #define NOT_FOUND SIZE_MAX
 
 enum { HASHED_BYTES_PER_STEP = 4 }; /* a rolling hash divides for each byte */
+enum { FALSE_START_BYTES = 8 };     /* what a byte that begins a match in vain costs, in bytes passed over */
 
 static char *core_put(char *out, Str text)
 {
@@ -48,9 +49,12 @@ static size_t core_search(Vm *vm, Str text, Str sought, size_t start)
     if (sought.size == 0)
         return start;
     uint64_t compared = 0;
+    size_t found = NOT_FOUND;
     for (size_t at = start; sought.size <= text.size - at; at++) {
-        if (compared > 8 * (uint64_t)(at - start + sought.size))
-            return core_search_by_hash(vm, text, sought, at, false);
+        if (compared > 8 * (uint64_t)(at - start + sought.size)) {
+            found = core_search_by_hash(vm, text, sought, at, false);
+            break;
+        }
         const char *next = memchr(text.bytes + at, sought.bytes[0], text.size - sought.size - at + 1);
         if (!next)
             break;
@@ -58,11 +62,14 @@ static size_t core_search(Vm *vm, Str text, Str sought, size_t start)
         size_t same = 1;
         while (same < sought.size && next[same] == sought.bytes[same])
             same++;
-        if (same == sought.size)
-            return at;
+        if (same == sought.size) {
+            found = at;
+            break;
+        }
         compared += same;
     }
-    return NOT_FOUND;
+    native_charge_bytes(vm, compared * FALSE_START_BYTES);
+    return found;
 }
 
 /* (text, sought, start) -> int? */
