@@ -168,10 +168,9 @@ static int draft_final_mode(const Draft *draft, uv_file file)
 }
 
 /* Failure is no error: only the owner may do this, and some file systems have no modes. */
-static void draft_set_mode(const Draft *draft, uv_file file)
+static void draft_set_mode(uv_file file, int mode)
 {
     uv_fs_t request;
-    int mode = draft_final_mode(draft, file);
     if (mode >= 0)
         descriptor_result(&request, uv_fs_fchmod(NULL, &request, file, mode, NULL));
 }
@@ -227,14 +226,11 @@ static int draft_replace(Draft *draft, bool unnamed)
     if (!code && draft->exists)
         port_copy_access(draft->target.bytes, draft->name.bytes);
     if (!code)
-        draft_set_mode(draft, draft->file);
+        draft_set_mode(draft->file, draft_final_mode(draft, draft->file));
     int closed = descriptor_close(draft->file);
     code = code ? code : closed;
-    if (!code) {
+    if (!code)
         code = port_rename(draft->name.bytes, draft->target.bytes);
-        /* A file that is mounted by itself, as in a container, can be copied to but not replaced. */
-        code = code && draft->exists && descriptor_is_regular(&draft->source_info) ? DRAFT_UNSUITED : code;
-    }
     if (code && named)
         file_remove(draft->name.bytes);
     if (draft->guard >= 0)
@@ -248,18 +244,42 @@ static int draft_resize(uv_file file, uint64_t size)
     return descriptor_result(&request, uv_fs_ftruncate(NULL, &request, file, (int64_t)size, NULL));
 }
 
-/* Takes the disk space that a file is about to grow into, by writing to each block of it. */
-static int draft_reserve(uv_file file, uint64_t size, uint64_t wanted)
+static int draft_put_byte(uv_file file, char byte, int64_t at)
+{
+    uv_fs_t request;
+    uv_buf_t buffer = uv_buf_init(&byte, 1);
+    int code = descriptor_result(&request, uv_fs_write(NULL, &request, file, &buffer, 1, at, NULL));
+    return code < 0 ? code : 0;
+}
+
+/* Writes back a byte that `file` has, if it can be read through `path`. */
+static int draft_rewrite_byte(const char *path, uv_file file, int64_t at)
+{
+    uv_stat_t info;
+    char byte;
+    uv_file reader = descriptor_open(path, UV_FS_O_RDONLY, 0, &info);
+    if (reader < 0)
+        return 0;
+    int code = descriptor_read(reader, &byte, 1, at) == 1 ? draft_put_byte(file, byte, at) : 0;
+    descriptor_close(reader);
+    return code;
+}
+
+/* Takes the disk space that a file is about to grow into, by writing to each block of it. The last byte comes
+ * first, so that a limit on the file's size is met before anything has changed. */
+static int draft_reserve(const char *path, uv_file file, const uv_stat_t *info, uint64_t wanted)
 {
     enum { SMALLEST_BLOCK = 4096 };
-    uv_buf_t zero = uv_buf_init((char *)"", 1);
+    /* A setting in /proc has no size, and one in /sys no blocks. They would obey each byte. */
+    uint64_t size = info->st_size;
+    if (!size || !wanted)
+        return 0;
+    if (wanted <= size)
+        return info->st_blocks ? draft_rewrite_byte(path, file, (int64_t)wanted - 1) : 0;
     int code = 0;
-    /* From the end, so that a limit on the file's size is met before anything has changed. */
-    for (int64_t at = (int64_t)wanted - 1; at >= (int64_t)size && code >= 0; at -= SMALLEST_BLOCK) {
-        uv_fs_t request;
-        code = descriptor_result(&request, uv_fs_write(NULL, &request, file, &zero, 1, at, NULL));
-    }
-    return code < 0 ? code : 0;
+    for (int64_t at = (int64_t)wanted - 1; at >= (int64_t)size && !code; at -= SMALLEST_BLOCK)
+        code = draft_put_byte(file, 0, at);
+    return code;
 }
 
 /* The file is never emptied first, and is as it was if the content cannot be read or has no room. */
@@ -271,14 +291,15 @@ static int draft_overwrite(const Draft *draft, const char *path)
         return file;
     bool regular = descriptor_is_regular(&info);
     uint64_t size = 0;
-    /* A setting in /proc has the size 0, and would obey each byte. */
-    int code = regular && info.st_size ? draft_reserve(file, info.st_size, draft->expected) : 0;
+    int code = regular ? draft_reserve(path, file, &info, draft->expected) : 0;
     if (!code && regular)
-        draft_set_mode(draft, file);
+        draft_set_mode(file, draft_final_mode(draft, file));
     if (!code)
         code = draft_pour(draft, file, &size);
-    if (regular && code && !size)
+    if (regular && code && !size) {
         draft_resize(file, info.st_size);
+        draft_set_mode(file, (int)info.st_mode & 07777);
+    }
     if (regular && !code)
         code = draft_resize(file, size);
     if (regular && !code)
@@ -320,7 +341,11 @@ static bool draft_can_replace(const Draft *draft, const char *path, int *code)
         return false;
     if (draft->source < 0)
         return true;
-    /* A copy respects the file's mode, and reaches all of its names. */
+    /* A copy goes into the file itself, for all who have it open or locked. Only what comes from a pipe or
+     * device needs a draft, as no room can be taken for it beforehand. */
+    if (descriptor_is_regular(&draft->source_info))
+        return false;
+    /* That too respects the file's mode, and reaches all of its names. */
     uv_stat_t info;
     uv_file file = descriptor_open(path, UV_FS_O_WRONLY, 0, &info);
     *code = file < 0 ? file : descriptor_close(file);

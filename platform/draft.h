@@ -19,7 +19,8 @@ typedef enum {
 
 /* Writes `parts` one after another. A device or pipe is written in place. */
 int draft_write(const char *path, const Str *parts, size_t count, DraftPurpose purpose);
-/* Copies all that `from` turns out to hold, and its mode, to a file that this user may write. */
+/* Copies all that `from` turns out to hold, and its mode, to a file that this user may write. One that exists
+ * is written in place, unless `from` is a pipe or device. */
 int draft_copy(const char *from, const char *to);
 
 /* A folder's drafts have one of a few fixed names, so a writer finds those of killed ones without a search.

@@ -269,9 +269,19 @@ int file_remove(const char *path)
     return code == UV_EEXIST ? UV_ENOTEMPTY : code;
 }
 
+bool file_is_same(const char *path, const char *other)
+{
+    Text first = {0}, second = {0};
+    bool same = !file_real_path(path, &first) && !file_real_path(other, &second) &&
+                str_equal(text_str(&first), text_str(&second));
+    text_free(&first);
+    text_free(&second);
+    return same;
+}
+
 int file_rename(const char *from, const char *to)
 {
-    uv_stat_t moved, old, behind;
+    uv_stat_t moved, old;
     int code = file_describe_entry(from, &moved);
     if (code)
         return code;
@@ -282,8 +292,7 @@ int file_rename(const char *from, const char *to)
     if (!code && descriptor_is_folder(&moved) != descriptor_is_folder(&old))
         return descriptor_is_folder(&old) ? UV_EISDIR : UV_ENOTDIR;
     /* Every system would replace a file by the link to it, and so lose it. */
-    if (!code && descriptor_is_link(&moved) && old.st_nlink == 1 &&
-        port_stat(from, true, &behind, NULL) == 0 && descriptor_is_same(&behind, &old))
+    if (!code && descriptor_is_link(&moved) && !descriptor_is_link(&old) && file_is_same(from, to))
         return UV_ELOOP;
     code = port_rename(from, to);
     return code == UV_EEXIST ? UV_ENOTEMPTY : code; /* POSIX allows either */

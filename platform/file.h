@@ -56,6 +56,8 @@ bool file_find_spelling(const char *folder, Str relative, Text *out);
 
 /* Appends the absolute path, with links resolved, of something that exists. */
 int file_real_path(const char *path, Text *out);
+/* Whether two paths have one real path. Hard links to one file do not. */
+bool file_is_same(const char *path, const char *other);
 /* Makes a folder and its missing parents. `mode` is as for chmod: 0777, or 0700 for a private one. */
 int file_make_folders(const char *path, int mode);
 

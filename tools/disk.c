@@ -15,12 +15,8 @@ static bool disk_is_file(const Workspace *workspace, const char *path)
 
 static bool disk_is_same(const Workspace *workspace, const char *path, const char *other)
 {
-    Text first = {.allocator = *workspace->allocator}, second = first;
-    bool same = !file_real_path(path, &first) && !file_real_path(other, &second) &&
-                str_equal(text_str(&first), text_str(&second));
-    text_free(&first);
-    text_free(&second);
-    return same;
+    (void)workspace;
+    return file_is_same(path, other);
 }
 
 static void disk_list(const Workspace *workspace, const char *folder, Arena *arena, RootPaths *names)

@@ -158,6 +158,24 @@ class Room(Case):
                 self.assertIn("old: file too large", result.stderr)
                 self.assertEqual((self.names(), (self.folder / "old").read_text()), (names, "old"))
 
+    def test_nor_is_a_longer_file_half_overwritten(self):
+        self.write("old", "o" * 200_000)
+        result = self.limited("langrun", "app.bc", "copy", "new", "old", ignored=[signal.SIGXFSZ],
+                              limits=[(resource.RLIMIT_FSIZE, 50_000)])
+        self.assertIn("old: file too large", result.stderr)
+        self.assertEqual(set((self.folder / "old").read_text()), {"o"})
+
+    def test_an_entry_that_does_not_fit_leaves_the_old_file(self):
+        self.compile("""
+            import std.fs
+            import std.tar
+            fn main() { tar.extract([tar.Entry("old", fs.Kind.File, fs.read_bytes("new"), "", 0o644, 0.0)], ".") }""")
+        result = self.limited("langrun", "app.bc", ignored=[signal.SIGXFSZ], limits=[(resource.RLIMIT_FSIZE, 50_000)])
+        self.assertIn("old: file too large", result.stderr)
+        self.assertEqual((self.names(), (self.folder / "old").read_text()), (["new", "old"], "old"))
+        self.call("langrun", "app.bc")
+        self.assertEqual((self.names(), (self.folder / "old").stat().st_size), (["new", "old"], 100_000))
+
     def test_what_a_killed_writer_leaves_goes_with_the_next(self):
         for how in "copy", "write":
             result = self.limited("langrun", "app.bc", how, "new", "old", limits=[(resource.RLIMIT_FSIZE, 50_000)])
