@@ -1,6 +1,7 @@
 stdlib_modules += \
 	stdlib/date.src \
-	stdlib/random.src
+	stdlib/random.src \
+	stdlib/url.src
 
 stdlib_modules += \
 	stdlib/assets/assets.src
