@@ -1,5 +1,5 @@
 ACLOCAL_AMFLAGS = -I m4
-AM_CPPFLAGS = -I$(top_srcdir) $(XXHASH_CFLAGS) $(UV_CFLAGS) $(ZLIB_CFLAGS) $(FFI_CFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir) $(XXHASH_CFLAGS) $(UV_CFLAGS) $(ZLIB_CFLAGS) $(FFI_CFLAGS) $(OPTIONAL_CFLAGS)
 AM_CFLAGS = $(LANG_CFLAGS)
 AM_LDFLAGS = $(LANG_LDFLAGS) $(COMMAND_LDFLAGS)
 
@@ -42,7 +42,8 @@ EXTRA_DIST = $(stdlib_modules) $(platform_modules)
 # What a program links with. It takes only the objects that it uses.
 core_libraries = libcore.la libformat.la
 runtime_libraries = libplatform.la $(core_libraries)
-system_libraries = $(UV_COMMAND_LIBS) $(ZLIB_COMMAND_LIBS) $(FFI_COMMAND_LIBS) $(SYSTEM_LIBS)
+required_libraries = $(UV_COMMAND_LIBS) $(ZLIB_COMMAND_LIBS) $(FFI_COMMAND_LIBS) $(SYSTEM_LIBS)
+system_libraries = $(OPTIONAL_LIBS) $(required_libraries)
 
 include base/local.mk
 include bindings/local.mk
@@ -51,6 +52,7 @@ include docs/local.mk
 include host/local.mk
 include loader/local.mk
 include platform/local.mk
+include platform/optional/local.mk
 include stdlib/local.mk
 include tests/local.mk
 include tools/local.mk
@@ -81,7 +83,7 @@ liblang_la_LDFLAGS = $(LANG_LDFLAGS) -no-undefined -export-symbols-regex '^lang_
 
 if PLATFORM
 noinst_LTLIBRARIES += libplatform.la libtools.la
-liblang_la_LIBADD += libplatform.la $(UV_LIBS) $(ZLIB_LIBS) $(FFI_LIBS) $(SYSTEM_LIBS)
+liblang_la_LIBADD += libplatform.la $(OPTIONAL_LIBS) $(UV_LIBS) $(ZLIB_LIBS) $(FFI_LIBS) $(SYSTEM_LIBS)
 endif
 
 libplatform_la_SOURCES = $(platform_sources)

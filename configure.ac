@@ -66,6 +66,15 @@ AS_IF([test "$enable_platform" = yes], [
     LANG_LIBRARY([FFI], [libffi], [3.2], [libffi_pic.a libffi.a])
 ])
 
+dnl A runtime loads these when a program needs them, unless it is static or for Windows.
+hold_optional=$enable_static_commands
+AS_IF([test "$system" = win32], [hold_optional=yes])
+AM_CONDITIONAL([HOLD_OPTIONAL], [test "$hold_optional" = yes])
+LANG_OPTIONAL([CURL], [libcurl], [libcurl], [7.68], [curl_global_init], [std.http])
+LANG_OPTIONAL([ARCHIVE], [libarchive], [libarchive], [3.4], [archive_read_support_filter_all], [std.archive])
+LANG_OPTIONAL([SODIUM], [libsodium], [libsodium], [1.0.18], [sodium_init], [std.crypto and part of std.hash])
+LANG_OPTIONAL([UTF8PROC], [utf8proc], [libutf8proc], [2.5], [utf8proc_version], [std.unicode and part of std.regex])
+
 dnl MPFR judges the tests of floats.
 PKG_CHECK_MODULES([MPFR], [mpfr], [have_mpfr=yes], [have_mpfr=no])
 AM_CONDITIONAL([MPFR], [test "$have_mpfr" = yes])

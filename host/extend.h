@@ -3,7 +3,7 @@
 #define HOST_EXTEND_H
 
 #include "host/tool.h"
-#include "loader/link/link.h"
+#include "loader/link/optional.h"
 #include "vm/vm.h"
 
 /* Somewhere that modules come from. The functions act as those of platform/roots/roots.h; all but the first
@@ -31,6 +31,9 @@ struct HostPlatform {
     const char *(*flush)(Vm *vm, bool last); /* at a call's end, NULL or what could not be written */
     bool (*take_exit)(Vm *vm, int *status);
     void (*free_vm)(HostPlatform *platform, Vm *vm); /* in place of vm_free */
+    /* As optional_load and optional_find_native, in platform/optional/optional.h. */
+    bool (*load_library)(HostPlatform *platform, OptionalLibrary library, Text *cause);
+    NativeFunction *(*find_library_native)(Str name);
 };
 
 /* Whether lang_grant may still come: it has not, and nothing has been linked. */

@@ -188,7 +188,7 @@ static LangStatus host_finish_link(LangVm *host, Str module, bool out_of_memory)
     if (host->platform)
         host->platform->link_c_functions(host->platform, &host->program, host->linker, host->root);
     if (link_bind(host->linker))
-        out_of_memory |= !host_link_externs(host, true);
+        out_of_memory |= !host_link_externs(host, true) || !host_link_libraries(host);
     else
         host_report_hidden(host);
     if (host->link_log)

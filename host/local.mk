@@ -8,6 +8,7 @@ host_sources += \
 	host/json.c \
 	host/link.c \
 	host/object.c \
+	host/optional.c \
 	host/source.c \
 	host/state.h \
 	host/tool.c host/tool.h \

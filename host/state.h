@@ -287,6 +287,13 @@ void host_unpin(LangVm *host, HostCall *call, size_t kept);
 LangHandle host_take_released(LangVm *host);
 extern const Native host_object_natives[];
 
+/* ---- optional.c ---- */
+
+/* Once link_bind is true: loads the libraries that the attempt needs, or adds problems. False when out of
+ * memory. */
+bool host_link_libraries(LangVm *host);
+extern const Native host_optional_natives[];
+
 /* ---- trace.c ---- */
 
 /* Appends a line for each frame of a call that has stopped. */

@@ -4,6 +4,7 @@
 #include "host/extend.h"
 #include "platform/code_memory.h"
 #include "platform/ffi/functions.h"
+#include "platform/optional/optional.h"
 #include "platform/platform.h"
 #include "platform/system.h"
 
@@ -123,6 +124,11 @@ static bool grant_forward_c_function(HostPlatform *platform, Module *module, uin
     return c_functions_forward(grant_c_functions(platform), module, function, forward);
 }
 
+static bool grant_load_library(HostPlatform *platform, OptionalLibrary library, Text *cause)
+{
+    return grant_c_functions(platform)->check_only || optional_load(library, cause);
+}
+
 static void grant_free_vm(HostPlatform *platform, Vm *vm)
 {
     platform_detach(vm);
@@ -148,8 +154,9 @@ LangStatus lang_grant(LangVm *host, unsigned grants, const char *const *argument
         if (!grant || !platform_attach(host_vm(host), arguments, argument_count))
             return host_out_of_memory(host);
         grant->platform = (HostPlatform){
-            platform_units, platform_natives,   grant_link_c_functions, grant_forward_c_function,
-            platform_flush, platform_take_exit, grant_free_vm};
+            platform_units,      platform_natives,   grant_link_c_functions, grant_forward_c_function,
+            platform_flush,      platform_take_exit, grant_free_vm,          grant_load_library,
+            optional_find_native};
         c_functions_attach(&grant->c_functions, host_vm(host));
         host_link_options(host)->safe = !(grants & LANG_GRANT_C_FUNCTIONS);
     }

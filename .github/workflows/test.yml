@@ -26,7 +26,8 @@ jobs:
     runs-on: macos-latest
     steps:
       - uses: actions/checkout@v4
-      - run: brew install autoconf automake libtool pkgconf libuv xxhash
+      - run: brew install autoconf automake libtool pkgconf libuv xxhash libarchive libsodium utf8proc
+      - run: echo "PKG_CONFIG_PATH=$(brew --prefix libarchive)/lib/pkgconfig" >>"$GITHUB_ENV"
       - run: autoreconf -i && ./configure && make -j3 && make check
 
   windows:
@@ -40,7 +41,9 @@ jobs:
         with:
           msystem: UCRT64
           install: git make tar
-          pacboy: autotools:p gcc:p libffi:p libuv:p pkgconf:p python:p xxhash:p zlib:p
+          pacboy: >-
+            autotools:p gcc:p libffi:p libuv:p pkgconf:p python:p xxhash:p zlib:p
+            curl-winssl:p libarchive:p libsodium:p libutf8proc:p
       - run: autoreconf -i && ./configure --disable-shared && make -j4 && make check
 
   # In virtual machines, with each system's own make, sh and compiler.
@@ -52,16 +55,20 @@ jobs:
         include:
           - system: freebsd
             version: '14.3'
-            install: sudo pkg install -y autoconf automake libtool pkgconf libuv libffi xxhash python3
+            install: >-
+              sudo pkg install -y autoconf automake libtool pkgconf libuv libffi xxhash python3
+              curl libarchive libsodium utf8proc
           - system: netbsd
             version: '10.1'
             install: >-
-              sudo pkgin -y install autoconf automake libtool-base pkgconf libuv libffi xxhash python312 &&
+              sudo pkgin -y install autoconf automake libtool-base pkgconf libuv libffi xxhash python312
+              curl libarchive libsodium utf8proc &&
               sudo ln -sf python3.12 /usr/pkg/bin/python3
           - system: openbsd
             version: '7.7'
             install: >-
-              sudo pkg_add -I autoconf%2.72 automake%1.17 libtool libuv libffi xxhash python%3 &&
+              sudo pkg_add -I autoconf%2.72 automake%1.17 libtool libuv libffi xxhash python%3
+              curl libarchive libsodium libutf8proc &&
               export AUTOCONF_VERSION=2.72 AUTOMAKE_VERSION=1.17
     steps:
       - uses: actions/checkout@v4

@@ -2,8 +2,12 @@
 # The Debian packages that the scripts install, by purpose.
 
 # Only the tests use MPFR, but configure must find it, and scripts/demo configures the build that they share.
-build_packages="autoconf automake gcc libc6-dev libffi-dev libmpfr-dev libtool libuv1-dev libxxhash-dev make pkg-config
-zlib1g-dev"
+build_packages="autoconf automake gcc libarchive-dev libc6-dev libffi-dev libmpfr-dev libsodium-dev libtool
+libutf8proc-dev libuv1-dev libxxhash-dev make pkg-config zlib1g-dev"
+# libcurl's headers come in three packages, of which a machine can have only one.
+pkg-config --exists libcurl 2>/dev/null || build_packages="$build_packages libcurl4-openssl-dev"
+# HTTPS checks certificates against this store.
+build_packages="$build_packages ca-certificates"
 
 # A minimal system knows no `localhost` until it has netbase.
 test_packages="
@@ -41,3 +45,5 @@ lint_packages="clang clang-format clang-tidy flake8 liblua5.4-dev mandoc mypy sh
 
 # For unpacking the source packages of a cross target's libraries, and making their configure scripts.
 source_packages="dpkg-dev libltdl-dev"
+# For building the optional libraries from those.
+optional_packages="cmake ninja-build"

@@ -1,0 +1,30 @@
+/* Which of the runtime's optional C libraries a program uses. The linker only tells; its caller loads them.
+ */
+#ifndef LOADER_LINK_OPTIONAL_H
+#define LOADER_LINK_OPTIONAL_H
+
+#include "loader/link/link.h"
+
+typedef enum {
+#define LIBRARY(id, name) OPTIONAL_##id,
+#define NEEDS(id, module, start)
+#define MAY_USE(id, module)
+#include "loader/link/optional.def"
+    OPTIONAL_COUNT
+} OptionalLibrary;
+
+const char *optional_name(OptionalLibrary library);
+
+typedef struct {
+    bool possible; /* the program can come to call it */
+    /* If the program cannot do without it: the module of `std` that says so, and the name in that, if any. */
+    const char *needed_by;
+    Str name;
+    const Module *user; /* outside `std`, with the line that leads there; NULL if the host asked */
+    uint32_t line;
+} OptionalUse;
+
+/* Call it once link_bind is true. Of names, it sees only those that the attempt's own modules use. */
+void optional_find_uses(const Linker *linker, OptionalUse uses[OPTIONAL_COUNT]);
+
+#endif
