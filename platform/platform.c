@@ -59,6 +59,7 @@ void platform_detach(Vm *vm)
     stream_close_all(platform);
     request_cancel_all(platform);
     stream_close_all(platform); /* the files that were being opened */
+    c_functions_detach(vm);
     text_free(&platform->answer);
     text_free(&platform->unwritten);
     free(platform->read_buffer);

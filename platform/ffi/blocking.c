@@ -57,10 +57,10 @@ static void *c_blocking_lend(CTransfer *transfer, const CType *type, Slot value)
 static int64_t c_blocking_work(Job *base)
 {
     CJob *job = (CJob *)base;
-    job->error = c_call_enter(job->state, job->function, job->block);
-    c_order_flush(job->state);
+    job->error = c_call_enter(job->function, job->block);
+    c_order_flush(&job->function->linked->libraries);
     job->worked = true;
-    atomic_fetch_sub(&job->state->blocking_calls, 1);
+    atomic_fetch_sub(&job->function->linked->blocking_calls, 1);
     return 0;
 }
 
@@ -68,7 +68,7 @@ static int64_t c_blocking_after(Job *base, int64_t result)
 {
     CJob *job = (CJob *)base;
     if (!job->worked)
-        atomic_fetch_sub(&job->state->blocking_calls, 1);
+        atomic_fetch_sub(&job->function->linked->blocking_calls, 1);
     return result;
 }
 
@@ -76,7 +76,9 @@ static int64_t c_blocking_after(Job *base, int64_t result)
 static void c_blocking_start(Vm *vm, Slot *slots)
 {
     CState *state = c_functions_of(vm);
-    CFunction *function = state->functions.items[slots[0].i];
+    if (!state)
+        return;
+    CFunction *function = platform_pointer(slots[0]);
     const CSignature *signature = &function->signature;
     uint64_t size = sizeof(CJob) + C_BLOCK_ALIGNMENT + signature->block_size;
     for (uint32_t i = 0; i < signature->count; i++)
@@ -98,7 +100,7 @@ static void c_blocking_start(Vm *vm, Slot *slots)
     job->job.work = c_blocking_work;
     job->job.after = c_blocking_after;
     job->job.endless = true;
-    atomic_fetch_add(&state->blocking_calls, 1);
+    atomic_fetch_add(&function->linked->blocking_calls, 1);
     output_drain(platform_of(vm));
     job_start(&job->job);
 }

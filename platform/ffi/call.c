@@ -4,14 +4,16 @@
 #include "loader/unit/c_text.h"
 #include "platform/ffi/functions.h"
 #include "platform/ffi/state.h"
+#include "platform/state.h"
 
 enum { C_PLAIN_BLOCK_SIZE = 1024 };
 
 /* Which C runtime a function uses cannot be told, so errno is cleared in all, and taken from the one that set
  * it. */
-int c_call_enter(const CState *state, CFunction *function, char *block)
+int c_call_enter(CFunction *function, char *block)
 {
-    const CRuntime *first = state->libraries.runtimes, *end = first + state->libraries.runtime_count;
+    const CLibraries *libraries = &function->linked->libraries;
+    const CRuntime *first = libraries->runtimes, *end = first + libraries->runtime_count;
     for (const CRuntime *other = first; other < end; other++)
         *other->error() = 0;
     errno = 0;
@@ -48,7 +50,9 @@ enum { C_NOT_PLAIN = 2 };
 static void c_call_invoke(Vm *vm, Slot *slots)
 {
     CState *state = c_functions_of(vm);
-    CFunction *function = state->functions.items[slots[0].i];
+    if (!state)
+        return;
+    CFunction *function = platform_pointer(slots[0]);
     const CSignature *signature = &function->signature;
     _Alignas(C_BLOCK_ALIGNMENT) char block[C_PLAIN_BLOCK_SIZE];
     /* C may call a callback that it holds from any function. */
@@ -62,8 +66,8 @@ static void c_call_invoke(Vm *vm, Slot *slots)
     bool passed = function->address && c_value_pass(&transfer, slots + 1, block);
     if (passed) {
         c_order_before(vm, function);
-        state->last_errno = c_call_enter(state, function, block);
-        c_order_after(vm, state, function);
+        state->last_errno = c_call_enter(function, block);
+        c_order_after(vm, function);
     }
     c_call_conclude(&transfer, slots, passed ? block : NULL);
 }
@@ -72,7 +76,7 @@ static void c_call_invoke(Vm *vm, Slot *slots)
 static void c_call_explain(Vm *vm, Slot *slots)
 {
     const CState *state = c_functions_of(vm);
-    const CFunction *function = state->functions.items[slots[0].i];
+    const CFunction *function = platform_pointer(slots[0]);
     const Str texts[] = {function->declaration->c_library, c_text_symbol(function->declaration),
                          function->address ? text_str(&state->failure) : function->absence};
     slots[0].i = !function->address;

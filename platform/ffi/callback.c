@@ -22,16 +22,23 @@ typedef struct CRoot {
     struct CRoot *next;
 } CRoot;
 
+/* What a VM keeps for one callback parameter. */
+typedef struct {
+    Object *answer; /* the instance of that function of c.src which calls a function of its type */
+    struct CStub *spare;
+} CSite;
+
 /* What C calls. It is never freed, since nothing can tell when C has forgotten it. */
 typedef struct CStub {
     ffi_closure closure;
     void *code;
     CState *state;
     CSignature *signature;
+    CSite *site;
     CRoot *root; /* of its function; NULL while it has none */
     CFunction *taker;
     uint32_t position;   /* of the taker's parameter for which it was made */
-    struct CStub *next;  /* of a frame, of a c.Callback, or among its signature's spare ones */
+    struct CStub *next;  /* of a frame, of a c.Callback, or among its site's spare ones */
     struct CStub *older; /* in CState.stubs */
     ffi_cif retired;
 } CStub;
@@ -115,7 +122,7 @@ static void c_callback_receive(ffi_cif *cif, void *result, void **arguments, voi
         return;
     int error = errno;
     atomic_store_explicit(&state->listener, NULL, memory_order_relaxed);
-    c_order_after(state->vm, state, frame->function);
+    c_order_after(state->vm, frame->function);
     frame->stub = stub;
     frame->arguments = arguments;
     frame->result = result;
@@ -127,21 +134,27 @@ static void c_callback_receive(ffi_cif *cif, void *result, void **arguments, voi
     errno = error;
 }
 
-/* The instance of `answer` in c.src that calls a function of this type. False when out of memory. */
-static bool c_callback_find_answer(const CTransfer *transfer, const CType *type)
+/* NULL when out of memory. */
+static CSite *c_callback_site(const CTransfer *transfer, const CType *type)
 {
     CState *state = transfer->state;
-    CSignature *signature = type->callback;
-    if (signature->answer)
-        return true;
+    Str key = {(const char *)&type->callback, sizeof(void *)};
+    CSite *site = table_get(&state->sites, key);
+    if (site)
+        return site;
+    const CLinked *linked = transfer->function->linked;
     const Type *function = type->kind == C_KEPT ? type->type->arguments[0] : type->type;
-    const Type *types[] = {type_make(state->program, TYPE_TUPLE, function->arguments, signature->count),
-                           function->arguments[signature->count]};
-    Symbol symbol = {0};
-    unit_find(&state->module->unit, STR("answer"), &symbol);
-    Function *answer = vm_function(transfer->vm, state->module, symbol.index, types);
-    signature->answer = answer ? vm_function_value(transfer->vm, answer) : NULL;
-    return signature->answer != NULL;
+    const Type *types[] = {type->callback->as_tuple, function->arguments[type->callback->count]};
+    Function *answer = vm_function(transfer->vm, linked->module, linked->answer, types);
+    Object *value = answer ? vm_function_value(transfer->vm, answer) : NULL;
+    if (!value)
+        return NULL;
+    if (!(site = ARENA_NEW(&state->arena, CSite)) || !table_set(&state->sites, &state->arena, key, site)) {
+        native_out_of_memory(transfer->vm);
+        return NULL;
+    }
+    site->answer = value;
+    return site;
 }
 
 static CStub *c_callback_new_stub(const CTransfer *transfer, const CType *type)
@@ -170,17 +183,18 @@ static CStub *c_callback_new_stub(const CTransfer *transfer, const CType *type)
 static CStub *c_callback_open(const CTransfer *transfer, const CType *type, Object *function)
 {
     CState *state = transfer->state;
-    CRoot *root =
-        c_callback_find_answer(transfer, type) ? c_callback_root(transfer->vm, state, function) : NULL;
+    CSite *site = c_callback_site(transfer, type);
+    CRoot *root = site ? c_callback_root(transfer->vm, state, function) : NULL;
     if (!root)
         return NULL;
-    CStub *stub = type->callback->spare;
+    CStub *stub = site->spare;
     if (stub) {
-        type->callback->spare = stub->next;
+        site->spare = stub->next;
     } else if (!(stub = c_callback_new_stub(transfer, type))) {
         c_callback_unroot(state, root);
         return NULL;
     }
+    stub->site = site;
     stub->root = root;
     state->live_stubs++;
     return stub;
@@ -307,8 +321,8 @@ static void c_callback_free_frame(CFrame *frame)
     for (CStub *stub = frame->lent, *next; stub; stub = next) {
         next = stub->next;
         c_callback_close(stub);
-        stub->next = stub->signature->spare;
-        stub->signature->spare = stub;
+        stub->next = stub->site->spare;
+        stub->site->spare = stub;
     }
     frame->outer = state->spare_frames;
     state->spare_frames = frame;
@@ -323,9 +337,9 @@ static void c_callback_errand(Vm *vm, void *context)
     state->innermost = frame;
     c_order_before(vm, frame->function);
     atomic_store_explicit(&state->listener, c_callback_thread(), memory_order_relaxed);
-    frame->error = c_call_enter(state, frame->function, frame->block);
+    frame->error = c_call_enter(frame->function, frame->block);
     atomic_store_explicit(&state->listener, NULL, memory_order_relaxed);
-    c_order_after(vm, state, frame->function);
+    c_order_after(vm, frame->function);
     state->innermost = frame->outer;
     frame->in_c = false;
     if (frame->ended)
@@ -339,7 +353,9 @@ static void c_callback_errand(Vm *vm, void *context)
 static void c_callback_begin(Vm *vm, Slot *slots)
 {
     CState *state = c_functions_of(vm);
-    CFunction *function = state->functions.items[slots[0].i];
+    if (!state)
+        return;
+    CFunction *function = platform_pointer(slots[0]);
     uint32_t depth = state->innermost ? state->innermost->depth + 1 : 1;
     slots[0].i = 0;
     if (!function->address)
@@ -375,7 +391,7 @@ static void c_callback_awaited(Vm *vm, Slot *slots)
     slots[0].i = stub != NULL;
     slots[1].u = slots[2].u = 0;
     if (stub) {
-        slots[1].object = stub->signature->answer;
+        slots[1].object = stub->site->answer;
         slots[2].object = stub->root->slot.object;
     }
 }

@@ -10,8 +10,7 @@
 typedef struct {
     Root *root;      /* the program's, whose `native/` comes first; may be NULL */
     bool check_only; /* check the signatures, but load nothing: for linking as another system would */
-    Vm *vm;
-    struct CState *state;
+    struct CLinked *linked;
 } CFunctions;
 
 /* Call it once link_next has returned false, and before link_finish. For each C function that the attempt's
@@ -19,14 +18,16 @@ typedef struct {
  * links std.c if that is needed, so the linker must have the platform's library. */
 void c_functions_link(CFunctions *functions, Program *program, Linker *linker);
 
-/* Lets `vm` call them. `functions` must outlive it. */
-void c_functions_attach(CFunctions *functions, Vm *vm);
-/* For VmHost.find_extern, given a FUNCTION_C; false if it was not linked. */
+/* For VmHost.find_extern, given a FUNCTION_C; false if it was not linked. Any VM of the program may ask. */
 bool c_functions_forward(CFunctions *functions, Module *module, uint32_t function, Forward *forward);
+/* A VM needs no preparing. */
+#define c_functions_attach(functions, vm) (void)0
 /* The primitives of std.c. */
 extern const Native c_call_natives[], c_callback_natives[], c_blocking_natives[];
 
-/* Unloads the libraries; after vm_free, and before the program's arena is freed. */
+/* Frees what a VM has kept for its calls; it must not run again. */
+void c_functions_detach(Vm *vm);
+/* Unloads the libraries; after that, and before the program's arena is freed. */
 void c_functions_close(CFunctions *functions);
 
 #endif

@@ -41,24 +41,27 @@ void c_order_before(Vm *vm, CFunction *function)
     Platform *platform = platform_of(vm);
     if (function->silent || !(platform->output.size || platform->output.shared))
         return;
-    if (!function->drains) {
+    /* Workers may lose each other's counts, which only costs a write. */
+    unsigned drains = atomic_load_explicit(&function->drains, memory_order_relaxed);
+    if (!drains) {
         output_share(platform);
         return;
     }
-    function->drains -= function->drains != C_ALWAYS_DRAINS;
+    if (drains != C_ALWAYS_DRAINS)
+        atomic_store_explicit(&function->drains, drains - 1, memory_order_relaxed);
     output_drain(platform);
 }
 
-void c_order_flush(const CState *state)
+void c_order_flush(const CLibraries *libraries)
 {
-    for (size_t i = 0; i < state->libraries.runtime_count; i++)
-        state->libraries.runtimes[i].flush(state->libraries.runtimes[i].output);
+    for (size_t i = 0; i < libraries->runtime_count; i++)
+        libraries->runtimes[i].flush(libraries->runtimes[i].output);
     fflush(stdout);
 }
 
-void c_order_after(Vm *vm, const CState *state, const CFunction *function)
+void c_order_after(Vm *vm, const CFunction *function)
 {
     /* While some of Lang's text is in `stdout`, its next write flushes that first. */
     if (!function->silent && !platform_of(vm)->output.shared)
-        c_order_flush(state);
+        c_order_flush(&function->linked->libraries);
 }

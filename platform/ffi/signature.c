@@ -232,6 +232,9 @@ static bool c_signature_read(CReader *reader, CSignature *signature, const Type 
                                1 << C_VOID | (callback ? C_FIELDS : C_GIVEN)) ||
         !c_signature_take(reader, STR("(")))
         return false;
+    if (callback &&
+        !(signature->as_tuple = type_make(reader->program, TYPE_TUPLE, function->arguments, count)))
+        return false;
     if (callback && signature->result.has_text) {
         text_add(reader->cause, STR("a callback cannot give C a string"));
         return false;

@@ -52,10 +52,7 @@ struct CSignature {
     size_t block_size;
     bool blocking, has_callback, has_ref;
     ffi_cif cif;
-
-    /* Of a callback's, for callback.c. */
-    struct Object *answer;
-    struct CStub *spare;
+    const Type *as_tuple; /* of a callback: all its parameters in Lang */
 };
 
 enum { C_BLOCK_ALIGNMENT = 16 };

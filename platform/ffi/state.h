@@ -11,39 +11,47 @@
 #include "platform/ffi/signature.h"
 #include "vm/vm.h"
 
-typedef struct {
-    const UnitFunction *declaration;
-    CSignature signature;
-    CAddress *address; /* NULL if it is optional and missing */
-    Str absence;       /* then, why */
-    bool silent;       /* it prints nothing, and does not wait */
-    uint32_t drains;   /* how many more of its calls write out what `print` has buffered; see order.c */
-} CFunction;
-
-/* Its memory is the C library's, since a blocking call may outlast the VM and its allocator. */
-typedef struct CState {
+/* What linking leaves, which any number of VMs may use. Its memory is the C library's, since a blocking call
+ * may outlast them and their allocator. */
+typedef struct CLinked {
     Arena arena;
     CLibraries libraries;
-    VECTOR(CFunction *) functions; /* by token */
-    Table tokens;                  /* by the address of a function's declaration */
-    Program *program;
+    Table functions;            /* by the address of the declaration */
+    Module *module;             /* std.c */
+    uint32_t answer;            /* its function of that name */
+    atomic_uint blocking_calls; /* that may still use a library or a signature */
+} CLinked;
+
+/* Its address is its token. */
+typedef struct {
+    CLinked *linked;
+    const UnitFunction *declaration;
+    CSignature signature;
+    CAddress *address;  /* NULL if it is optional and missing */
+    Str absence;        /* then, why */
+    bool silent;        /* it prints nothing, and does not wait */
+    atomic_uint drains; /* how many more of its calls write out what `print` has buffered; see order.c */
+} CFunction;
+
+/* What one VM keeps. */
+typedef struct CState {
     Vm *vm;
-    Module *module; /* std.c */
-    Text failure;   /* why the last call of a function that is present failed */
+    Text failure; /* why the last call of a function that is present failed */
     int last_errno;
 
-    /* callback.c */
+    /* The rest is callback.c's. */
+    Arena arena;
+    Table sites; /* by the address of a callback's signature */
     struct CFrame *innermost, *spare_frames;
     struct CRoot *spare_roots;
     struct CStub *stubs;
     size_t live_stubs;
-    /* These three are all that another thread touches. */
+    /* These two are all that another thread touches. */
     _Atomic(void *) listener;      /* the thread that may call back now, or NULL */
     _Atomic(struct CStub *) stray; /* a callback that could not be run, until that is thrown */
-    atomic_uint blocking_calls;    /* that may still use a library or a signature */
 } CState;
 
-/* NULL if the program declares no C function. */
+/* Made on first use. NULL when out of memory, which the VM has then been told. */
 CState *c_functions_of(Vm *vm);
 
 /* ---- value.c: converting values. Each function that fails has set CState.failure, or run out of memory.
@@ -82,7 +90,7 @@ bool c_value_collect(CTransfer *transfer, const Slot *arguments, char *block, Sl
 /* ---- call.c ---- */
 
 /* Calls the function with a block that has been filled, and gives `errno`. Any thread may use it. */
-int c_call_enter(const CState *state, CFunction *function, char *block);
+int c_call_enter(CFunction *function, char *block);
 /* Leaves the `(bool, R)` of a primitive that ends a call. */
 void c_call_conclude(CTransfer *transfer, Slot *slots, char *block);
 
@@ -91,9 +99,9 @@ void c_call_conclude(CTransfer *transfer, Slot *slots, char *block);
 void c_order_classify(CFunction *function, Str symbol);
 /* Around each stretch of C code on the VM's thread. */
 void c_order_before(Vm *vm, CFunction *function);
-void c_order_after(Vm *vm, const CState *state, const CFunction *function);
+void c_order_after(Vm *vm, const CFunction *function);
 /* Writes what C has buffered. Any thread may use it. */
-void c_order_flush(const CState *state);
+void c_order_flush(const CLibraries *libraries);
 
 /* ---- callback.c ---- */
 
