@@ -1,12 +1,14 @@
 stdlib_modules += \
 	stdlib/date.src \
 	stdlib/random.src \
+	stdlib/stream.src \
 	stdlib/url.src
 
 stdlib_modules += \
 	stdlib/assets/assets.src
 
 stdlib_modules += \
+	stdlib/cli/cli-completion.src \
 	stdlib/cli/cli-help.src \
 	stdlib/cli/cli-parser.src \
 	stdlib/cli/cli.src
@@ -27,6 +29,22 @@ stdlib_modules += \
 	stdlib/core/core-sort.src \
 	stdlib/core/core-string.src \
 	stdlib/core/core.src
+
+stdlib_modules += \
+	stdlib/csv/csv-scanner.src \
+	stdlib/csv/csv-table.src \
+	stdlib/csv/csv-writer.src \
+	stdlib/csv/csv.src
+
+stdlib_modules += \
+	stdlib/encoding/encoding-digits.src \
+	stdlib/encoding/encoding-text.src \
+	stdlib/encoding/encoding.src
+
+stdlib_modules += \
+	stdlib/glob/glob-compiler.src \
+	stdlib/glob/glob-machine.src \
+	stdlib/glob/glob.src
 
 stdlib_modules += \
 	stdlib/hash/hash.src
@@ -52,6 +70,20 @@ stdlib_modules += \
 	stdlib/regex/regex-program.src \
 	stdlib/regex/regex-survey.src \
 	stdlib/regex/regex.src
+
+stdlib_modules += \
+	stdlib/toml/toml-parser.src \
+	stdlib/toml/toml-reader.src \
+	stdlib/toml/toml-scanner.src \
+	stdlib/toml/toml-words.src \
+	stdlib/toml/toml-writer.src \
+	stdlib/toml/toml.src
+
+stdlib_modules += \
+	stdlib/walk/walk-names.src \
+	stdlib/walk/walk-read.src \
+	stdlib/walk/walk-write.src \
+	stdlib/walk/walk.src
 
 stdlib_modules += \
 	stdlib/xml/xml-declarations.src \

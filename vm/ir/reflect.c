@@ -263,6 +263,21 @@ static void reflect_by_making(const Reflection *r)
     reflect_each_case(r, r->in.first, reflect_make);
 }
 
+static void reflect_declare(const Reflection *r, Fields fields)
+{
+    for (uint32_t i = 0; i < fields.count; i++) {
+        ir_inputs(r->builder, ir_part(r->in, 1, r->in.count - 1));
+        reflect_describe(r, fields, i);
+        reflect_call(r, "declared", fields.types[i], r->out);
+    }
+    reflect_return(r, r->out);
+}
+
+static void reflect_by_declaration(const Reflection *r)
+{
+    reflect_each_case(r, r->in.first, reflect_declare);
+}
+
 /* (a `_by_value` function, the name of its `_by_kind`, an object) -> that one for the object's type. */
 static void reflect_resolve(Vm *vm, Slot *slots)
 {
@@ -288,12 +303,13 @@ static void reflect_by_value(const Reflection *r)
 bool reflect_build(Builder *builder, Function *function)
 {
     static const struct {
-        char ending[12];
+        char ending[16];
         void (*expand)(const Reflection *r);
     } forms[] = {{"_by_kind", reflect_by_kind},
                  {"_by_field", reflect_by_field},
                  {"_by_value", reflect_by_value},
-                 {"_by_making", reflect_by_making}};
+                 {"_by_making", reflect_by_making},
+                 {"_by_declaration", reflect_by_declaration}};
     Str name = function->row->name;
     for (size_t i = 0; i < COUNT_OF(forms) && function->row->generics.count; i++) {
         Str ending = str_from(forms[i].ending);
