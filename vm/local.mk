@@ -9,6 +9,7 @@ vm_sources += \
 	vm/primitive.c vm/primitive.h \
 	vm/run.c \
 	vm/safepoint.c vm/safepoint.h \
+	vm/sibling.c vm/sibling.h \
 	vm/state.h \
 	vm/tier.c vm/tier.h \
 	vm/trace.c vm/trace.h \
@@ -62,6 +63,14 @@ vm_sources += \
 	vm/jit/translate.c \
 	vm/jit/translator.h \
 	vm/jit/x64.c
+
+vm_sources += \
+	vm/message/explain.c \
+	vm/message/message.h \
+	vm/message/pack.c \
+	vm/message/state.h \
+	vm/message/trace.c \
+	vm/message/unpack.c
 
 vm_sources += \
 	vm/threaded/actions.def \

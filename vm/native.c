@@ -118,7 +118,7 @@ void native_out_of_memory(Vm *vm)
 /* The charge comes out of the fuel, so the next call or round of a loop sees it. */
 void native_charge(Vm *vm, uint64_t steps)
 {
-    if (vm->budget != VM_NO_BUDGET)
+    if (vm->budget != VM_NO_BUDGET || vm_alarm_is_raised(vm))
         vm->fuel -= (int64_t)(steps < INT32_MAX ? steps : INT32_MAX);
 }
 
@@ -172,6 +172,11 @@ bool native_add_root(Vm *vm, Slot *slot)
 const Allocator *native_allocator(const Vm *vm)
 {
     return &vm->allocator;
+}
+
+const Lock *native_program_lock(const Vm *vm)
+{
+    return &vm->program->lock;
 }
 
 uint64_t native_seed(const Vm *vm)

@@ -14,6 +14,7 @@
 #ifndef VM_NATIVE_H
 #define VM_NATIVE_H
 
+#include "base/lock.h"
 #include "base/text.h"
 
 typedef struct Vm Vm;
@@ -123,6 +124,8 @@ String *native_fix_bytes(Vm *vm, List *bytes);
 bool native_add_root(Vm *vm, Slot *slot);
 
 const Allocator *native_allocator(const Vm *vm);
+/* Guards what the VMs of one program share. */
+const Lock *native_program_lock(const Vm *vm);
 /* The seed of this VM's maps. */
 uint64_t native_seed(const Vm *vm);
 

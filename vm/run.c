@@ -3,6 +3,7 @@
  */
 #include "vm/heap/collect.h"
 #include "vm/jit/jit.h"
+#include "vm/sibling.h"
 #include "vm/threaded/interpret.h"
 #include "vm/tier.h"
 
@@ -48,6 +49,16 @@ static Next run_fail(Vm *vm, Call *call)
     return next;
 }
 
+/* As translate_alarm has compiled code do. */
+static bool run_out_of_patience(Vm *vm)
+{
+    if (vm_alarm_is_raised(vm)) {
+        vm_excuse_alarm(vm);
+        vm->patience--;
+    }
+    return vm->patience <= 0;
+}
+
 /* False if the budget is spent. Slices vary, so that samples do not keep in step with a loop. */
 static bool run_refuel(Vm *vm)
 {
@@ -57,6 +68,8 @@ static bool run_refuel(Vm *vm)
         slice = slice < left ? slice : left;
         vm->budget = left - slice;
     }
+    if (vm->has_alarm && run_out_of_patience(vm))
+        slice = 0;
     vm->fuel = slice;
     return slice > 0;
 }
@@ -346,6 +359,8 @@ static NO_INLINE Next run_exit(Vm *vm, Call *call, Exit exit)
         fiber->top.safepoint = &vm->finish.safepoint;
         vm_fail(vm, "a task has ended without handing over to another");
         return run_fail(vm, call);
+    case EXIT_ALARM:
+        return (Next){.stop = VM_BUDGET_SPENT};
     case EXIT_POLL:
         return run_poll(vm, call);
     case EXIT_COLLECT:
@@ -413,7 +428,7 @@ bool vm_reenter(Vm *vm)
     Call *call = vm->on_errand;
     vm->running = NULL;
     VmStop stop;
-    while ((stop = vm_run(vm, call)) == VM_BUDGET_SPENT) {
+    while ((stop = vm_run(vm, call)) == VM_BUDGET_SPENT && !vm->has_alarm) {
         vm->overdrawn = true;
         vm_set_budget(vm, INT32_MAX);
     }

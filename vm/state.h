@@ -2,6 +2,8 @@
 #ifndef VM_STATE_H
 #define VM_STATE_H
 
+#include <stdatomic.h>
+
 #include "base/assert.h"
 #include "vm/fiber.h"
 #include "vm/function.h"
@@ -26,6 +28,7 @@ typedef enum {
     EXIT_TO_COMPILED,    /* an interpreted function has returned to a compiled one */
     EXIT_TO_INTERPRETED, /* and the other way */
     EXIT_FINISHED,       /* the fiber's first function has returned */
+    EXIT_ALARM,          /* compiled code has run out of patience, and can never go on */
     /* From here on, with the key of a safepoint. */
     EXIT_POLL,      /* the fuel has run out */
     EXIT_COLLECT,   /* the nursery lacks room for as many slots as operand 0 says */
@@ -67,6 +70,7 @@ struct Vm {
     Slot *stack_limit;
     int64_t fuel; /* steps until the next EXIT_POLL or EXIT_ENTER; it is taken from the budget in slices */
     bool attention;
+    atomic_uintptr_t alarm; /* 0, or all ones after vm_alarm */
     Slot *frame;
     const void *exit_key;
     Slot operands[2];
@@ -85,7 +89,7 @@ struct Vm {
     VECTOR(Layout *) layouts;      /* by Type.number; likewise */
     Table functions;
     Function *newest_function;
-    uint32_t function_count, instance_count, selector_count;
+    uint32_t instance_count, selector_count;
     Builder *idle_builders;
     uint32_t build_depth; /* of body_for_inlining calls */
     SafepointTable safepoints;
@@ -113,6 +117,9 @@ struct Vm {
     bool stop_waits; /* the call has stopped with `waiting_stop`, which the host hears once all errands end */
     VmStop waiting_stop;
     bool overdrawn; /* the budget was spent, which the host likewise hears later */
+
+    bool has_alarm;
+    int64_t patience; /* how many more it will take to stop it */
 
     Tier tier; /* of hot code */
     VmPace pace;
@@ -145,9 +152,14 @@ Slot *vm_global(Vm *vm, Module *module, uint32_t global);
 const Place *vm_place(Vm *vm, const Function *function, uint32_t line, const Place *caller);
 String *vm_static_string(Vm *vm, Str text);
 
+static inline bool vm_alarm_is_raised(Vm *vm)
+{
+    return atomic_load_explicit(&vm->alarm, memory_order_relaxed) != 0;
+}
+
 static inline Module *vm_core(const Vm *vm)
 {
-    return vm->program->modules.items[0];
+    return vm->program->core;
 }
 
 /* The layout of a type that layout_of has already been given, alone or as a part of another. */

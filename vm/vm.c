@@ -142,7 +142,7 @@ void *vm_fail_heap_limit(Vm *vm)
 
 void *vm_fail_type(Vm *vm)
 {
-    if (vm->program->arena.failed)
+    if (program_failed(vm->program))
         return vm_fail_memory(vm);
     return vm_fail(
         vm,
@@ -159,7 +159,8 @@ void vm_break(Vm *vm)
 void vm_recover(Vm *vm)
 {
     vm->failed = vm->broken;
-    vm->arena.failed = vm->program->arena.failed = false;
+    vm->arena.failed = false;
+    program_recover(vm->program);
 }
 
 void *vm_allocate(Vm *vm, size_t size)
@@ -181,7 +182,6 @@ const Binding *vm_binding(Vm *vm, Module *module, uint32_t import)
 
 ModuleState *vm_module_state(Vm *vm, Module *module)
 {
-    ASSERT(vm->program->modules.items[module->number] == module);
     while (vm->modules.count <= module->number)
         if (!VECTOR_PUSH(&vm->arena, vm->modules, NULL))
             return vm_fail_memory(vm);

@@ -313,10 +313,14 @@ static void tables_closure_parameters(Compiler *compiler, const Routine *body, U
     for (const Node *pattern = body->parameters; pattern; pattern = pattern->next)
         row->parameters[row->parameter_count++] =
             (Member){.type = tables_type(compiler, pattern->type), .fallback = NO_INDEX};
-    for (uint32_t i = 0; i < row->capture_count; i++)
+    /* A capture's name serves only the message that says why it cannot be copied to a worker. */
+    for (uint32_t i = 0; i < row->capture_count; i++) {
+        const Local *local = body->captures.items[i];
         row->parameters[row->parameter_count++] =
-            (Member){.type = tables_type(compiler, tables_local_type(compiler, body->captures.items[i])),
+            (Member){.name = local->name ? local->name->text : STR(""),
+                     .type = tables_type(compiler, tables_local_type(compiler, local)),
                      .fallback = NO_INDEX};
+    }
 }
 
 static UnitFunction tables_function(Compiler *compiler, const Routine *body)

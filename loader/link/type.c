@@ -10,14 +10,14 @@ typedef struct {
         Type type;
         char bytes[sizeof(Type) + 8 * sizeof(Type *)];
     } small;
-} Draft;
+} TypeDraft;
 
 static size_t type_bytes(uint32_t count)
 {
     return offsetof(Type, arguments) + count * sizeof(Type *);
 }
 
-static bool type_begin(Program *program, Draft *draft, TypeKind kind, uint32_t count)
+static bool type_begin(Program *program, TypeDraft *draft, TypeKind kind, uint32_t count)
 {
     if (count >= LIMIT_TYPE_SIZE)
         return false;
@@ -66,7 +66,7 @@ static const Type *type_intern(Program *program, Type *type)
     return copy && table_set(&program->types, &program->arena, type_key(copy), copy) ? copy : NULL;
 }
 
-static const Type *type_finish(Program *program, Draft *draft)
+static const Type *type_finish(Program *program, TypeDraft *draft)
 {
     lock_take(&program->lock);
     const Type *type = type_intern(program, draft->type);
@@ -79,7 +79,7 @@ static const Type *type_finish(Program *program, Draft *draft)
 static const Type *type_build(Program *program, TypeKind kind, Module *module, uint32_t index,
                               const Type *const *arguments, uint32_t count)
 {
-    Draft draft;
+    TypeDraft draft;
     if (!type_begin(program, &draft, kind, count))
         return NULL;
     draft.type->module = module;
@@ -116,7 +116,7 @@ static const Type *type_of_row(Program *program, Module *module, uint32_t type)
 
     const UnitType *row = unit_type(&module->unit, type);
     const Binding *named = row->kind == TYPE_NAMED ? program_binding(program, module, row->index) : NULL;
-    Draft draft;
+    TypeDraft draft;
     if ((row->kind == TYPE_NAMED && !named) || !type_begin(program, &draft, (TypeKind)row->kind, row->count))
         return NULL;
     draft.type->module = named ? named->module : NULL;
@@ -146,7 +146,7 @@ const Type *type_substitute(Program *program, const Type *type, const Type *cons
         return type;
     if (type->kind == TYPE_PARAMETER)
         return arguments[type->index];
-    Draft draft;
+    TypeDraft draft;
     if (!type_begin(program, &draft, (TypeKind)type->kind, type->count))
         return NULL;
     draft.type->module = type->module;

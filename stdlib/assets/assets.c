@@ -52,9 +52,11 @@ static void assets_read(Vm *vm, Slot *slots)
     text_add(&path, name);
     error.failed = path.failed;
     RootStatus status = ROOT_ABSENT;
+    lock_take(native_program_lock(vm));
     if (root && !path.failed && assets_is_name(name))
         status = root->read(root, text_str(&path), false, &content, &error);
     assets_return(vm, slots, root, status, content, &error);
+    lock_release(native_program_lock(vm));
     text_free(&path);
 }
 
@@ -65,6 +67,7 @@ static void assets_list(Vm *vm, Slot *slots)
     Arena scratch = {.allocator = *native_allocator(vm)};
     Text names = {.allocator = scratch.allocator}, error = names;
     RootPaths paths = {0};
+    lock_take(native_program_lock(vm));
     bool listed = !root || root_list(root, STR(ROOT_ASSETS), &scratch, &paths, &error);
     for (uint32_t i = 0; listed && i < paths.count; i++) {
         Str name = str_slice(paths.items[i], STR(ROOT_ASSETS).size, paths.items[i].size);
@@ -75,6 +78,7 @@ static void assets_list(Vm *vm, Slot *slots)
     }
     error.failed |= names.failed;
     assets_return(vm, slots, root, listed ? ROOT_FOUND : ROOT_FAILED, text_str(&names), &error);
+    lock_release(native_program_lock(vm));
     text_free(&names);
     arena_free(&scratch);
 }

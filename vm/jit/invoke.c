@@ -19,6 +19,14 @@ static void invoke_receive(Translator *t, uint32_t position, Value value)
     registers_hold(t->r, reg, value);
 }
 
+static bool invoke_may_recur(const Body *body)
+{
+    for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++)
+        if (ir_is_call(node) && node->op != IR_NATIVE)
+            return true;
+    return false;
+}
+
 /* A small frame fits in the slack past the limit, so the check needs no addition. Both checks leave as a
  * call that has not begun: the driver grows the stack or refuels, and enters at `body`. */
 void invoke_prologue(Translator *t)
@@ -43,6 +51,8 @@ void invoke_prologue(Translator *t)
     machine_load(a, SCRATCH, constant((intptr_t)t->builder->function));
     assembler_jump(a, translate_stub(t, STUB_ENTER));
     a->section = section;
+    if (t->builder->vm->has_alarm && invoke_may_recur(body))
+        translate_alarm(t);
 
     /* The analysis has left the liveness at the start of the body. */
     for (uint32_t i = 0; i < body->parameter_count && i < MACHINE_ARGUMENTS; i++)

@@ -125,6 +125,27 @@ static void translate_switch(Translator *t, const IrNode *node)
         machine_switch(t->a, ways, table->count);
 }
 
+/* A VM that stops for an alarm never goes on, so this needs no safepoint, spills nothing and hinders no pass.
+ * A raised alarm is above every frame, which makes the test one comparison. */
+void translate_alarm(Translator *t)
+{
+    Assembler *a = t->a;
+    if (!t->builder->vm->has_alarm)
+        return;
+    Mark raised = assembler_mark(a);
+    machine_branch(a, IF_BELOW, false, FRAME, IN_VM(alarm), raised);
+    Mark back = assembler_here(a);
+    Section section = translate_out_of_line(t, raised);
+    machine_store(a, IN_VM(alarm), constant(0));
+    machine_load(a, SCRATCH, IN_VM(patience));
+    machine_arithmetic(a, IR_ADD, SCRATCH, SCRATCH, constant(-1), 0);
+    machine_store(a, IN_VM(patience), in_register(SCRATCH));
+    machine_branch(a, IF_LT, true, SCRATCH, constant(0), back);
+    machine_load(a, SPARE, constant(EXIT_ALARM));
+    assembler_jump(a, translate_stub(t, STUB_EXIT));
+    a->section = section;
+}
+
 /* A handler has no way in but from the driver, and finds every value in its slot. */
 static void translate_label(Translator *t, const IrNode *node)
 {
@@ -142,6 +163,7 @@ static void translate_label(Translator *t, const IrNode *node)
     registers_enter_loop(r, node);
     machine_align(t->a);
     t->labels[node->label] = assembler_here(t->a);
+    translate_alarm(t);
 }
 
 /* The fuel is counted in memory, which leaves its register to the loop. Only the slow path spills, so a

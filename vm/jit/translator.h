@@ -34,6 +34,8 @@ Mark translate_stub(Translator *t, Stub stub);
 Safepoint *translate_safepoint(Translator *t, const IrNode *node, Mark key, Mark resume);
 /* Leaves for the driver, which goes on at `resume` if there is one. */
 void translate_exit(Translator *t, const IrNode *node, Exit exit, Mark resume);
+/* Tests for vm_alarm, if the VM has one. */
+void translate_alarm(Translator *t);
 /* Goes to the section of stubs and binds `mark` there. Returns the section to come back to. */
 Section translate_out_of_line(Translator *t, Mark mark);
 /* Branches on the node's first two inputs. Its operands are chosen first, so that an edge can be prepared. */
