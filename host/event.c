@@ -96,7 +96,8 @@ static void event_write_output(Vm *vm, Slot *slots)
     slots[0].i = 0;
 }
 
-/* fn output_error(code: int) -> string, which nothing reaches, as an event cannot fail */
+/* fn output_error(code: int) -> string, which nothing reaches, as an event cannot fail. It also stands in for
+ * output_waiter, which is as far out of reach. */
 static void event_output_error(Vm *vm, Slot *slots)
 {
     slots[0].string = native_copy_string(vm, STR("cannot write the output"));
@@ -130,9 +131,7 @@ static void event_extern_name(Vm *vm, Slot *slots)
 }
 
 const Native host_event_natives[] = {
-    {CORE_MODULE ".write_output", event_write_output},
-    {CORE_MODULE ".output_error", event_output_error},
-    {HOST_MODULE ".request", event_request},
-    {HOST_MODULE ".extern_name", event_extern_name},
-    {0},
+    {CORE_MODULE ".write_output", event_write_output},  {CORE_MODULE ".output_error", event_output_error},
+    {CORE_MODULE ".output_waiter", event_output_error}, {HOST_MODULE ".request", event_request},
+    {HOST_MODULE ".extern_name", event_extern_name},    {0},
 };

@@ -2,6 +2,7 @@
 #include "platform/descriptor.h"
 
 #include "platform/port.h"
+#include "platform/signals.h"
 
 /* libuv counts in an int, macOS refuses more than INT_MAX, and so do some Windows pipes far below it. */
 enum { LARGEST_TRANSFER = 16 << 20 };
@@ -21,8 +22,7 @@ void descriptor_stat(uv_file file, uv_stat_t *info)
 
 uv_file descriptor_open(const char *path, int flags, int mode, uv_stat_t *info)
 {
-    uv_fs_t request;
-    uv_file file = descriptor_result(&request, uv_fs_open(NULL, &request, path, flags, mode, NULL));
+    uv_file file = port_open(path, flags, mode);
     if (file < 0)
         return file;
     descriptor_stat(file, info);
@@ -50,25 +50,33 @@ ssize_t descriptor_read(uv_file file, char *buffer, size_t size, int64_t offset)
         return count;
     uv_buf_t piece = descriptor_buffer(buffer, size);
     /* Reading is the one call that libuv does not repeat after a signal. */
-    do {
+    for (;;) {
         uv_fs_t request;
         count = descriptor_result(&request, uv_fs_read(NULL, &request, file, &piece, 1, offset, NULL));
-    } while (count == UV_EINTR || (count == UV_EAGAIN && port_await(file, false) == 0));
-    return count;
+        if (count != UV_EINTR && count != UV_EAGAIN)
+            return count;
+        int code = count == UV_EAGAIN            ? port_await(file, false)
+                   : signals_allows_interrupts() ? UV_ECANCELED
+                                                 : 0;
+        if (code)
+            return code;
+    }
+}
+
+int descriptor_write_on(uv_file file, Str *rest)
+{
+    int code = 0;
+    while (!code && rest->size) {
+        ssize_t count = port_write(file, descriptor_buffer(rest->bytes, rest->size));
+        if (count > 0)
+            *rest = str_slice(*rest, (size_t)count, rest->size);
+        else
+            code = count == UV_EAGAIN ? port_await(file, true) : count ? (int)count : UV_EIO;
+    }
+    return code;
 }
 
 int descriptor_write(uv_file file, Str bytes)
 {
-    while (bytes.size) {
-        uv_fs_t request;
-        uv_buf_t piece = descriptor_buffer(bytes.bytes, bytes.size);
-        int count = descriptor_result(&request, uv_fs_write(NULL, &request, file, &piece, 1, -1, NULL));
-        if (count > 0)
-            bytes = str_slice(bytes, (size_t)count, bytes.size);
-        else if (count == UV_EOF) /* libuv's name for ERROR_BROKEN_PIPE */
-            return UV_EPIPE;
-        else if (count != UV_EAGAIN || port_await(file, true) != 0)
-            return count ? count : UV_EIO;
-    }
-    return 0;
+    return descriptor_write_on(file, &bytes);
 }

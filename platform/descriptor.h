@@ -21,6 +21,8 @@ int descriptor_close(uv_file file);
 ssize_t descriptor_read(uv_file file, char *buffer, size_t size, int64_t offset);
 /* Writes all of `bytes`. A pipe without a reader gives UV_EPIPE on every system. */
 int descriptor_write(uv_file file, Str bytes);
+/* The same, and leaves in `*rest` what a failure has kept it from writing. */
+int descriptor_write_on(uv_file file, Str *rest);
 
 static inline bool descriptor_is_regular(const uv_stat_t *info)
 {

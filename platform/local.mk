@@ -2,6 +2,7 @@ platform_modules += \
 	platform/ffi/c.src
 
 platform_modules += \
+	platform/loop/events-output.src \
 	platform/loop/events-request.src \
 	platform/loop/events-scope.src \
 	platform/loop/events-wait.src \
@@ -27,10 +28,12 @@ platform_modules += \
 	platform/std/os.src \
 	platform/std/path.src \
 	platform/std/process.src \
+	platform/std/signal.src \
 	platform/std/tar-places.src \
 	platform/std/tar-reader.src \
 	platform/std/tar.src \
 	platform/std/task-channel.src \
+	platform/std/task-interrupt.src \
 	platform/std/task-scope.src \
 	platform/std/task.src \
 	platform/std/time.src
@@ -48,6 +51,7 @@ platform_posix_sources += \
 	platform/posix/listener.c \
 	platform/posix/loop.c \
 	platform/posix/port.c \
+	platform/posix/signals.c \
 	platform/posix/spawn.c
 
 platform_sources += \
@@ -58,6 +62,7 @@ platform_sources += \
 	platform/grant.c platform/grant.h \
 	platform/platform.c platform/platform.h \
 	platform/port.h \
+	platform/signals.h \
 	platform/spawn.h \
 	platform/state.h \
 	platform/system.c platform/system.h
@@ -78,8 +83,10 @@ platform_sources += \
 platform_sources += \
 	platform/loop/job.c platform/loop/job.h \
 	platform/loop/listener.h \
+	platform/loop/outlet.c platform/loop/outlet.h \
 	platform/loop/pool.c platform/loop/pool.h \
 	platform/loop/request.c platform/loop/request.h \
+	platform/loop/sentinel.c platform/loop/sentinel.h \
 	platform/loop/stream.c platform/loop/stream.h \
 	platform/loop/stream_file.c \
 	platform/loop/stream_watched.c
@@ -97,7 +104,8 @@ platform_sources += \
 	platform/std/net.c \
 	platform/std/os.c \
 	platform/std/output.c \
-	platform/std/process.c
+	platform/std/process.c \
+	platform/std/signal.c
 
 platform_win32_sources += \
 	platform/win32/c_loader.c \
@@ -106,4 +114,5 @@ platform_win32_sources += \
 	platform/win32/files.c \
 	platform/win32/listener.c \
 	platform/win32/port.c \
+	platform/win32/signals.c \
 	platform/win32/spawn.c

@@ -19,6 +19,7 @@ const Native *const platform_natives[] = {
     clock_natives,
     process_natives,
     net_natives,
+    signal_natives,
     gzip_natives,
     c_call_natives,
     c_callback_natives,

@@ -36,6 +36,12 @@ void port_copy_access(const char *from, const char *to);
 /* The mapping outlives the descriptor. */
 int port_map(uv_file file, size_t size, const char **bytes);
 void port_unmap(const char *bytes, size_t size);
+/* These two and port_lock can be ended by signals_interrupt. `flags` are UV_FS_O_*. */
+uv_file port_open(const char *path, int flags, int mode);
+/* Gives the number of bytes that it has written. */
+ssize_t port_write(uv_file file, uv_buf_t bytes);
+/* How much a write can take without blocking, as far as the system tells. */
+size_t port_room(uv_file file);
 /* Takes an advisory lock. UV_EBUSY if it is taken and `wait` is false. */
 int port_lock(uv_file file, bool shared, bool wait);
 /* Before closing a file that may be locked: makes sure that the lock is free once it is closed. */

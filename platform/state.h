@@ -9,6 +9,8 @@
 
 #include "platform/platform.h"
 
+typedef struct Ear Ear;
+typedef struct Outlet Outlet;
 typedef struct Platform Platform;
 typedef struct Pool Pool;
 typedef struct Request Request;
@@ -23,8 +25,13 @@ typedef struct {
     char *bytes;
     size_t size;
     bool terminal;
-    int error;     /* from a write that no one could be told of */
-    size_t shared; /* how much of it waits in C's `stdout`, in front of `bytes` */
+    int error;          /* from a write that no one could be told of */
+    size_t shared;      /* how much of it waits in C's `stdout`, in front of `bytes` */
+    int stderr_error;   /* from a write to standard error that was left to a thread */
+    bool unread;        /* standard output has no reader, and `interruptible` has been told */
+    Outlet *blocked[2]; /* standard output and standard error, while they are */
+    size_t unchecked;   /* how much has been printed since a writer last had the chance to be cancelled */
+    Slot waiter;        /* the scheduler's function for a task that has to wait for an outlet */
 } Output;
 
 struct Platform {
@@ -36,11 +43,13 @@ struct Platform {
     Text answer; /* holds what the system says until it is copied to the heap */
 
     bool has_tasks;   /* until it has, a call that blocks holds up no one */
-    bool has_watches; /* such as a timeout's, which a call that may block for long holds up */
+    bool has_watches; /* or work that is cancelled: a call that may block for long holds those up */
     bool ending;
+    Ear *guard;                    /* while `interruptible` is under way */
     uv_loop_t *loop;               /* NULL until it is needed */
     char *read_buffer;             /* that all of the loop's reads pass through */
     Pool *file_pool, *remote_pool; /* NULL until they are needed */
+    int lone_lookups;              /* how many names are being looked up on threads of their own */
     size_t awaited;                /* the number of requests whose waiters have yet to be told */
     Ring done;                     /* those of them that are done */
     Ring requests, streams;
@@ -52,6 +61,13 @@ struct Platform {
 static inline Platform *platform_of(Vm *vm)
 {
     return *native_context(vm, CONTEXT_PLATFORM);
+}
+
+/* Whether a call that may block for long would hold up something else. */
+static inline bool platform_is_busy(const Platform *platform)
+{
+    return platform->has_tasks || platform->has_watches || platform->output.blocked[0] ||
+           platform->output.blocked[1];
 }
 
 /* Keeps a failure to write for platform_flush to tell, unless an earlier one is kept. */
@@ -95,9 +111,18 @@ static inline void ring_remove(Ring *member)
 }
 
 extern const Native clock_natives[], fs_natives[], gzip_natives[], net_natives[], os_natives[],
-    output_natives[], process_natives[], request_natives[], stream_natives[];
+    output_natives[], process_natives[], request_natives[], signal_natives[], stream_natives[];
 
-/* Writes what `print` has buffered, before the program waits. A failure is kept for the next to ask. */
+/* Tells `interruptible` that standard output has no reader. False if that is not under way. */
+bool signal_note_broken_pipe(Platform *platform);
+
+/* Keeps the result of a write to a standard stream, for the next to ask. */
+void output_note_failure(Platform *platform, uv_file file, int code);
+/* Passes on what `print` has buffered, before the program waits. It blocks only if no one else is held up. */
+void output_offer(Platform *platform);
+/* The same, and then waits about that long for it to be written. */
+void output_drain_within(Platform *platform, uint64_t milliseconds);
+/* Writes it all, however long that takes. */
 void output_drain(Platform *platform);
 /* The same, but gives and forgets the failure. */
 int output_flush(Platform *platform);

@@ -7,8 +7,9 @@
 #include "platform/file.h"
 #include "platform/loop/pool.h"
 #include "platform/port.h"
+#include "platform/signals.h"
 
-enum { THREAD_STACK_SIZE = 256 << 10 };
+enum { THREAD_STACK_SIZE = 256 << 10, NANOSECONDS_PER_MILLISECOND = 1000000, MOST_INTERRUPTS = 100 };
 
 void job_end(Job *job, int64_t result)
 {
@@ -24,17 +25,22 @@ int job_new_thread(uv_thread_t *thread, uv_thread_cb run, void *argument)
 static void job_run_thread(void *argument)
 {
     Job *job = argument;
+    if (job->interruptible)
+        signals_allow_interrupts();
     job->outcome = job->work(job);
     uv_mutex_lock(&job->mutex);
     bool abandoned = job->abandoned;
     job->finished = true;
-    if (!abandoned)
+    if (!abandoned) {
         uv_async_send(job->signal);
+        uv_cond_signal(&job->finishing);
+    }
     uv_mutex_unlock(&job->mutex);
     if (!abandoned)
         return;
     if (job->file > DESCRIPTOR_ERROR)
         descriptor_close(job->file);
+    uv_cond_destroy(&job->finishing);
     uv_mutex_destroy(&job->mutex);
     text_free(&job->request.reply);
     free(job);
@@ -46,9 +52,25 @@ static void job_on_signal(uv_async_t *signal)
     /* The thread signals while it holds the mutex, and touches nothing after that. */
     uv_mutex_lock(&job->mutex);
     uv_mutex_unlock(&job->mutex);
+    uv_cond_destroy(&job->finishing);
     uv_mutex_destroy(&job->mutex);
+    port_detach_thread(job->thread);
     request_free_handle(signal);
     job_end(job, job->outcome);
+}
+
+bool job_await(Job *job, uint64_t milliseconds)
+{
+    uv_mutex_lock(&job->mutex);
+    while (!job->finished && milliseconds == JOB_FOR_EVER)
+        uv_cond_wait(&job->finishing, &job->mutex);
+    if (!job->finished && milliseconds)
+        uv_cond_timedwait(&job->finishing, &job->mutex, milliseconds * NANOSECONDS_PER_MILLISECOND);
+    bool finished = job->finished;
+    uv_mutex_unlock(&job->mutex);
+    if (finished)
+        job_on_signal(job->signal);
+    return finished;
 }
 
 bool job_abandon(Job *job)
@@ -58,6 +80,7 @@ bool job_abandon(Job *job)
     uv_mutex_lock(&job->mutex);
     bool abandoned = job->abandoned = !job->finished;
     if (abandoned) {
+        port_detach_thread(job->thread);
         ring_remove(&job->request.ring);
         request_free_handle(job->signal);
     }
@@ -65,10 +88,25 @@ bool job_abandon(Job *job)
     return abandoned;
 }
 
+static bool job_interrupt(Job *job)
+{
+    uv_mutex_lock(&job->mutex);
+    bool possible = job->finished || signals_interrupt(job->thread);
+    uv_mutex_unlock(&job->mutex);
+    return possible;
+}
+
 static void job_cancel(Request *request)
 {
-    if (request->platform->ending)
-        job_abandon((Job *)request);
+    Job *job = (Job *)request;
+    if (request->platform->ending) {
+        job_abandon(job);
+        return;
+    }
+    /* Again and again, as the thread may be on its way to the call that blocks. */
+    for (int i = 0; job->interruptible && i < MOST_INTERRUPTS && job_interrupt(job); i++)
+        if (job_await(job, 1))
+            return;
 }
 
 static int job_start_thread(Job *job, uv_loop_t *loop)
@@ -80,17 +118,18 @@ static int job_start_thread(Job *job, uv_loop_t *loop)
         return code;
     }
     job->signal->data = job;
-    code = uv_mutex_init(&job->mutex);
-    if (!code) {
-        uv_thread_t thread;
-        code = job_new_thread(&thread, job_run_thread, job);
-        if (!code) {
-            port_detach_thread(thread);
-            job->request.cancel = job_cancel;
-            return 0;
-        }
-        uv_mutex_destroy(&job->mutex);
+    if ((code = uv_mutex_init(&job->mutex)) != 0)
+        goto no_mutex;
+    if ((code = uv_cond_init(&job->finishing)) != 0)
+        goto no_condition;
+    if ((code = job_new_thread(&job->thread, job_run_thread, job)) == 0) {
+        job->request.cancel = job_cancel;
+        return 0;
     }
+    uv_cond_destroy(&job->finishing);
+no_condition:
+    uv_mutex_destroy(&job->mutex);
+no_mutex:
     request_free_handle(job->signal);
     return code;
 }
@@ -101,7 +140,7 @@ static void job_withdraw(Request *request)
         job_end((Job *)request, UV_ECANCELED);
 }
 
-static int job_start_elsewhere(Job *job)
+int job_start_elsewhere(Job *job)
 {
     Platform *platform = job->request.platform;
     uv_loop_t *loop;
@@ -125,19 +164,22 @@ void job_start(Job *job)
         job_end(job, UV_ENOMEM);
         return;
     }
-    if (platform->has_tasks || platform->has_watches)
-        job->endless |= job->opens && file_kind(job->paths[0]) == FILE_OTHER;
-    if (platform->has_tasks || (platform->has_watches && (job->endless || job->remote))) {
+    bool busy = platform_is_busy(platform);
+    if (busy && job->opens && file_kind(job->paths[0]) == FILE_OTHER)
+        job->endless = job->interruptible = true;
+    if (platform->has_tasks || (busy && (job->endless || job->remote))) {
         int code = job_start_elsewhere(job);
         /* Work that ends by itself is better done here, late for the other tasks, than not at all. */
-        if (code && job->endless)
-            job_end(job, code);
-        if (!code || job->endless)
+        if (!code)
             return;
+        if (job->endless && !job->remote) {
+            job_end(job, code);
+            return;
+        }
     }
     /* What the program has printed may be the question that it now waits to have answered. */
     if (job->endless || job->remote)
-        output_drain(platform);
+        output_offer(platform);
     job_end(job, job->work(job));
 }
 

@@ -7,16 +7,23 @@
 #include "platform/loop/pool.h"
 #include "platform/port.h"
 
-void *request_new(Vm *vm, Slot *slots, size_t size)
+void *request_new_in(Platform *platform, size_t size)
 {
     Request *request = calloc(1, size);
-    if (!request) {
-        native_out_of_memory(vm);
-        return NULL;
+    if (request) {
+        request->platform = platform;
+        ring_add(&platform->requests, &request->ring);
     }
-    request->platform = platform_of(vm);
-    ring_add(&request->platform->requests, &request->ring);
-    slots[0].i = platform_number(request);
+    return request;
+}
+
+void *request_new(Vm *vm, Slot *slots, size_t size)
+{
+    Request *request = request_new_in(platform_of(vm), size);
+    if (request)
+        slots[0].i = platform_number(request);
+    else
+        native_out_of_memory(vm);
     return request;
 }
 
@@ -189,7 +196,7 @@ static void request_poll(Vm *vm, Slot *slots)
     if (!platform->awaited)
         return;
     if (block && platform->done.next == &platform->done)
-        output_drain(platform);
+        output_offer(platform);
     uv_run(platform->loop, block && platform->done.next == &platform->done ? UV_RUN_ONCE : UV_RUN_NOWAIT);
 }
 

@@ -31,6 +31,8 @@ struct Request {
 /* A zeroed struct of `size` bytes, whose number it leaves as the primitive's result in place of the first
  * argument. NULL when out of memory, which the VM has then been told. */
 void *request_new(Vm *vm, Slot *slots, size_t size);
+/* The same for one that Lang never sees. */
+void *request_new_in(Platform *platform, size_t size);
 /* It may free the request. */
 void request_complete(Request *request, int64_t result);
 /* The `cancel` of an operation that cannot be stopped, and that its task need not stay for. */

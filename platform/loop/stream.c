@@ -115,6 +115,21 @@ static void stream_take_line(Vm *vm, Slot *slots)
     slots[0].string = native_copy_string(vm, line);
 }
 
+/* put_back(stream: int, text: string): in front of the input that has yet to be taken */
+static void stream_put_back(Vm *vm, Slot *slots)
+{
+    Stream *stream = platform_pointer(slots[0]);
+    Text input = {0};
+    text_add(&input, native_str(slots[1].string));
+    text_add(&input, stream_unread(stream));
+    native_charge_bytes(vm, input.size);
+    text_free(&stream->input);
+    stream->input = input;
+    stream->taken = stream->searched = 0;
+    if (input.failed)
+        native_out_of_memory(vm);
+}
+
 /* start_fill(stream: int) -> int: a request for more input, whose result is 0 at the end */
 static void stream_start_fill(Vm *vm, Slot *slots)
 {
@@ -130,11 +145,11 @@ static void stream_start_write(Vm *vm, Slot *slots)
     (stream->is_file ? stream_file_write : stream_watched_write)(vm, slots);
 }
 
-/* start_flush(stream: int) -> int: likewise */
+/* start_flush(stream: int) -> int: likewise. A result of 1 means that there may be more to flush. */
 static void stream_start_flush(Vm *vm, Slot *slots)
 {
     const Stream *stream = platform_pointer(slots[0]);
-    if (stream->output.size)
+    if (stream->output.size || stream->writing)
         stream_file_flush(vm, slots);
     else
         slots[0].i = 0;
@@ -151,6 +166,7 @@ const Native stream_natives[] = {
     {"std.internal.handle.open_standard_input", stream_open_standard_input},
     {"std.internal.handle.take", stream_take},
     {"std.internal.handle.take_line", stream_take_line},
+    {"std.internal.handle.put_back", stream_put_back},
     {"std.internal.handle.start_fill", stream_start_fill},
     {"std.internal.handle.start_write", stream_start_write},
     {"std.internal.handle.start_flush", stream_start_flush},

@@ -30,8 +30,10 @@ typedef struct {
     int64_t offset; /* of the next read, or -1 to read on */
     Text output;    /* has yet to be written */
     Job *job;       /* that is using the descriptor, which must stay open until it ends */
+    bool writing;   /* whether that job is */
     bool closing;
-    bool locked; /* or a lock has at least been asked for */
+    bool stalled; /* a write was cancelled, so closing must not wait to write the rest */
+    bool locked;  /* or a lock has at least been asked for */
 
     /* A watched stream's. */
     Request *waiting; /* for input, or a listener's for a connection */
@@ -59,7 +61,8 @@ void stream_close_all(Platform *platform);
 
 /* NULL when out of memory. A file is `endless` as a job is. */
 Stream *stream_file_new(Platform *platform, uv_file file, const char *name, bool endless);
-/* A job, yet to be started, that keeps the file open. Otherwise it is as request_new. */
+/* A job, yet to be started, that keeps the file open. Otherwise it is as request_new, except that it gives
+ * NULL and leaves the number of an earlier job, if a cancelled task has left one running. */
 Job *stream_file_job(Vm *vm, Slot *slots, JobWork *work);
 void stream_file_fill(Vm *vm, Slot *slots);
 void stream_file_write(Vm *vm, Slot *slots);

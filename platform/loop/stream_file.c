@@ -18,7 +18,7 @@ Stream *stream_file_new(Platform *platform, uv_file file, const char *name, bool
 
 int stream_file_flush_now(Stream *stream)
 {
-    int code = descriptor_write(stream->file, text_str(&stream->output));
+    int code = stream->stalled ? 0 : descriptor_write(stream->file, text_str(&stream->output));
     text_clear(&stream->output);
     return code;
 }
@@ -41,6 +41,7 @@ static int64_t stream_file_after(Job *job, int64_t result)
     Stream *stream = job->subject;
     text_free(&job->request.reply);
     stream->job = NULL;
+    stream->writing = false;
     if (stream->closing)
         stream_file_close(stream);
     return result;
@@ -49,6 +50,12 @@ static int64_t stream_file_after(Job *job, int64_t result)
 Job *stream_file_job(Vm *vm, Slot *slots, JobWork *work)
 {
     Stream *stream = platform_pointer(slots[0]);
+    if (stream->job && stream->job->request.left) {
+        stream->job->request.left = false;
+        stream->job->numbers[1].i = true;
+        slots[0].i = platform_number(stream->job);
+        return NULL;
+    }
     Job *job = job_new(vm, slots, work, 0, 0);
     if (job && stream->job) {
         request_complete(&job->request, UV_EBUSY);
@@ -58,10 +65,17 @@ Job *stream_file_job(Vm *vm, Slot *slots, JobWork *work)
         job->after = stream_file_after;
         job->subject = stream;
         job->endless = stream->endless;
+        job->interruptible = true;
         job->file = stream->file;
         stream->job = job;
     }
     return job;
+}
+
+/* Whether another task has taken it over. It may yet answer the interruption that was meant for the first. */
+static bool stream_file_was_left(const Job *job)
+{
+    return job->numbers[1].i;
 }
 
 static int64_t stream_file_read_work(Job *job)
@@ -79,7 +93,7 @@ static int64_t stream_file_after_read(Job *job, int64_t result)
         stream->offset += result;
     if (result > 0 && !stream_add_input(stream, (Str){job->request.reply.bytes, (size_t)result}))
         result = UV_ENOMEM;
-    return stream_file_after(job, result);
+    return stream_file_after(job, result == UV_ECANCELED && stream_file_was_left(job) ? 1 : result);
 }
 
 void stream_file_fill(Vm *vm, Slot *slots)
@@ -95,7 +109,28 @@ void stream_file_fill(Vm *vm, Slot *slots)
 
 static int64_t stream_file_write_work(Job *job)
 {
-    return descriptor_write(job->file, text_str(&job->request.reply));
+    Str rest = text_str(&job->request.reply);
+    int code = descriptor_write_on(job->file, &rest);
+    job->numbers[0].u = job->request.reply.size - rest.size;
+    return code;
+}
+
+/* What was cancelled goes back in the buffer, so that a later write leaves no gap. 1 asks for another flush.
+ */
+static int64_t stream_file_after_write(Job *job, int64_t result)
+{
+    Stream *stream = job->subject;
+    stream->stalled = result == UV_ECANCELED || job->request.left;
+    if (result == UV_ECANCELED) {
+        Str given = text_str(&job->request.reply);
+        Text rest = {0};
+        text_add(&rest, str_slice(given, (size_t)job->numbers[0].u, given.size));
+        text_add(&rest, text_str(&stream->output));
+        text_free(&stream->output);
+        stream->output = rest;
+    }
+    bool again = stream_file_was_left(job) && (result == 0 || result == UV_ECANCELED);
+    return stream_file_after(job, again ? 1 : result);
 }
 
 void stream_file_flush(Vm *vm, Slot *slots)
@@ -103,6 +138,8 @@ void stream_file_flush(Vm *vm, Slot *slots)
     Stream *stream = platform_pointer(slots[0]);
     Job *job = stream_file_job(vm, slots, stream_file_write_work);
     if (job) {
+        stream->writing = true;
+        job->after = stream_file_after_write;
         job->request.reply = stream->output;
         stream->output = (Text){0};
     }

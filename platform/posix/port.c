@@ -3,11 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #ifdef __linux__
 #include <sys/auxv.h>
@@ -15,11 +17,18 @@
 
 #include "base/hash.h"
 #include "platform/file.h"
+#include "platform/signals.h"
 #include "platform/system.h"
 
 static int port_last_error(void)
 {
     return uv_translate_sys_error(errno);
+}
+
+/* After a call that may block has failed: why, or 0 if it is to be made again. */
+static int port_blocking_error(void)
+{
+    return errno != EINTR ? port_last_error() : signals_allows_interrupts() ? UV_ECANCELED : 0;
 }
 
 bool system_start(int *argc, char ***argv)
@@ -116,13 +125,41 @@ void port_unmap(const char *bytes, size_t size)
     munmap((void *)bytes, size);
 }
 
+uv_file port_open(const char *path, int flags, int mode)
+{
+    for (;;) {
+        int file = open(path, flags | O_CLOEXEC, mode);
+        if (file >= 0 || (file = port_blocking_error()) != 0)
+            return file;
+    }
+}
+
+ssize_t port_write(uv_file file, uv_buf_t bytes)
+{
+    for (;;) {
+        ssize_t count = write(file, bytes.base, bytes.len);
+        if (count >= 0 || (count = port_blocking_error()) != 0)
+            return count;
+    }
+}
+
+size_t port_room(uv_file file)
+{
+    struct stat info;
+    if (fstat(file, &info) != 0 || S_ISREG(info.st_mode))
+        return SIZE_MAX;
+    /* If it has failed, so will the write. */
+    struct pollfd watch = {.fd = file, .events = POLLOUT};
+    return poll(&watch, 1, 0) > 0 ? PIPE_BUF : 0;
+}
+
 int port_lock(uv_file file, bool shared, bool wait)
 {
     /* Not fcntl, whose locks belong to the process and go when any descriptor of the file is closed. */
-    while (flock(file, (shared ? LOCK_SH : LOCK_EX) | (wait ? 0 : LOCK_NB)) != 0)
-        if (errno != EINTR)
-            return errno == EWOULDBLOCK ? UV_EBUSY : port_last_error();
-    return 0;
+    int code = 0;
+    while (!code && flock(file, (shared ? LOCK_SH : LOCK_EX) | (wait ? 0 : LOCK_NB)) != 0)
+        code = errno == EWOULDBLOCK ? UV_EBUSY : port_blocking_error();
+    return code;
 }
 
 void port_unlock(uv_file file)
@@ -147,7 +184,7 @@ ssize_t port_read_terminal(uv_file file, char *buffer, size_t size)
 int port_await(uv_file file, bool writable)
 {
     struct pollfd watch = {.fd = file, .events = writable ? POLLOUT : POLLIN};
-    return poll(&watch, 1, -1) >= 0 || errno == EINTR ? 0 : port_last_error();
+    return poll(&watch, 1, -1) >= 0 ? 0 : port_blocking_error();
 }
 
 void port_reserve_standard_streams(void)

@@ -86,7 +86,7 @@ static void clock_start_alarm(Vm *vm, Slot *slots)
 static void clock_start_sleep(Vm *vm, Slot *slots)
 {
     Platform *platform = platform_of(vm);
-    if (platform->has_tasks || platform->has_watches) {
+    if (platform_is_busy(platform)) {
         clock_start_alarm(vm, slots);
         return;
     }
@@ -104,7 +104,11 @@ static void clock_start_sleep(Vm *vm, Slot *slots)
 }
 
 const Native clock_natives[] = {
-    {"std.time.wall_clock", clock_wall},         {"std.time.steady_clock", clock_steady},
-    {"std.time.start_sleep", clock_start_sleep}, {"std.internal.events.steady_clock", clock_steady},
-    {"std.task.start_alarm", clock_start_alarm}, {0},
+    {"std.time.wall_clock", clock_wall},
+    {"std.time.steady_clock", clock_steady},
+    {"std.time.start_sleep", clock_start_sleep},
+    {"std.internal.events.steady_clock", clock_steady},
+    {"std.task.start_alarm", clock_start_alarm},
+    {"std.process.start_alarm", clock_start_alarm},
+    {0},
 };

@@ -68,6 +68,10 @@ static int64_t fs_after_open(Job *job, int64_t regular)
 {
     if (regular < 0)
         return regular;
+    if (job->request.left) {
+        descriptor_close(job->file);
+        return UV_ECANCELED;
+    }
     Stream *stream = stream_file_new(job->request.platform, job->file, job->paths[0], !regular);
     if (!stream)
         descriptor_close(job->file);
@@ -114,6 +118,13 @@ static void fs_start_lock(Vm *vm, Slot *slots)
         ((Stream *)job->subject)->locked = true;
     }
     job_start(job);
+}
+
+/* is_endless(stream: int) -> bool: whether it is a pipe or device */
+static void fs_is_endless(Vm *vm, Slot *slots)
+{
+    (void)vm;
+    slots[0].i = ((const Stream *)platform_pointer(slots[0]))->endless;
 }
 
 /* seek_stream(stream: int, offset: int) */
@@ -335,6 +346,7 @@ const Native fs_natives[] = {
     {"std.fs.start_open", fs_start_open},
     {"std.fs.start_sync", fs_start_sync},
     {"std.fs.start_lock", fs_start_lock},
+    {"std.fs.is_endless", fs_is_endless},
     {"std.fs.seek_stream", fs_seek_stream},
     {"std.fs.start_stat", fs_start_stat},
     {"std.fs.start_list", fs_start_list},

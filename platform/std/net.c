@@ -6,6 +6,7 @@ enum {
     BACKLOG = 4096,     /* each system lowers it to its own limit */
     LONGEST_NAME = 255, /* libuv would look up the start of a longer one */
     ADDRESS_TEXT_SIZE = 64,
+    MOST_LONE_LOOKUPS = 16,
 };
 
 typedef union {
@@ -60,6 +61,12 @@ static int64_t net_look_up(Job *job)
     return 0;
 }
 
+static int64_t net_after_lone_lookup(Job *job, int64_t result)
+{
+    job->request.platform->lone_lookups--;
+    return result;
+}
+
 /* start_lookup(host: string) -> int: in the reply a space follows each address */
 static void net_start_lookup(Vm *vm, Slot *slots)
 {
@@ -79,6 +86,13 @@ static void net_start_lookup(Vm *vm, Slot *slots)
     if (code)
         request_complete(&job->request, code);
     job->remote = true;
+    /* One that a timeout gives up on must hold up neither the next nor the end of the program. */
+    Platform *platform = platform_of(vm);
+    if (!code && platform->has_watches && platform->lone_lookups < MOST_LONE_LOOKUPS) {
+        platform->lone_lookups++;
+        job->endless = true;
+        job->after = net_after_lone_lookup;
+    }
     job_start(job);
 }
 

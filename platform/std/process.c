@@ -105,7 +105,7 @@ static void process_start_child(Vm *vm, Slot *slots)
     Child *child = request_new(vm, &number, sizeof *child);
     if (!child)
         return;
-    output_drain(platform_of(vm));
+    output_offer(platform_of(vm));
     uv_process_options_t options;
     int code = process_read_launch(slots, &options);
     options.flags |= slots[LAUNCH_SIZE + 3].i ? UV_PROCESS_DETACHED : 0;

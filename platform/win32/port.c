@@ -7,6 +7,7 @@
 #include <shlobj.h>
 #include <stdlib.h>
 
+#include "platform/descriptor.h"
 #include "platform/file.h"
 #include "platform/system.h"
 #include "platform/win32/console.h"
@@ -132,14 +133,40 @@ void port_unmap(const char *bytes, size_t size)
     UnmapViewOfFile(bytes);
 }
 
+uv_file port_open(const char *path, int flags, int mode)
+{
+    uv_fs_t request;
+    return descriptor_result(&request, uv_fs_open(NULL, &request, path, flags, mode, NULL));
+}
+
+ssize_t port_write(uv_file file, uv_buf_t bytes)
+{
+    uv_fs_t request;
+    int count = descriptor_result(&request, uv_fs_write(NULL, &request, file, &bytes, 1, -1, NULL));
+    return count == UV_EOF ? UV_EPIPE : count; /* libuv's name for ERROR_BROKEN_PIPE */
+}
+
+size_t port_room(uv_file file)
+{
+    return GetFileType(port_handle(file)) == FILE_TYPE_PIPE ? 0 : SIZE_MAX;
+}
+
 /* Windows enforces its locks on reads and writes, so ours are on one byte past the end of any file. */
 static const OVERLAPPED port_locked_byte = {.OffsetHigh = 1 << 30};
 
 int port_lock(uv_file file, bool shared, bool wait)
 {
-    OVERLAPPED place = port_locked_byte;
-    DWORD flags = (shared ? 0 : LOCKFILE_EXCLUSIVE_LOCK) | (wait ? 0 : LOCKFILE_FAIL_IMMEDIATELY);
-    return LockFileEx(port_handle(file), flags, 0, 1, 0, &place) ? 0 : port_last_error();
+    /* It tries at intervals, because Wine cannot interrupt a wait for a lock. */
+    enum { LONGEST_PAUSE = 16 };
+    DWORD flags = (shared ? 0 : LOCKFILE_EXCLUSIVE_LOCK) | LOCKFILE_FAIL_IMMEDIATELY;
+    for (DWORD pause = 1;; pause += pause < LONGEST_PAUSE) {
+        OVERLAPPED place = port_locked_byte;
+        int code = LockFileEx(port_handle(file), flags, 0, 1, 0, &place) ? 0 : port_last_error();
+        if (code != UV_EBUSY || !wait)
+            return code;
+        if (SleepEx(pause, TRUE) != 0)
+            return UV_ECANCELED;
+    }
 }
 
 void port_unlock(uv_file file)

@@ -1,0 +1,109 @@
+/* Signals on POSIX systems. */
+#include "platform/signals.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* By default it does nothing, and it is sent only to programs that ask for it. */
+enum { INTERRUPTER = SIGURG };
+
+static const int signals_numbers[] = {
+    [SIGNAL_INTERRUPT] = SIGINT, [SIGNAL_TERMINATE] = SIGTERM,   [SIGNAL_HANGUP] = SIGHUP,
+    [SIGNAL_QUIT] = SIGQUIT,     [SIGNAL_USER1] = SIGUSR1,       [SIGNAL_USER2] = SIGUSR2,
+    [SIGNAL_RESIZE] = SIGWINCH,  [SIGNAL_BROKEN_PIPE] = SIGPIPE,
+};
+
+static struct sigaction signals_action(int number)
+{
+    struct sigaction action = {.sa_handler = SIG_DFL};
+    sigaction(number, NULL, &action);
+    return action;
+}
+
+static void signals_unblock(int number)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
+
+bool signals_is_ignored(SignalKind kind)
+{
+    return signals_action(signals_numbers[kind]).sa_handler == SIG_IGN;
+}
+
+int signals_watch(SignalWatch *watch, uv_signal_cb on_signal)
+{
+    int number = signals_numbers[watch->kind];
+    struct sigaction *before = malloc(sizeof *before);
+    if (!before)
+        return UV_ENOMEM;
+    *before = signals_action(number);
+    int code = uv_signal_start(&watch->handle, on_signal, number);
+    /* Only the first to watch displaces anything. */
+    if (signals_action(number).sa_handler == before->sa_handler)
+        free(before);
+    else
+        watch->displaced = before;
+    return code;
+}
+
+void signals_unwatch(SignalWatch *watch)
+{
+    /* After the last, libuv puts back the default, whatever it found. */
+    int number = signals_numbers[watch->kind];
+    uv_signal_stop(&watch->handle);
+    if (watch->displaced && signals_action(number).sa_handler == SIG_DFL)
+        sigaction(number, watch->displaced, NULL);
+    free(watch->displaced);
+    watch->displaced = NULL;
+}
+
+void signals_end_process(SignalKind kind)
+{
+    if (kind == SIGNAL_BROKEN_PIPE && signals_is_ignored(kind))
+        return;
+    int number = signals_numbers[kind];
+    struct sigaction plain = {.sa_handler = SIG_DFL};
+    sigaction(number, &plain, NULL);
+    signals_unblock(number);
+    raise(number);
+    _exit(128 + number); /* the first process of a container is immune */
+}
+
+/* Such a thread is known by its mask, which lets through only the interrupter, and the two signals that stop
+ * a background job at its terminal. */
+void signals_allow_interrupts(void)
+{
+    sigset_t set;
+    sigfillset(&set);
+    sigdelset(&set, INTERRUPTER);
+    sigdelset(&set, SIGTTIN);
+    sigdelset(&set, SIGTTOU);
+    pthread_sigmask(SIG_SETMASK, &set, NULL);
+}
+
+bool signals_allows_interrupts(void)
+{
+    sigset_t set;
+    return pthread_sigmask(SIG_SETMASK, NULL, &set) == 0 && !sigismember(&set, INTERRUPTER) &&
+           sigismember(&set, SIGWINCH) && sigismember(&set, SIGCONT) && sigismember(&set, SIGXCPU);
+}
+
+static void signals_on_interrupt(int number)
+{
+    (void)number;
+}
+
+bool signals_interrupt(uv_thread_t thread)
+{
+    /* A handler that the host has set is left alone. */
+    struct sigaction found = signals_action(INTERRUPTER), ours = {.sa_handler = signals_on_interrupt};
+    if (found.sa_handler == SIG_DFL || found.sa_handler == SIG_IGN)
+        sigaction(INTERRUPTER, &ours, NULL);
+    else if (found.sa_handler != signals_on_interrupt)
+        return false;
+    return pthread_kill(thread, INTERRUPTER) == 0;
+}
