@@ -69,6 +69,7 @@ stdlib_modules += \
 	stdlib/regex/regex-parser.src \
 	stdlib/regex/regex-program.src \
 	stdlib/regex/regex-survey.src \
+	stdlib/regex/regex-unicode.src \
 	stdlib/regex/regex.src
 
 stdlib_modules += \

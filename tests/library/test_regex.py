@@ -80,7 +80,7 @@ class Regex(harness.Case):
     def test_any_text_is_a_pattern_or_is_refused_with_a_place(self):
         chance = random.Random(2)
         trials = [
-            {"pattern": "".join(chance.choices("()[]{}|*+?^$\\-:<>,Pixu12aé", k=chance.randrange(9))), "groups": 0,
+            {"pattern": "".join(chance.choices("()[]{}|*+?^$\\-:<>,PixupRL12aé", k=chance.randrange(9))), "groups": 0,
              "texts": ["", "a1é"]}
             for _ in range(ROUNDS)
         ]
