@@ -39,6 +39,12 @@ platform_modules += \
 	platform/std/time.src
 
 platform_modules += \
+	platform/term/term-progress.src \
+	platform/term/term-question.src \
+	platform/term/term-text.src \
+	platform/term/term.src
+
+platform_modules += \
 	platform/win32/dirs.win32.src \
 	platform/win32/path_rules.win32.src \
 	platform/win32/programs.win32.src
@@ -46,18 +52,21 @@ platform_modules += \
 platform_posix_sources += \
 	platform/posix/c_loader.c \
 	platform/posix/code_memory.c \
+	platform/posix/environment.c \
 	platform/posix/executable.c \
 	platform/posix/files.c \
 	platform/posix/listener.c \
 	platform/posix/loop.c \
 	platform/posix/port.c \
 	platform/posix/signals.c \
-	platform/posix/spawn.c
+	platform/posix/spawn.c \
+	platform/posix/terminal.c
 
 platform_sources += \
 	platform/code_memory.h \
 	platform/descriptor.c platform/descriptor.h \
 	platform/draft.c platform/draft.h \
+	platform/environment.h \
 	platform/file.c platform/file.h \
 	platform/grant.c platform/grant.h \
 	platform/platform.c platform/platform.h \
@@ -107,12 +116,19 @@ platform_sources += \
 	platform/std/process.c \
 	platform/std/signal.c
 
+platform_sources += \
+	platform/term/footer.c platform/term/footer.h \
+	platform/term/term.c platform/term/term.h \
+	platform/term/terminal.h
+
 platform_win32_sources += \
 	platform/win32/c_loader.c \
 	platform/win32/code_memory.c \
 	platform/win32/console.c platform/win32/console.h \
+	platform/win32/environment.c \
 	platform/win32/files.c \
 	platform/win32/listener.c \
 	platform/win32/port.c \
 	platform/win32/signals.c \
-	platform/win32/spawn.c
+	platform/win32/spawn.c \
+	platform/win32/terminal.c

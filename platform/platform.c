@@ -8,6 +8,7 @@
 #include "platform/loop/request.h"
 #include "platform/loop/stream.h"
 #include "platform/port.h"
+#include "platform/term/term.h"
 
 /* clang-format off */
 const Native *const platform_natives[] = {
@@ -20,6 +21,7 @@ const Native *const platform_natives[] = {
     process_natives,
     net_natives,
     signal_natives,
+    term_natives,
     gzip_natives,
     c_call_natives,
     c_callback_natives,
@@ -50,6 +52,11 @@ bool platform_attach(Vm *vm, const char *const *arguments, size_t count)
     return true;
 }
 
+void platform_name_program(Vm *vm, const char *path)
+{
+    platform_of(vm)->program = path;
+}
+
 void platform_detach(Vm *vm)
 {
     Platform *platform = platform_of(vm);
@@ -57,6 +64,7 @@ void platform_detach(Vm *vm)
         return;
     platform->ending = true;
     output_drain(platform);
+    term_leave(platform, true);
     stream_close_all(platform);
     request_cancel_all(platform);
     stream_close_all(platform); /* the files that were being opened */
@@ -81,6 +89,7 @@ const char *platform_flush(Vm *vm, bool last)
     if (!platform)
         return NULL;
     output_drain(platform);
+    term_leave(platform, last);
     stream_flush_all(platform);
     if (!last)
         return NULL;

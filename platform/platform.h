@@ -7,6 +7,8 @@
 /* Gives `vm` the state that the primitives need, and the list that os.args() returns, which is copied. It
  * makes no system call: buffers and the event loop come with their first use. False when out of memory. */
 bool platform_attach(Vm *vm, const char *const *arguments, size_t count);
+/* Sets the path behind os.program(), which must outlive the VM. Until then it is the executable. */
+void platform_name_program(Vm *vm, const char *path);
 /* Closes all that the program left open, and frees the state; before vm_free. It flushes, but cannot say
  * that this failed. Does nothing if the VM has no platform. */
 void platform_detach(Vm *vm);

@@ -34,8 +34,14 @@ typedef struct {
     Slot waiter;        /* the scheduler's function for a task that has to wait for an outlet */
 } Output;
 
+/* What std.term has to undo; see term.c. */
+typedef struct {
+    bool has_footer, asking, hiding;
+} TermUse;
+
 struct Platform {
     Output output;
+    TermUse term;
     Text unwritten; /* says which write has failed, until the call that made it has been told */
     bool exited;
     int exit_status;
@@ -54,6 +60,7 @@ struct Platform {
     Ring done;                     /* those of them that are done */
     Ring requests, streams;
 
+    const char *program; /* the path that it was run by, or NULL for the executable */
     size_t argument_count;
     const char *arguments[];
 };

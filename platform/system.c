@@ -2,6 +2,7 @@
  * system.h is in posix/port.c and win32/port.c. */
 #include "platform/system.h"
 
+#include "platform/environment.h"
 #include "platform/port.h"
 #include "platform/spawn.h"
 
@@ -91,7 +92,7 @@ static int system_ask(int (*query)(char *buffer, size_t *size), const char *vari
         char *buffer = system_make_room(out, room);
         if (!buffer)
             return UV_ENOMEM;
-        int code = query ? query(buffer, &size) : uv_os_getenv(variable, buffer, &size);
+        int code = query ? query(buffer, &size) : environment_get(variable, buffer, &size);
         /* uv_exepath cuts its answer short without saying so, or on some systems fails in other ways. */
         bool cut = code == UV_ENOBUFS || code == UV_ERANGE || (code == 0 && size + 1 >= room);
         out->size += code || cut ? 0 : size;

@@ -5,6 +5,7 @@
 
 #include "platform/descriptor.h"
 #include "platform/port.h"
+#include "platform/term/footer.h"
 
 /* A reader that is merely slow for a moment must not change the order in which tasks run. */
 enum { PATIENCE_MILLISECONDS = 25 };
@@ -37,7 +38,7 @@ static Str outlet_write_ready(Platform *platform, uv_file file, Str bytes)
                 size--;
         if (!size)
             break;
-        int code = descriptor_write(file, str_slice(bytes, 0, size));
+        int code = footer_write(file, str_slice(bytes, 0, size));
         output_note_failure(platform, file, code);
         bytes = str_slice(bytes, code ? bytes.size : size, bytes.size);
     }
@@ -46,7 +47,7 @@ static Str outlet_write_ready(Platform *platform, uv_file file, Str bytes)
 
 static int64_t outlet_work(Job *job)
 {
-    return descriptor_write(job->file, text_str(&job->request.reply));
+    return footer_write(job->file, text_str(&job->request.reply));
 }
 
 static void outlet_end_wait(Request *request, int result)
@@ -97,7 +98,7 @@ static void outlet_start(Platform *platform, uv_file file, Str bytes)
         request_complete(&job->request, UV_ENOMEM);
     }
     /* Better late for the other tasks than not at all. */
-    output_note_failure(platform, file, descriptor_write(file, bytes));
+    output_note_failure(platform, file, footer_write(file, bytes));
 }
 
 void outlet_await(Platform *platform, uv_file file, uint64_t milliseconds)
@@ -114,7 +115,7 @@ void outlet_write(Platform *platform, uv_file file, Str bytes, bool may_block)
     if (outlet) {
         text_add(&outlet->backlog, bytes);
     } else if (may_block) {
-        output_note_failure(platform, file, descriptor_write(file, bytes));
+        output_note_failure(platform, file, footer_write(file, bytes));
     } else if ((bytes = outlet_write_ready(platform, file, bytes)).size) {
         outlet_start(platform, file, bytes);
         outlet_await(platform, file, PATIENCE_MILLISECONDS);

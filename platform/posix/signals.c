@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "platform/term/terminal.h"
+
 /* By default it does nothing, and it is sent only to programs that ask for it. */
 enum { INTERRUPTER = SIGURG };
 
@@ -59,10 +61,12 @@ void signals_unwatch(SignalWatch *watch)
         sigaction(number, watch->displaced, NULL);
     free(watch->displaced);
     watch->displaced = NULL;
+    terminal_heed_signals();
 }
 
 void signals_end_process(SignalKind kind)
 {
+    terminal_restore();
     if (kind == SIGNAL_BROKEN_PIPE && signals_is_ignored(kind))
         return;
     int number = signals_numbers[kind];

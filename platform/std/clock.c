@@ -109,6 +109,7 @@ const Native clock_natives[] = {
     {"std.time.start_sleep", clock_start_sleep},
     {"std.internal.events.steady_clock", clock_steady},
     {"std.task.start_alarm", clock_start_alarm},
+    {"std.term.start_alarm", clock_start_alarm},
     {"std.process.start_alarm", clock_start_alarm},
     {0},
 };

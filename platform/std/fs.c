@@ -344,6 +344,7 @@ const Native fs_natives[] = {
     {"std.fs.start_read", fs_start_read},
     {"std.fs.start_replace", fs_start_replace},
     {"std.fs.start_open", fs_start_open},
+    {"std.process.start_open", fs_start_open},
     {"std.fs.start_sync", fs_start_sync},
     {"std.fs.start_lock", fs_start_lock},
     {"std.fs.is_endless", fs_is_endless},

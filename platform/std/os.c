@@ -1,4 +1,6 @@
 /* The primitives of std.os and std.dirs: questions about the process that are answered at once. */
+#include "platform/environment.h"
+#include "platform/file.h"
 #include "platform/port.h"
 #include "platform/state.h"
 #include "platform/system.h"
@@ -45,13 +47,22 @@ static void os_variables(Vm *vm, Slot *slots)
     Text *answer = os_begin_answer(vm);
     uv_env_item_t *items;
     int count;
-    answer->failed = uv_os_environ(&items, &count) != 0;
+    answer->failed = environment_list(&items, &count) != 0;
     if (!answer->failed) {
         for (int i = 0; i < count; i++)
             text_format(answer, "%s%c%s%c", items[i].name, 0, items[i].value, 0);
         uv_os_free_environ(items, count);
     }
     os_end_answer(vm, slots, true);
+}
+
+/* set_variable(name: string, value: string?) -> string?: why it could not be set */
+static void os_set_variable(Vm *vm, Slot *slots)
+{
+    const String *name = slots[0].string, *value = slots[1].string;
+    native_charge_bytes(vm, (uint64_t)(name->size + (value ? value->size : 0)));
+    int code = environment_set(name->bytes, value ? value->bytes : NULL);
+    slots[0].string = code ? native_copy_string(vm, str_from(file_error(code))) : NULL;
 }
 
 /* end_program(status: int) */
@@ -70,6 +81,14 @@ static void os_working_dir(Vm *vm, Slot *slots)
 static void os_executable_path(Vm *vm, Slot *slots)
 {
     os_end_answer(vm, slots, system_executable(os_begin_answer(vm)) == 0);
+}
+
+/* program_path() -> string? */
+static void os_program_path(Vm *vm, Slot *slots)
+{
+    const char *given = platform_of(vm)->program;
+    Text *answer = os_begin_answer(vm);
+    os_end_answer(vm, slots, (given ? file_real_path(given, answer) : system_executable(answer)) == 0);
 }
 
 /* process_id() -> int */
@@ -108,10 +127,11 @@ static void os_user_dir(Vm *vm, Slot *slots)
 }
 
 const Native os_natives[] = {
-    {"std.os.argument", os_argument},       {"std.os.variable", os_variable},
-    {"std.os.variables", os_variables},     {"std.os.end_program", os_end_program},
-    {"std.os.working_dir", os_working_dir}, {"std.os.executable_path", os_executable_path},
-    {"std.os.process_id", os_process_id},   {"std.os.system_family", os_system_family},
-    {"std.os.system_name", os_system_name}, {"std.os.system_cpu", os_system_cpu},
-    {"std.dirs.user_dir", os_user_dir},     {0},
+    {"std.os.argument", os_argument},         {"std.os.variable", os_variable},
+    {"std.os.variables", os_variables},       {"std.os.end_program", os_end_program},
+    {"std.os.working_dir", os_working_dir},   {"std.os.executable_path", os_executable_path},
+    {"std.os.process_id", os_process_id},     {"std.os.system_family", os_system_family},
+    {"std.os.system_name", os_system_name},   {"std.os.system_cpu", os_system_cpu},
+    {"std.os.set_variable", os_set_variable}, {"std.os.program_path", os_program_path},
+    {"std.dirs.user_dir", os_user_dir},       {0},
 };

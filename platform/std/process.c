@@ -6,8 +6,11 @@
 #include "platform/loop/stream.h"
 #include "platform/port.h"
 #include "platform/spawn.h"
+#include "platform/term/footer.h"
+#include "platform/term/terminal.h"
 
-/* What a child's stream leads to, unless it is the number of a Stream to become this end of a pipe. */
+/* What a child's stream leads to, unless it is the number of a Stream: a file, or else one to become this end
+ * of a pipe. */
 enum { LEADS_NOWHERE = 0, LEADS_TO_OURS = -1 };
 
 /* A Launch is the tuple that `prepare` in process.src gives. These are the places of its items. */
@@ -15,7 +18,8 @@ enum { LAUNCH_FILE, LAUNCH_ARGUMENTS, LAUNCH_ENVIRONMENT, LAUNCH_FOLDER, LAUNCH_
 
 typedef struct {
     Request request;
-    Spawned *process; /* until the request is done */
+    Spawned *process;  /* until the request is done */
+    bool holds_footer; /* because it may write to the terminal */
 } Child;
 
 /* The strings of a list, and then NULL. They are borrowed, since there is no more use for them once the
@@ -62,13 +66,22 @@ static uv_file process_connect(Stream *stream, bool child_reads)
     return code ? code : ends[!child_reads];
 }
 
+static void process_release_footer(Child *child)
+{
+    if (child->holds_footer)
+        footer_release(false);
+    child->holds_footer = false;
+}
+
 static void process_release(Request *request)
 {
+    process_release_footer((Child *)request);
     spawn_release(((Child *)request)->process);
 }
 
 static void process_on_end(void *request, int64_t status)
 {
+    process_release_footer(request);
     request_complete(request, status);
 }
 
@@ -76,11 +89,16 @@ static int process_start(Child *child, uv_process_options_t options, const Slot 
 {
     uv_loop_t *loop;
     uv_stdio_container_t streams[3] = {0};
+    bool piped[3] = {false};
     int code = request_loop(child->request.platform, &loop);
     for (int i = 0; i < 3 && !code; i++) {
         if (leads[i].i == LEADS_NOWHERE)
             continue;
-        uv_file file = leads[i].i == LEADS_TO_OURS ? i : process_connect(platform_pointer(leads[i]), i == 0);
+        Stream *stream = leads[i].i == LEADS_TO_OURS ? NULL : platform_pointer(leads[i]);
+        uv_file file = !stream ? i : stream->is_file ? stream->file : process_connect(stream, i == 0);
+        piped[i] = stream && !stream->is_file && file >= 0;
+        child->holds_footer |=
+            i > 0 && !stream && !(options.flags & UV_PROCESS_DETACHED) && port_is_terminal(i);
         if (file < 0)
             code = file;
         else
@@ -89,10 +107,14 @@ static int process_start(Child *child, uv_process_options_t options, const Slot 
     options.stdio = streams;
     options.stdio_count = 3;
     child->request.cancel = process_release;
+    if (child->holds_footer)
+        footer_hold();
     if (!code)
         code = spawn_start(loop, &options, process_on_end, child, &child->process);
+    if (code)
+        process_release_footer(child);
     for (int i = 0; i < 3; i++)
-        if (streams[i].data.fd > DESCRIPTOR_ERROR)
+        if (piped[i])
             descriptor_close(streams[i].data.fd);
     return code;
 }
@@ -139,6 +161,7 @@ static void process_hand_over(Vm *vm, Slot *slots)
 {
     uv_process_options_t options;
     int status = 0, code = process_read_launch(slots, &options);
+    terminal_restore(); /* another thread may be reading a password */
     if (!code)
         code = port_hand_over(&options, &status);
     process_free_launch(&options);

@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "host/extend.h"
 #include "platform/grant.h"
+#include "platform/platform.h"
 #include "platform/system.h"
 #include "tools/run/first_memory.h"
 #include "tools/run/profile.h"
@@ -84,6 +86,9 @@ static LangStatus run_configure(Run *run)
     LangStatus status = lang_grant(run->host, grants, options->arguments, options->argument_count);
     if (status != LANG_OK)
         return status;
+    if (!options->packed)
+        platform_name_program(host_vm(run->host),
+                              options->unit_count ? options->units[0].origin : options->program);
     if (options->platform)
         grant_link_as(run->host, str_from(options->platform));
     if (!options->no_jit)
