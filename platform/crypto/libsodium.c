@@ -8,6 +8,6 @@ static bool libsodium_start(void)
     return libsodium.sodium_init() >= 0;
 }
 
-static const Native *const libsodium_natives[] = {NULL};
+static const Native *const libsodium_natives[] = {crypto_natives, digest_natives, NULL};
 
 const OptionalPart libsodium_part = {&libsodium, libsodium_start, libsodium_natives};

@@ -14,4 +14,12 @@ typedef struct {
 
 extern Libsodium libsodium;
 
+extern const Native crypto_natives[];
+extern const Native digest_natives[];
+
+static inline const unsigned char *libsodium_bytes(Str text)
+{
+    return (const unsigned char *)text.bytes;
+}
+
 #endif
