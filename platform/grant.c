@@ -157,7 +157,6 @@ LangStatus lang_grant(LangVm *host, unsigned grants, const char *const *argument
             platform_units,      platform_natives,   grant_link_c_functions, grant_forward_c_function,
             platform_flush,      platform_take_exit, grant_free_vm,          grant_load_library,
             optional_find_native};
-        c_functions_attach(&grant->c_functions, host_vm(host));
         host_link_options(host)->safe = !(grants & LANG_GRANT_C_FUNCTIONS);
     }
     if (grants & LANG_GRANT_JIT)

@@ -19,7 +19,7 @@ enum {
     TOKEN_IS_PREFIX = 4,   /* a unary operator or a sign; also the `|` or `||` that opens a closure */
     TOKEN_IS_POSTFIX = 8,  /* an unwrapping `!`; also the `|` that ends a closure's parameters */
     TOKEN_IS_BRACKET = 16, /* a `<` or `>` around type arguments or type parameters */
-    TOKEN_IS_KEYWORD = 32, /* `module`, `open` or `test` where it starts a declaration */
+    TOKEN_IS_KEYWORD = 32, /* `module`, `open`, `test` or `blocking` where it is a keyword */
 };
 
 typedef struct {

@@ -20,8 +20,6 @@ void c_functions_link(CFunctions *functions, Program *program, Linker *linker);
 
 /* For VmHost.find_extern, given a FUNCTION_C; false if it was not linked. Any VM of the program may ask. */
 bool c_functions_forward(CFunctions *functions, Module *module, uint32_t function, Forward *forward);
-/* A VM needs no preparing. */
-#define c_functions_attach(functions, vm) (void)0
 /* The primitives of std.c. */
 extern const Native c_call_natives[], c_callback_natives[], c_blocking_natives[];
 

@@ -241,6 +241,26 @@ static void test_grants(void)
     lang_free(vm);
 }
 
+/* The host cannot be returned to while C waits for a callback. */
+static void test_c_callbacks(void)
+{
+    LangVm *vm = new_vm("sorting.bc", LANG_GRANT_C_FUNCTIONS);
+    CHECK(lang_declare(vm, "sorting.weights", NULL) == LANG_OK);
+    CHECK(call_json(vm, "sorting.asking", "[]", "true") == LANG_OK);
+    LangHandle call;
+    LangEvent event;
+    CHECK(lang_call(vm, "sorting.leaving", "", 0, &call) == LANG_OK &&
+          lang_next(vm, call, &event) == LANG_OK);
+    CHECK(event == LANG_EVENT_EXIT && lang_end(vm, call) == LANG_OK);
+
+    lang_set_budget(vm, 500);
+    CHECK(lang_call(vm, "sorting.slowly", "", 0, &call) == LANG_OK && lang_next(vm, call, &event) == LANG_OK);
+    CHECK(event == LANG_EVENT_BUDGET && lang_budget(vm) == 0 && lang_collect(vm) == LANG_OK);
+    lang_set_budget(vm, 500);
+    CHECK(finish(vm, call) == LANG_OK && strcmp(lang_event_text(vm, call, NULL), "\"abc\"") == 0);
+    lang_free(vm);
+}
+
 /* ---- Failing allocations ---- */
 
 typedef struct {
@@ -438,10 +458,11 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } tests[] = {
-        {"direct", test_direct},   {"malformed-json", test_malformed_json},
-        {"handles", test_handles}, {"interleaving", test_interleaving},
-        {"grants", test_grants},   {"allocation", test_allocation},
-        {"threads", test_threads}, {"small-stack", test_small_stack},
+        {"direct", test_direct},           {"malformed-json", test_malformed_json},
+        {"handles", test_handles},         {"interleaving", test_interleaving},
+        {"grants", test_grants},           {"allocation", test_allocation},
+        {"threads", test_threads},         {"small-stack", test_small_stack},
+        {"c-callbacks", test_c_callbacks},
     };
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     for (size_t i = 0; argc > 1 && i < COUNT_OF(tests); i++) {

@@ -96,6 +96,11 @@ class FromC(Guests):
     def test_grants(self):
         self.call("tests/embed/api", "grants")
 
+    def test_c_callbacks_hold_back_events(self):
+        if "static" in self.target.traits:
+            self.skipTest("a static runtime cannot load libraries")
+        self.call("tests/embed/api", "c-callbacks")
+
     def test_the_nth_allocation_fails(self):
         with tarfile.open(self.folder / "guests.tar", "w") as archive:
             for name in ("client.bc", "library.bc", "direct.bc", "objects.bc"):
