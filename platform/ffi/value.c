@@ -103,19 +103,23 @@ static bool c_value_address_to_c(CTransfer *transfer, const CType *type, Slot va
     return true;
 }
 
+/* Most arguments are integers, and go without another call. */
+static inline bool c_value_integer_to_c(const CTransfer *transfer, const CType *type, Slot value, char *place)
+{
+    c_value_store_integer(place, type->size, value.u);
+    if (c_value_load_integer(type, place) != value.u) {
+        text_format(c_value_blame(transfer), "is a c.%s, which cannot hold %" PRId64, type->name, value.i);
+        return false;
+    }
+    if (type->promoted)
+        C_STORE(int, place, value.i);
+    return true;
+}
+
 bool c_value_to_c(CTransfer *transfer, const CType *type, Slot value, char *place)
 {
-    if (type->kind < C_REAL) {
-        c_value_store_integer(place, type->size, value.u);
-        if (c_value_load_integer(type, place) != value.u) {
-            text_format(c_value_blame(transfer), "is a c.%s, which cannot hold %" PRId64, type->name,
-                        value.i);
-            return false;
-        }
-        if (type->promoted)
-            C_STORE(int, place, value.i);
-        return true;
-    }
+    if (type->kind < C_REAL)
+        return c_value_integer_to_c(transfer, type, value, place);
     if (type->kind == C_STRUCT)
         return c_value_struct_to_c(transfer, type, value.object, place);
     if (type->kind != C_REAL)
@@ -203,7 +207,8 @@ bool c_value_pass(CTransfer *transfer, const Slot *arguments, char *block)
             value = native_fields(value.object)[0];
         }
         transfer->position = i;
-        if (!c_value_to_c(transfer, type, value, place))
+        if (!(type->kind < C_REAL ? c_value_integer_to_c(transfer, type, value, place)
+                                  : c_value_to_c(transfer, type, value, place)))
             return false;
     }
     return true;
@@ -225,5 +230,9 @@ bool c_value_collect(CTransfer *transfer, const Slot *arguments, char *block, Sl
     const CType *type = &signature->result;
     transfer->position = signature->count;
     c_value_narrow(type, block + type->offset);
+    if (type->kind == C_SIGNED || type->kind == C_UNSIGNED) {
+        result->u = c_value_load_integer(type, block + type->offset);
+        return true;
+    }
     return type->kind == C_VOID || c_value_from_c(transfer, type, block + type->offset, result);
 }

@@ -23,8 +23,13 @@ class Corpus(harness.Case):
     def test_its_sources_still_compile_and_mean_the_same(self):
         for source in HERE.glob("src/**/*.*"):
             self.write(source.relative_to(HERE / "src"), source.read_bytes())
-        self.call("langc", "main.src", "externs.src")
+        self.call("langc", "main.src", "externs.src", "structs.src")
         self.call("langrun", "main.bc", stdout=(HERE / "expected.txt").read_text(encoding="utf-8"))
+
+    def test_its_c_signatures_are_understood(self):
+        self.call("langrun", "--check", "--platform", "linux", HERE / "units/structs.bc")
+        if "static" not in self.target.traits:
+            self.call("langrun", HERE / "units/structs.bc", stdout="Division(quotient: 3, remainder: 1) .225\n")
 
     def test_it_verifies(self):
         self.call("langobjinfo", "--verify", HERE / "units", HERE / "corpus.tar.gz", HERE / "std.tar.gz")
