@@ -49,6 +49,11 @@ platform_modules += \
 	platform/win32/path_rules.win32.src \
 	platform/win32/programs.win32.src
 
+platform_modules += \
+	platform/worker/worker-channel.src \
+	platform/worker/worker-thread.src \
+	platform/worker/worker.src
+
 platform_posix_sources += \
 	platform/posix/c_loader.c \
 	platform/posix/code_memory.c \
@@ -120,6 +125,16 @@ platform_sources += \
 	platform/term/footer.c platform/term/footer.h \
 	platform/term/term.c platform/term/term.h \
 	platform/term/terminal.h
+
+platform_sources += \
+	platform/worker/baton.c platform/worker/baton.h \
+	platform/worker/channel.c \
+	platform/worker/letter.c \
+	platform/worker/peer.c \
+	platform/worker/state.h \
+	platform/worker/thread.c \
+	platform/worker/waiter.c \
+	platform/worker/worker.h
 
 platform_win32_sources += \
 	platform/win32/c_loader.c \

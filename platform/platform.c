@@ -9,6 +9,8 @@
 #include "platform/loop/stream.h"
 #include "platform/port.h"
 #include "platform/term/term.h"
+#include "platform/worker/baton.h"
+#include "platform/worker/worker.h"
 
 /* clang-format off */
 const Native *const platform_natives[] = {
@@ -23,6 +25,8 @@ const Native *const platform_natives[] = {
     signal_natives,
     term_natives,
     gzip_natives,
+    channel_natives,
+    thread_natives,
     c_call_natives,
     c_callback_natives,
     c_blocking_natives,
@@ -63,6 +67,8 @@ void platform_detach(Vm *vm)
     if (!platform)
         return;
     platform->ending = true;
+    if (platform->peer)
+        peer_leave(platform->peer);
     output_drain(platform);
     term_leave(platform, true);
     stream_close_all(platform);
@@ -73,6 +79,7 @@ void platform_detach(Vm *vm)
     text_free(&platform->unwritten);
     free(platform->read_buffer);
     free(platform->output.bytes);
+    baton_drop(platform->output.baton);
     free(platform);
     *native_context(vm, CONTEXT_PLATFORM) = NULL;
 }

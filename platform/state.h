@@ -11,6 +11,7 @@
 
 typedef struct Ear Ear;
 typedef struct Outlet Outlet;
+typedef struct Peer Peer;
 typedef struct Platform Platform;
 typedef struct Pool Pool;
 typedef struct Request Request;
@@ -25,14 +26,18 @@ typedef struct {
     char *bytes;
     size_t size;
     bool terminal;
-    int error;          /* from a write that no one could be told of */
-    size_t shared;      /* how much of it waits in C's `stdout`, in front of `bytes` */
-    int stderr_error;   /* from a write to standard error that was left to a thread */
-    bool unread;        /* standard output has no reader, and `interruptible` has been told */
-    Outlet *blocked[2]; /* standard output and standard error, while they are */
-    size_t unchecked;   /* how much has been printed since a writer last had the chance to be cancelled */
-    Slot waiter;        /* the scheduler's function for a task that has to wait for an outlet */
+    int error;           /* from a write that no one could be told of */
+    size_t shared;       /* how much of it waits in C's `stdout`, in front of `bytes` */
+    int stderr_error;    /* from a write to standard error that was left to a thread */
+    bool unread;         /* standard output has no reader, and `interruptible` has been told */
+    Outlet *blocked[2];  /* standard output and standard error, while they are */
+    size_t unchecked;    /* how much has been printed since a writer last had the chance to be cancelled */
+    Slot waiter;         /* the scheduler's function for a task that has to wait for an outlet */
+    struct Baton *baton; /* once the program has workers */
+    bool by_lines;       /* as on a terminal: in a worker, which may be ended at any moment */
 } Output;
+
+enum { BROKEN_PIPE_STATUS = 141 }; /* what a shell reports for SIGPIPE */
 
 /* What std.term has to undo; see term.c. */
 typedef struct {
@@ -59,6 +64,7 @@ struct Platform {
     size_t awaited;                /* the number of requests whose waiters have yet to be told */
     Ring done;                     /* those of them that are done */
     Ring requests, streams;
+    Peer *peer; /* NULL until it uses workers */
 
     const char *program; /* the path that it was run by, or NULL for the executable */
     size_t argument_count;

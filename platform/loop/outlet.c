@@ -6,12 +6,14 @@
 #include "platform/descriptor.h"
 #include "platform/port.h"
 #include "platform/term/footer.h"
+#include "platform/worker/baton.h"
 
 /* A reader that is merely slow for a moment must not change the order in which tasks run. */
 enum { PATIENCE_MILLISECONDS = 25 };
 
 struct Outlet {
     Job job;
+    Baton *baton; /* a share, which its work drops */
     Text backlog;
     Ring waits;
 };
@@ -29,6 +31,8 @@ static Outlet **outlet_place(Platform *platform, uv_file file)
 /* Writes as many whole lines as the system is ready for, and gives the rest. */
 static Str outlet_write_ready(Platform *platform, uv_file file, Str bytes)
 {
+    if (!baton_take(platform->output.baton, file, PATIENCE_MILLISECONDS))
+        return bytes;
     while (bytes.size) {
         size_t size = port_room(file);
         if (size >= bytes.size)
@@ -42,12 +46,24 @@ static Str outlet_write_ready(Platform *platform, uv_file file, Str bytes)
         output_note_failure(platform, file, code);
         bytes = str_slice(bytes, code ? bytes.size : size, bytes.size);
     }
+    baton_pass(platform->output.baton, file);
     return bytes;
+}
+
+static int outlet_write_all(Baton *baton, uv_file file, Str bytes)
+{
+    baton_take(baton, file, UINT64_MAX);
+    int code = footer_write(file, bytes);
+    baton_pass(baton, file);
+    return code;
 }
 
 static int64_t outlet_work(Job *job)
 {
-    return footer_write(job->file, text_str(&job->request.reply));
+    Baton *baton = ((Outlet *)job)->baton;
+    int code = outlet_write_all(baton, job->file, text_str(&job->request.reply));
+    baton_drop(baton);
+    return code;
 }
 
 static void outlet_end_wait(Request *request, int result)
@@ -88,6 +104,7 @@ static void outlet_start(Platform *platform, uv_file file, Str bytes)
         job->work = outlet_work;
         job->after = outlet_after;
         job->file = file;
+        outlet->baton = baton_share(platform->output.baton);
         job->endless = job->request.left = true;
         ring_init(&outlet->waits);
         text_add(&job->request.reply, bytes);
@@ -95,10 +112,11 @@ static void outlet_start(Platform *platform, uv_file file, Str bytes)
             *outlet_place(platform, file) = outlet;
             return;
         }
+        baton_drop(outlet->baton);
         request_complete(&job->request, UV_ENOMEM);
     }
     /* Better late for the other tasks than not at all. */
-    output_note_failure(platform, file, footer_write(file, bytes));
+    output_note_failure(platform, file, outlet_write_all(platform->output.baton, file, bytes));
 }
 
 void outlet_await(Platform *platform, uv_file file, uint64_t milliseconds)
@@ -115,7 +133,7 @@ void outlet_write(Platform *platform, uv_file file, Str bytes, bool may_block)
     if (outlet) {
         text_add(&outlet->backlog, bytes);
     } else if (may_block) {
-        output_note_failure(platform, file, footer_write(file, bytes));
+        output_note_failure(platform, file, outlet_write_all(platform->output.baton, file, bytes));
     } else if ((bytes = outlet_write_ready(platform, file, bytes)).size) {
         outlet_start(platform, file, bytes);
         outlet_await(platform, file, PATIENCE_MILLISECONDS);

@@ -6,6 +6,7 @@
 #include "platform/file.h"
 #include "platform/loop/pool.h"
 #include "platform/port.h"
+#include "platform/worker/worker.h"
 
 void *request_new_in(Platform *platform, size_t size)
 {
@@ -197,7 +198,12 @@ static void request_poll(Vm *vm, Slot *slots)
         return;
     if (block && platform->done.next == &platform->done)
         output_offer(platform);
-    uv_run(platform->loop, block && platform->done.next == &platform->done ? UV_RUN_ONCE : UV_RUN_NOWAIT);
+    block = block && platform->done.next == &platform->done;
+    if (block && platform->peer)
+        peer_rest(platform->peer, platform->awaited - (size_t)slots[1].u);
+    uv_run(platform->loop, block ? UV_RUN_ONCE : UV_RUN_NOWAIT);
+    if (platform->peer && !peer_resume(platform->peer, block))
+        slots[0].i = false;
 }
 
 /* next_waiter() -> int?: that of a request which is done */

@@ -7,7 +7,7 @@
 #include "platform/loop/job.h"
 #include "platform/port.h"
 
-enum { GRACE_MILLISECONDS = 5000, BROKEN_PIPE_STATUS = 141 };
+enum { GRACE_MILLISECONDS = 5000 };
 
 struct Sentinel {
     uv_loop_t loop;

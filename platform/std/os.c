@@ -116,6 +116,13 @@ static void os_system_cpu(Vm *vm, Slot *slots)
     slots[0].string = native_copy_string(vm, str_from(system_cpu()));
 }
 
+/* usable_cpus() -> int */
+static void os_usable_cpus(Vm *vm, Slot *slots)
+{
+    (void)vm;
+    slots[0].i = uv_available_parallelism();
+}
+
 /* user_dir(name: string) -> string? */
 static void os_user_dir(Vm *vm, Slot *slots)
 {
@@ -127,11 +134,19 @@ static void os_user_dir(Vm *vm, Slot *slots)
 }
 
 const Native os_natives[] = {
-    {"std.os.argument", os_argument},         {"std.os.variable", os_variable},
-    {"std.os.variables", os_variables},       {"std.os.end_program", os_end_program},
-    {"std.os.working_dir", os_working_dir},   {"std.os.executable_path", os_executable_path},
-    {"std.os.process_id", os_process_id},     {"std.os.system_family", os_system_family},
-    {"std.os.system_name", os_system_name},   {"std.os.system_cpu", os_system_cpu},
-    {"std.os.set_variable", os_set_variable}, {"std.os.program_path", os_program_path},
-    {"std.dirs.user_dir", os_user_dir},       {0},
+    {"std.os.argument", os_argument},
+    {"std.os.variable", os_variable},
+    {"std.os.variables", os_variables},
+    {"std.os.end_program", os_end_program},
+    {"std.os.working_dir", os_working_dir},
+    {"std.os.executable_path", os_executable_path},
+    {"std.os.process_id", os_process_id},
+    {"std.os.system_family", os_system_family},
+    {"std.os.system_name", os_system_name},
+    {"std.os.system_cpu", os_system_cpu},
+    {"std.os.set_variable", os_set_variable},
+    {"std.os.program_path", os_program_path},
+    {"std.os.usable_cpus", os_usable_cpus},
+    {"std.dirs.user_dir", os_user_dir},
+    {0},
 };

@@ -10,8 +10,7 @@
 
 enum {
     OUTPUT_SIZE = 32 << 10,
-    SHARED_SIZE = 1000,       /* less than any C library's buffer, so that it never writes half a line */
-    BROKEN_PIPE_STATUS = 141, /* what a shell reports for SIGPIPE */
+    SHARED_SIZE = 1000, /* less than any C library's buffer, so that it never writes half a line */
 };
 
 static void output_flush_shared(Output *output)
@@ -85,7 +84,7 @@ void output_share(Platform *platform)
     bool blocked = output->blocked[0] || output->blocked[1];
     if (!output->size && !blocked)
         return;
-    if (blocked || output->terminal || output->shared + output->size > SHARED_SIZE) {
+    if (blocked || output->terminal || output->baton || output->shared + output->size > SHARED_SIZE) {
         output_drain(platform);
         return;
     }
@@ -120,6 +119,20 @@ static int output_outcome(Output *output, uv_file file)
     return code ? code : output->blocked[file == DESCRIPTOR_ERROR] ? file : 0;
 }
 
+/* Whether the line's end is still to be written. Another thread's line could come before it. */
+static bool output_write_long(Platform *platform, uv_file file, Str text, bool newline)
+{
+    Text line = {0};
+    if (newline && platform->output.baton) {
+        text_add(&line, text);
+        text_byte(&line, '\n');
+    }
+    bool whole = line.size && !line.failed;
+    outlet_write(platform, file, whole ? text_str(&line) : text, !platform_is_busy(platform));
+    text_free(&line);
+    return newline && !whole;
+}
+
 static int output_write(Platform *platform, uv_file file, Str text, bool newline)
 {
     Output *output = &platform->output;
@@ -128,8 +141,8 @@ static int output_write(Platform *platform, uv_file file, Str text, bool newline
             return UV_ENOMEM;
         output->terminal = port_is_terminal(DESCRIPTOR_OUTPUT);
     }
-    bool now =
-        file == DESCRIPTOR_ERROR || (output->terminal && (newline || memchr(text.bytes, '\n', text.size)));
+    bool by_lines = output->terminal || output->by_lines;
+    bool now = file == DESCRIPTOR_ERROR || (by_lines && (newline || memchr(text.bytes, '\n', text.size)));
     bool full = output->error || text.size >= OUTPUT_SIZE - output->size;
     if (full || file == DESCRIPTOR_ERROR) {
         output_offer(platform);
@@ -138,7 +151,7 @@ static int output_write(Platform *platform, uv_file file, Str text, bool newline
         if (file == DESCRIPTOR_OUTPUT && output->error)
             return output_take_failure(output, file);
         if (text.size >= OUTPUT_SIZE) {
-            outlet_write(platform, file, text, !platform_is_busy(platform));
+            newline = output_write_long(platform, file, text, newline);
             text.size = 0;
         }
     }

@@ -5,7 +5,7 @@
 #include "platform/loop/sentinel.h"
 #include "platform/loop/stream.h"
 
-enum { MOST_UNHEARD = 64, LAST_OUTPUT_MILLISECONDS = 1000, BROKEN_PIPE_STATUS = 141 };
+enum { MOST_UNHEARD = 64, LAST_OUTPUT_MILLISECONDS = 1000 };
 
 struct Ear {
     Request request;

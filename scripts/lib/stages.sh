@@ -38,10 +38,10 @@ build_stage() {
         ;;
     stress) build_checked stress --enable-stress --enable-checks CFLAGS=-O1 LANGBOOT="$root/build/native/langboot" ;;
     threads)
-        # The native stage's slow tests run this program.
+        # The native stage's slow tests run these programs.
         configure_in threads --disable-shared CC=clang CFLAGS="-O0 -fsanitize=thread" \
             LANGBOOT="$root/build/native/langboot"
-        make_in threads tests/embed/api
+        make_in threads tests/embed/api langrun
         ;;
     fuzz) CFLAGS=-O0 SEED=1 NATIVE=build/native scripts/fuzz 3 ;;
     dist) sh scripts/lib/check-dist.sh ;;

@@ -119,6 +119,15 @@ class Refusals(Case):
                 }).join()
             }""", "written\nfalse\nEAGAIN\n")
 
+    def test_without_threads_a_worker_cannot_start(self):
+        self.refusing("threads", """
+            import std.worker
+
+            fn main() {
+                try { worker.spawn(|| 1) } catch e: worker.Failed { print(e.message()) }
+                try { worker.map([1, 2], |n| n) } catch _: worker.Failed { print("nor these") }
+            }""", "a worker failed: cannot start it: resource temporarily unavailable\nnor these\n")
+
     def test_a_socket_that_takes_no_options_stops_no_listener(self):
         self.refusing("options", """
             fn main() {

@@ -1,0 +1,18 @@
+/* Workers, as the rest of the platform layer sees them. Platform.peer is NULL until a VM first uses one, or
+ * a channel between them. */
+#ifndef PLATFORM_WORKER_WORKER_H
+#define PLATFORM_WORKER_WORKER_H
+
+#include "platform/state.h"
+
+/* Before the loop blocks for `expected` requests. */
+void peer_rest(Peer *peer, size_t expected);
+/* After each turn of the loop. False if no thread can wake this one, which must then throw a deadlock. */
+bool peer_resume(Peer *peer, bool rested);
+/* Stops the VM's workers and waits for their threads, then lets go of all that it shares. Before the loop
+ * ends. */
+void peer_leave(Peer *peer);
+
+extern const Native channel_natives[], thread_natives[];
+
+#endif

@@ -1,0 +1,93 @@
+"""What the programs beside this cannot state for themselves: limits, shortages, output and data races."""
+
+import resource
+from pathlib import Path
+
+import harness
+
+HERE = Path(__file__).parent
+
+
+class Workers(harness.Case):
+    targets = harness.EVERYWHERE
+
+    def test_lines_do_not_mix(self):
+        result = self.run_source("""
+            import std.worker
+
+            fn shout(letter: string) {
+                for size in [3, 5000, 40000, 70000] {
+                    for _ in 0..20 { print(letter.repeat(size)) }
+                }
+            }
+
+            fn main() {
+                let others = ["a", "b", "c"].map(|letter| worker.spawn(|| shout(letter)))
+                shout("d")
+                for other in others { other.join() }
+            }""")
+        wanted = [letter * size for letter in "abcd" for size in (3, 5000, 40000, 70000) for _ in range(20)]
+        self.assertTrue(sorted(result.stdout.splitlines()) == wanted)
+
+    def test_the_heap_limit_ends_only_the_worker(self):
+        unit = self.compile("""
+            import std.worker
+
+            fn main() {
+                let hog = worker.spawn(|| {
+                    let kept: [string] = []
+                    while true { kept.push("x".repeat(1000)) }
+                })
+                try { hog.join() } catch e: worker.Failed { print(e.reason) }
+            }""")
+        self.call("langrun", "--max-heap", "4000000", unit.name,
+                  stdout="out of memory: the heap has passed its limit of 4000000 bytes\n")
+
+
+class System(harness.Case):
+    skip = ("win32",)
+
+    def test_assets_and_c_functions(self):
+        self.write("assets/greeting", "hello")
+        self.run_source("""
+            import std.assets
+            import std.c
+            import std.worker
+
+            extern? "c" fn abs(n: c.int) -> c.int
+
+            fn size(n: int) -> int { try { abs(n) } catch _: c.Missing { -n } }
+
+            fn main() {
+                print(worker.map(List.make(200, |i| -i), |n| "${assets.text("greeting")} ${size(n)}").last())
+            }""", stdout='Some("hello 199")\n')
+
+    def test_running_out_of_descriptors_can_be_caught(self):
+        unit = self.compile("""
+            import std.time
+            import std.worker
+
+            fn main() {
+                let hold = worker.Channel<()>()
+                let all = List.make(40, |_| worker.spawn(|| hold.receive()))
+                while !all.any(|one| one.is_done()) { time.sleep(0.001) }
+                hold.close()
+                print(all.map(|one| try { str(one.join()) } catch e: worker.Failed { e.reason }).to_set().to_list().sorted())
+            }""")
+        result = harness.execute(self.target.command("langrun") + [unit],
+                                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40)))
+        self.assertEqual(result.stdout, '["None", "cannot start its event loop: too many open files"]\n', result)
+
+
+class ThreadSanitizer(harness.Case):
+    slow = True
+
+    def test_no_program_here_has_a_race(self):
+        for source in sorted(HERE.glob("*.src")):
+            with self.subTest(source.name):
+                text = source.read_text()
+                result = self.call("langrun", self.compile(text, source.stem), on=harness.built("threads"),
+                                   status=None, timeout=300)
+                self.assertNotIn("ThreadSanitizer", result.stderr)
+                wanted = [line.split("// expect: ")[1] for line in text.splitlines() if "// expect: " in line]
+                self.assertEqual(result.stdout.splitlines(), wanted, result)
