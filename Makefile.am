@@ -92,7 +92,7 @@ libplatform_la_SOURCES += $(platform_win32_sources)
 else
 libplatform_la_SOURCES += $(platform_posix_sources)
 endif
-nodist_libplatform_la_SOURCES = platform-units.c
+nodist_libplatform_la_SOURCES = platform-units.c shelf-edition.c
 libplatform_la_LDFLAGS =
 
 libtools_la_SOURCES = $(tools_sources)
@@ -109,6 +109,14 @@ stdlib-units.c: $(stdlib_modules) $(langboot) Makefile
 platform-units.c: $(platform_modules) $(stdlib_modules) $(langboot) Makefile
 	$(AM_V_GEN)(cd $(srcdir) && $(run_langboot) platform_units $(platform_modules) --using $(stdlib_modules)) >$@.tmp
 	$(AM_V_at)mv $@.tmp $@
+
+# See platform/roots/shelf.h. Windows gives the lines of the tables another ending.
+CLEANFILES += shelf-edition.c
+
+shelf-edition.c: stdlib-units.c platform-units.c loader/link/optional.def
+	$(AM_V_GEN)sum=`cat stdlib-units.c platform-units.c $(srcdir)/loader/link/optional.def | tr -d '\r' | cksum` && \
+		printf '%s\n' '#include "platform/roots/shelf.h"' \
+			"const char shelf_edition[SHELF_EDITION_SIZE] = SHELF_MAGIC \"`echo $$sum`\";" >$@
 
 # A release holds every file of the repository, and their list, from which it can be released again.
 dist-hook:

@@ -92,6 +92,9 @@ AS_CASE([$host_os],
     [openbsd*], [LANG_TRY_LDFLAGS([LANG_LDFLAGS], [-Wl,-z,nobtcfi])],
     [LANG_TRY_CFLAGS([LANG_CFLAGS], [-fcf-protection=none])])
 AS_IF([test "$system" != win32], [LANG_TRY_CFLAGS([LANG_CFLAGS], [-ffunction-sections -fdata-sections])])
+dnl Static commands are for packing. Nothing unwinds their stack, and the tables for that would be an eighth of them.
+AS_IF([test "$enable_static_commands" = yes],
+    [LANG_TRY_CFLAGS([LANG_CFLAGS], [-fno-asynchronous-unwind-tables -fno-unwind-tables])])
 AS_IF([test "$enable_werror" = yes], [LANG_CFLAGS="$LANG_CFLAGS -Werror"])
 
 dnl These passes of gcc merge the jumps that end each instruction, which defeats branch prediction.
@@ -110,6 +113,11 @@ AC_CHECK_TOOL([OBJCOPY], [objcopy])
 static_runtime=no
 AS_CASE([$enable_platform,$cross_compiling,$host_os], [yes,*,linux* | yes,no,*bsd*], [static_runtime=yes])
 AM_CONDITIONAL([STATIC_RUNTIME], [test "$static_runtime" = yes && test -n "$OBJCOPY"])
+
+dnl A Mach-O runtime is packed as it is, for the sake of its signature.
+AC_CHECK_PROG([have_gzip], [gzip], [yes], [no])
+AS_CASE([$host_os], [darwin*], [small_runtime=no], [small_runtime=$have_gzip])
+AM_CONDITIONAL([SMALL_RUNTIME], [test "$small_runtime" = yes])
 
 AC_CONFIG_FILES([Makefile lang.pc:host/lang.pc.in])
 AC_OUTPUT

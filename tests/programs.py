@@ -24,6 +24,8 @@ FOLDERS = ("language", "library", "vm")
 PACES: list[tuple[str, list[str]]] = [("plain", [])]
 PACES += [(pace, ["--no-jit"] * count) for pace in ("normal", "hasty", "eager") for count in (0, 1)]
 DIRECTIVE = re.compile(r"// (expect|stderr|status|error|warning|skip):(?: (.*?))?\r?$")
+# What a program says when it needs an optional C library that configure left out. It is then skipped.
+LEFT_OUT = "this runtime was built without it"
 DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (error|warning): (.*)$", re.MULTILINE)
 
 

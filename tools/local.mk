@@ -23,7 +23,7 @@ lang_SOURCES += \
 lang_SOURCES += \
 	tools/pack/archive.c tools/pack/executable.c tools/pack/find.c \
 	tools/pack/files.c tools/pack/output.c tools/pack/pack.c tools/pack/pack.h \
-	tools/pack/static.c tools/pack/steps.h tools/pack/units.c
+	tools/pack/small.c tools/pack/static.c tools/pack/steps.h tools/pack/units.c
 lang_LDADD = $(command_libraries) $(system_libraries)
 lang_DEPENDENCIES = $(command_libraries)
 
@@ -41,8 +41,29 @@ langobjinfo_LDADD = libtools.la $(runtime_libraries) $(system_libraries)
 langobjinfo_DEPENDENCIES = libtools.la $(runtime_libraries)
 
 langrun_SOURCES = tools/cmd/langrun.c
+nodist_langrun_SOURCES = shelf-runtime.c
 langrun_LDADD = libtools.la $(runtime_libraries) $(system_libraries)
 langrun_DEPENDENCIES = libtools.la $(runtime_libraries)
+
+# langrun holds a gzipped copy of this for `lang pack --exe`, so it is still the one file that packing needs. See
+# platform/roots/shelf.h.
+EXTRA_PROGRAMS += langrun-small
+langrun_small_SOURCES = tools/cmd/langrun.c platform/optional/small.c
+langrun_small_LDFLAGS = $(AM_LDFLAGS) -s
+langrun_small_LDADD = libtools.la $(runtime_libraries) $(required_libraries)
+langrun_small_DEPENDENCIES = libtools.la $(runtime_libraries)
+CLEANFILES += langrun-small$(EXEEXT) shelf-runtime.c
+
+if SMALL_RUNTIME
+shelf-runtime.c: langrun-small$(EXEEXT)
+	$(AM_V_GEN)gzip -9n <langrun-small$(EXEEXT) >$@.gz
+	$(AM_V_at){ printf '%s\n' '#include "platform/roots/shelf.h"' 'const char shelf_runtime[] = SHELF_RUNTIME_MARK' && \
+		od -An -v -to1 $@.gz | sed 's/ *$$//; s/  */\\/g; s/.*/"&"/' && echo ';'; } >$@.tmp
+	$(AM_V_at)rm $@.gz && mv $@.tmp $@
+else
+shelf-runtime.c:
+	$(AM_V_GEN)echo 'const char shelf_runtime[] = "";' >$@
+endif
 
 langboot_SOURCES = tools/cmd/langboot.c
 langboot_LDADD = libcompiler.la libformat.la
@@ -90,7 +111,7 @@ dist_pkgdata_DATA = tools/editors/lang.tmLanguage.json
 
 # What `lang pack --static` links with: langrun as one object, and how to link it. prelinked.o comes before the
 # archives, so platform/ffi/library.c stays out. The runtime's own names are hidden from the user's C libraries;
-# those that start with two underscores are the compiler's.
+# those that start with two underscores are the compiler's. The packer may replace the tables of units.
 if STATIC_RUNTIME
 staticdir = $(bindir)/../lib/lang
 static_DATA = langrun-static.o langrun-static.link
@@ -99,11 +120,21 @@ EXTRA_LIBRARIES = libprelinked.a
 libprelinked_a_SOURCES = platform/ffi/prelinked.c
 CLEANFILES += langrun-static.o langrun-static.link
 
-langrun-static.o: $(langrun_OBJECTS) $(libprelinked_a_OBJECTS) $(langrun_DEPENDENCIES)
-	$(AM_V_GEN)$(CC) -r -nostdlib -o $@.tmp $(langrun_OBJECTS) $(libprelinked_a_OBJECTS) \
+langrun-static.o: tools/cmd/langrun.$(OBJEXT) $(libprelinked_a_OBJECTS) $(langrun_DEPENDENCIES)
+	$(AM_V_GEN)$(CC) -r -nostdlib -o $@.tmp tools/cmd/langrun.$(OBJEXT) $(libprelinked_a_OBJECTS) \
 		.libs/libtools.a .libs/libplatform.a .libs/libcore.a .libs/libformat.a
-	$(AM_V_at)$(OBJCOPY) --strip-debug --wildcard -G main -G '__*' $@.tmp $@ && rm $@.tmp
+	$(AM_V_at)$(OBJCOPY) --strip-debug --wildcard -G main -G '__*' \
+		-G stdlib_units -G platform_units -W stdlib_units -W platform_units $@.tmp $@ && rm $@.tmp
 
-langrun-static.link: Makefile
-	$(AM_V_GEN){ printf 'cc %s\n' $(CC); printf 'flag %s\n' $(CFLAGS) $(LANG_LDFLAGS) $(LDFLAGS); \
-		printf 'library %s\n' $(system_libraries) $(LIBS) -lm; } >$@
+langrun-static.link: Makefile $(optional_functions)
+	$(AM_V_GEN)optional() { \
+		name=$$1 file=$(srcdir)/platform/$$2; shift 2; test $$# != 0 || return 0; \
+		sed -n "s/^FUNCTION(\([A-Za-z0-9_]*\)).*/$$name calls \1/p" "$$file" && printf "$$name links %s\n" "$$@"; \
+	}; { \
+		printf 'cc %s\n' $(CC); printf 'flag %s\n' $(CFLAGS) $(LANG_LDFLAGS) $(LDFLAGS); \
+		printf 'library %s\n' $(required_libraries) $(LIBS) -lm; \
+		optional libcurl http/libcurl.def $(CURL_STATIC_LIBS); \
+		optional libarchive archive/libarchive.def $(ARCHIVE_STATIC_LIBS); \
+		optional libsodium crypto/libsodium.def $(SODIUM_STATIC_LIBS); \
+		optional utf8proc unicode/libutf8proc.def $(UTF8PROC_STATIC_LIBS); \
+	} >$@

@@ -3,13 +3,19 @@ stdlib_modules += stdlib/optional.src
 
 platform_sources += \
 	platform/optional/optional.c platform/optional/optional.h \
-	platform/optional/source.h
+	platform/optional/source.h \
+	platform/roots/shelf.c platform/roots/shelf.h
 
 if HOLD_OPTIONAL
 platform_sources += platform/optional/held.c
 else
 platform_sources += platform/optional/shared.c
 endif
+
+# What `lang pack --static` must link in of each library.
+optional_functions = \
+	platform/archive/libarchive.def platform/crypto/libsodium.def platform/http/libcurl.def \
+	platform/unicode/libutf8proc.def
 
 include platform/archive/local.mk
 include platform/crypto/local.mk

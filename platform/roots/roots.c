@@ -7,6 +7,7 @@
 #include "loader/unit/variant.h"
 #include "platform/roots/folder.h"
 #include "platform/roots/packed.h"
+#include "platform/roots/shelf.h"
 #include "platform/roots/tarball.h"
 #include "platform/system.h"
 
@@ -205,6 +206,16 @@ bool roots_open_folder(Roots *roots, Str prefix, Str entry)
     return VECTOR_PUSH(&roots->arena, roots->list, &held->folder.root) && !roots->arena.failed;
 }
 
+static bool roots_open_shelf(Roots *roots, const RootsHeld *held, const char *path, Text *error)
+{
+    Str shelf = shelf_find(str_slice(held->file.content, 0, held->packed.start));
+    if (shelf.size && shelf_is_ours(shelf))
+        roots->shelf = shelf_open(&roots->arena, shelf);
+    if (roots->shelf || (!shelf.size && stdlib_units[0].name))
+        return true;
+    return !roots->arena.failed && roots_refuse(path, "its standard library is damaged", error);
+}
+
 bool roots_open_self(Roots *roots, uint64_t tie, Text *error)
 {
     Text path = {.allocator = roots->arena.allocator};
@@ -216,6 +227,7 @@ bool roots_open_self(Roots *roots, uint64_t tie, Text *error)
         text_format(error, "cannot read this executable, which holds the program: %s", file_error(code));
     roots->kind = ROOTS_EXECUTABLE;
     bool opened = held && code == 0 && roots_open_packed(roots, held, text_str(&path).bytes, tie, error) &&
+                  roots_open_shelf(roots, held, text_str(&path).bytes, error) &&
                   VECTOR_PUSH(&roots->arena, roots->list, &held->archive.root);
     text_free(&path);
     return opened;

@@ -4,6 +4,7 @@
 #define PLATFORM_ROOTS_ROOTS_H
 
 #include "loader/roots/root.h"
+#include "loader/unit/embedded.h"
 #include "platform/file.h"
 
 typedef enum { ROOTS_UNIT, ROOTS_FOLDER, ROOTS_TARBALL, ROOTS_EXECUTABLE } RootsKind;
@@ -12,10 +13,11 @@ typedef enum { ROOTS_UNIT, ROOTS_FOLDER, ROOTS_TARBALL, ROOTS_EXECUTABLE } Roots
  * loader/roots/root.h describes. */
 typedef struct {
     Arena arena;
-    VECTOR(Root *) list; /* in the order of the search; the program's is first */
-    RootsKind kind;      /* what roots_open was given */
-    RootUnit unit;       /* ROOTS_UNIT: that unit */
-    Str unopened;        /* the entries of LANGRUN_PATH that no search has reached */
+    VECTOR(Root *) list;       /* in the order of the search; the program's is first */
+    RootsKind kind;            /* what roots_open was given */
+    RootUnit unit;             /* ROOTS_UNIT: that unit */
+    Str unopened;              /* the entries of LANGRUN_PATH that no search has reached */
+    const EmbeddedUnit *shelf; /* after roots_open_self in a small runtime: its `std` */
     struct RootsHeld *held;
 } Roots;
 

@@ -145,9 +145,9 @@ class Posix(shipping.Case):
     def test_it_refuses_the_archive_of_another(self):
         if sys.platform == "darwin":
             self.skipTest("a signed runtime cannot be marked")
-        size = self.target.path("langrun").stat().st_size
         large = self.write("app/assets/large", "x" * 100000)
         program = self.pack_executable("app/app.src")
+        size = program.read_bytes().rindex(b"LANGSTD1")
         runtime = program.read_bytes()[:size]
         for change in (lambda: large.write_text("y" * 100000), lambda: large.rename(large.with_name("other")),
                        lambda: self.write("app/net/feed.src", shipping.feed("two"))):
@@ -160,7 +160,7 @@ class Posix(shipping.Case):
     def test_a_runtime_without_a_tie_still_serves(self):
         whole = self.target.path("langrun").read_bytes()
         self.assertEqual(whole.count(b"packed: \0tied to:"), 1)
-        self.write("old", whole.replace(b"packed: \0tied to:", b"packed: \0its data"))
+        self.write("old", whole.replace(b"packed: \0tied to:", b"packed: \0its data").replace(b", small: ", bytes(9)))
         self.pack("app/app.src", "--exe", "--runtime", "old", "-o", "program")
         self.assertIn(b"packed: \1its data" + bytes(8), (self.folder / "program").read_bytes())
         self.call(self.folder / "program", stdout=OUTPUT)

@@ -6,6 +6,7 @@
 #include "loader/unit/variant.h"
 #include "platform/file.h"
 #include "platform/roots/packed.h"
+#include "platform/roots/shelf.h"
 #include "platform/system.h"
 #include "tools/run/run.h"
 
@@ -173,6 +174,9 @@ static bool is_packed(void)
 
 int main(int argc, char **argv)
 {
+    /* Only `lang pack` reads it, from the file, so the linker would drop it. */
+    const char *volatile kept = shelf_runtime;
+    (void)kept;
     const char **roots = system_start(&argc, &argv) ? calloc((size_t)argc + 1, sizeof *roots) : NULL;
     if (!roots) {
         fputs("langrun: out of memory\n", stderr);

@@ -1,5 +1,4 @@
 /* Attaching a program's archive to a runtime, in the layout of platform/roots/packed.h. */
-#include "platform/roots/packed.h"
 #include "tools/pack/steps.h"
 
 /* Where the byte after PACKED_MARK is; 0 unless there is exactly one. */
@@ -29,16 +28,11 @@ static void pack_mark(char *mark, size_t size, uint64_t tie)
             mark[label.size + i] = (char)(tie >> 8 * i);
 }
 
-/* An ELF file does not reliably say which system it is for, so any that uses the format will do. */
 static bool pack_suits(const Pack *pack, PackedFormat format)
 {
-    for (uint32_t i = 0; i < pack->systems.count; i++) {
-        Str system = pack->systems.items[i];
-        if (format == (str_equal(system, STR("win32"))   ? PACKED_PE
-                       : str_equal(system, STR("macos")) ? PACKED_MACH_O
-                                                         : PACKED_ELF))
+    for (uint32_t i = 0; i < pack->systems.count; i++)
+        if (format == pack_format_of(pack->systems.items[i]))
             return true;
-    }
     return false;
 }
 
@@ -50,6 +44,11 @@ bool pack_attach(Pack *pack, const char *name, Str runtime, Text *out)
         packed_find(runtime, &earlier) ? packed_unsigned(runtime) : str_slice(runtime, 0, earlier.start);
     PackedFormat format = packed_format(runtime);
     size_t mark = format == PACKED_NONE ? 0 : pack_find_mark(runtime);
+    if (mark && pack->options.form == PACK_EXECUTABLE) {
+        if (!pack_shrink(pack, name, &runtime))
+            return false;
+        mark = pack_find_mark(runtime);
+    }
     if (!mark)
         return pack_fail(pack, "%s is not a runtime: give --runtime the langrun of the system to pack for",
                          name);
@@ -63,9 +62,10 @@ bool pack_attach(Pack *pack, const char *name, Str runtime, Text *out)
     size_t certificate = packed_certificate_entry(runtime);
     if (certificate)
         memset(out->bytes + certificate, 0, 8);
-    while (out->size % 8)
-        text_byte(out, 0);
+    pack_align(out);
     text_format(&pack->report, "%10zu  the runtime\n", out->size);
+    if (pack->shelves)
+        pack_add_shelf(pack, out);
 
     text_add(out, text_str(&pack->archive));
     text_add(out, text_str(&pack->checksums));

@@ -8,7 +8,8 @@
 #include "platform/system.h"
 #include "tools/pack/steps.h"
 
-/* The build makes these two. The second has a word on each line, after `cc `, `flag ` or `library `. */
+/* The build makes these two. The second has a word on each line, after `cc `, `flag ` or `library `;
+ * or after an optional library's name and ` calls ` for a function, or ` links ` for an argument. */
 #define PACK_OBJECT "langrun-static.o"
 #define PACK_RECIPE "langrun-static.link"
 
@@ -18,8 +19,9 @@ typedef struct {
     Pack *pack;
     const char *object;
     PackWords compiler, flags, system_libraries, libraries;
+    PackWords calls[OPTIONAL_COUNT], links[OPTIONAL_COUNT];
     Str folder, source, log, output; /* temporary */
-    bool broken;                     /* the compiler could not be run, and Pack.error says why */
+    bool broken;                     /* it cannot go on, and Pack.error says why */
 } Prelink;
 
 static void prelink_add(Prelink *prelink, PackWords *words, const char *word)
@@ -42,6 +44,20 @@ static Str prelink_take(Prelink *prelink, Str *text, char separator)
     return str_copy(&prelink->pack->arena, piece);
 }
 
+/* The list that a line of the recipe adds to, or NULL. It leaves the word in `line`. */
+static PackWords *prelink_list(Prelink *prelink, Str *line)
+{
+    Str key = prelink_take(prelink, line, ' ');
+    for (OptionalLibrary library = 0; library < OPTIONAL_COUNT; library++)
+        if (str_equal(key, str_from(optional_name(library))))
+            return str_equal(prelink_take(prelink, line, ' '), STR("calls")) ? &prelink->calls[library]
+                                                                             : &prelink->links[library];
+    return str_equal(key, STR("cc"))        ? &prelink->compiler
+           : str_equal(key, STR("flag"))    ? &prelink->flags
+           : str_equal(key, STR("library")) ? &prelink->system_libraries
+                                            : NULL;
+}
+
 static void prelink_parse_recipe(Prelink *prelink, Str recipe)
 {
     Text chosen = {.allocator = prelink->pack->arena.allocator};
@@ -54,11 +70,9 @@ static void prelink_parse_recipe(Prelink *prelink, Str recipe)
     text_free(&chosen);
     bool overridden = prelink->compiler.count > 0;
     while (recipe.size) {
-        Str word = prelink_take(prelink, &recipe, '\n'), key = prelink_take(prelink, &word, ' ');
-        PackWords *words = str_equal(key, STR("cc"))     ? &prelink->compiler
-                           : str_equal(key, STR("flag")) ? &prelink->flags
-                                                         : &prelink->system_libraries;
-        if (word.size && !(overridden && words == &prelink->compiler))
+        Str word = prelink_take(prelink, &recipe, '\n');
+        PackWords *words = prelink_list(prelink, &word);
+        if (words && word.size && !(overridden && words == &prelink->compiler))
             prelink_add(prelink, words, word.bytes);
     }
 }
@@ -232,6 +246,45 @@ static int prelink_compare_symbols(const void *left, const void *right)
     return order ? order : a->optional - b->optional;
 }
 
+static void prelink_add_row(Str declaration, const char *name, Text *code, Text *rows)
+{
+    text_add(code, declaration);
+    text_format(rows, "    {\"%s\", (void (*)(void))%s},\n", name, name);
+}
+
+/* Links in an optional library that the program may use. Unless it is needed, it may be absent. */
+static bool prelink_add_optional(Prelink *prelink, OptionalLibrary library, Text *code, Text *rows)
+{
+    Pack *pack = prelink->pack;
+    const PackWords *calls = &prelink->calls[library];
+    if (!calls->count && pack->needs[library])
+        return pack_fail(pack, "%s needs the library %s, but the runtime was built without it",
+                         pack->options.program, optional_name(library));
+    uint32_t before = prelink->libraries.count;
+    prelink_add_all(prelink, &prelink->libraries, &prelink->links[library]);
+    Str first = str_from(calls->count ? calls->items[0] : "");
+    bool present = pack->needs[library] ||
+                   (first.size && prelink_is_present(prelink, prelink_declaration(prelink, first), first));
+    text_format(&pack->report, "%10s  %s\n", present ? "prelinked" : "absent", optional_name(library));
+    if (!present)
+        prelink->libraries.count = before;
+    for (uint32_t i = 0; present && i < calls->count; i++)
+        prelink_add_row(prelink_declaration(prelink, str_from(calls->items[i])), calls->items[i], code, rows);
+    return true;
+}
+
+/* The object's tables of units are weak, so empty ones make the linker drop every unit. */
+static void prelink_leave_out_standard(Prelink *prelink, Text *code)
+{
+    Pack *pack = prelink->pack;
+    Text object = {.allocator = pack->arena.allocator};
+    file_read(prelink->object, PACK_LARGEST_RUNTIME, &object);
+    pack->shelves = pack_has_our_edition(text_str(&object));
+    if (pack->shelves)
+        text_add(code, STR("const void *const stdlib_units[8] = {0}, *const platform_units[8] = {0};\n"));
+    text_free(&object);
+}
+
 static bool prelink_write_table(Prelink *prelink, Text *code)
 {
     Pack *pack = prelink->pack;
@@ -246,11 +299,12 @@ static bool prelink_write_table(Prelink *prelink, Text *code)
         bool present = !symbol->optional || prelink_is_present(prelink, declaration, symbol->name);
         text_format(&pack->report, "%10s  %s (%s)\n", present ? "prelinked" : "absent", symbol->name.bytes,
                     symbol->library.bytes);
-        if (present) {
-            text_add(code, declaration);
-            text_format(&rows, "    {\"%s\", (void (*)(void))%s},\n", symbol->name.bytes, symbol->name.bytes);
-        }
+        if (present)
+            prelink_add_row(declaration, symbol->name.bytes, code, &rows);
     }
+    for (OptionalLibrary library = 0; library < OPTIONAL_COUNT && !prelink->broken; library++)
+        if (pack->may_use[library] && !prelink_add_optional(prelink, library, code, &rows))
+            prelink->broken = true;
     text_format(code,
                 "const struct PrelinkedSymbol { const char *name; void (*address)(void); } lang_prelinked[] "
                 "= {\n%s    {0, 0},\n};\n",
@@ -274,10 +328,12 @@ static bool prelink_link(Prelink *prelink, Text *runtime)
     }
 
     Text code = {.allocator = pack->arena.allocator};
+    prelink_leave_out_standard(prelink, &code);
+    bool written = prelink_write_table(prelink, &code);
     PackWords words = prelink_arguments(prelink, prelink->object);
     /* Stripping the packed executable would drop its program, so this is the only chance. */
     prelink_add(prelink, &words, "-s");
-    bool linked = prelink_write_table(prelink, &code) && prelink_run(prelink, text_str(&code), &words);
+    bool linked = written && prelink_run(prelink, text_str(&code), &words);
     text_free(&code);
     if (!linked)
         return prelink_refuse(

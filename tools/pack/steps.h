@@ -3,7 +3,8 @@
 #ifndef TOOLS_PACK_STEPS_H
 #define TOOLS_PACK_STEPS_H
 
-#include "loader/unit/unit.h"
+#include "loader/link/optional.h"
+#include "platform/roots/packed.h"
 #include "platform/roots/roots.h"
 
 #define PACK_COMMAND "lang pack"
@@ -26,6 +27,12 @@ typedef struct {
     bool optional;
 } PackSymbol;
 
+/* A unit of `std` that the program links on a system whose executables have this format. */
+typedef struct {
+    const EmbeddedUnit *unit;
+    PackedFormat format;
+} PackStandard;
+
 typedef struct {
     PackOptions options;
     Arena arena;
@@ -37,9 +44,12 @@ typedef struct {
     RootPaths externals; /* the modules that were reached and left out */
     RootPaths systems;   /* the tags of those that it links on */
     VECTOR(PackSymbol) symbols;
+    VECTOR(PackStandard) standard;
+    bool may_use[OPTIONAL_COUNT], needs[OPTIONAL_COUNT]; /* as OptionalUse has them, on any system */
 
     const char *runtime_path;
     Text runtime; /* for an executable */
+    bool shelves; /* it has no `std`, so that must be added */
 
     Text archive;     /* tar, not compressed */
     size_t head_size; /* the part of it that starting the program reads */
@@ -73,6 +83,17 @@ bool pack_compress(Pack *pack, Text *out);
 /* executable.c: appends a copy of `runtime`, which `name` names, with the archive attached. */
 bool pack_attach(Pack *pack, const char *name, Str runtime, Text *out);
 
+/* small.c */
+
+/* Notes what of the runtime an attempt uses, once link_bind is true. */
+void pack_note_standard(Pack *pack, Linker *linker);
+/* Whether a runtime, or its object, has the same `std` as this command. */
+bool pack_has_our_edition(Str file);
+/* Replaces a runtime with the small one that it holds, and sets Pack.shelves, if that can run the program. */
+bool pack_shrink(Pack *pack, const char *name, Str *runtime);
+/* Appends the shelf to a runtime. */
+void pack_add_shelf(Pack *pack, Text *out);
+
 /* static.c: appends a static runtime that has Pack.symbols linked in. */
 bool pack_prelink(Pack *pack, Text *runtime);
 
@@ -84,6 +105,20 @@ Str pack_own_folder(Pack *pack);
 static inline Root *pack_root(const Pack *pack)
 {
     return pack->roots.list.items[0];
+}
+
+/* An ELF file does not reliably say which system it is for, so it counts for all that use the format. */
+static inline PackedFormat pack_format_of(Str system)
+{
+    return str_equal(system, STR("win32"))   ? PACKED_PE
+           : str_equal(system, STR("macos")) ? PACKED_MACH_O
+                                             : PACKED_ELF;
+}
+
+static inline void pack_align(Text *out)
+{
+    while (out->size % 8)
+        text_byte(out, 0);
 }
 
 /* Appends the 8 bytes that packed_number reads. */

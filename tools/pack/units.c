@@ -158,6 +158,8 @@ static PackTrial pack_try(Pack *pack, Str system)
         pack_supply(pack, linker, request.name, system, &trial);
     CFunctions functions = {.check_only = true};
     c_functions_link(&functions, &program, linker);
+    if (link_bind(linker))
+        pack_note_standard(pack, linker);
 
     Text problems = {.allocator = pack->arena.allocator};
     trial.linked = link_finish(linker, &problems) == LINK_DONE;
