@@ -40,8 +40,18 @@ int terminal_write(uv_file file, Str bytes)
     return descriptor_write(file, bytes);
 }
 
+/* The modes are then the shell's, and setting them would stop us. */
+static bool terminal_is_in_background(void)
+{
+    pid_t foreground = tcgetpgrp(STDIN_FILENO);
+    return foreground > 0 && foreground != getpgrp();
+}
+
 static int terminal_mute(void)
 {
+    /* This stops us until the shell has put back the modes that we are to read. */
+    if (terminal_is_in_background())
+        tcdrain(STDIN_FILENO);
     struct termios modes;
     if (tcgetattr(STDIN_FILENO, &modes) != 0)
         return uv_translate_sys_error(errno);
@@ -56,10 +66,8 @@ static void terminal_unmute(bool drop_input)
 {
     if (!terminal_muted)
         return;
-    /* In the background the modes are the shell's, and setting them would stop us. */
-    pid_t foreground = tcgetpgrp(STDIN_FILENO);
     struct termios modes;
-    if ((foreground <= 0 || foreground == getpgrp()) && tcgetattr(STDIN_FILENO, &modes) == 0) {
+    if (!terminal_is_in_background() && tcgetattr(STDIN_FILENO, &modes) == 0) {
         if (drop_input) /* not by TCSAFLUSH, which waits for the output to be read */
             tcflush(STDIN_FILENO, TCIFLUSH);
         modes.c_lflag |= ECHO;

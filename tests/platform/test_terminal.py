@@ -241,7 +241,7 @@ class WithoutTerminal(harness.Case):
     targets = harness.EVERYWHERE
 
     def test_a_pipe_supplies_the_answers(self):
-        result = self.run_source(PROGRAM, "questions", input="Ann\r\nhunter2\nwhat\n",
+        result = self.run_source(PROGRAM, "questions", input="\ufeffAnn\r\nhunter2\nwhat\n",
                                  stdout='(Some("Ann"), Some("hunter2"), false, None)\n')
         self.assertEqual(result.stderr, "name\\r: \nsecret: \nsure? [y/N] \nmore: \n")
 
