@@ -36,7 +36,7 @@ static WCHAR *port_widen(const char *path)
     return wide;
 }
 
-static HANDLE port_open(const char *path, DWORD access, DWORD share, bool follow)
+static HANDLE port_open_handle(const char *path, DWORD access, DWORD share, bool follow)
 {
     WCHAR *wide = port_widen(path);
     DWORD flags = FILE_FLAG_BACKUP_SEMANTICS | (follow ? 0 : FILE_FLAG_OPEN_REPARSE_POINT);
@@ -52,7 +52,7 @@ static HANDLE port_open(const char *path, DWORD access, DWORD share, bool follow
 static bool port_is_alias(const char *path)
 {
     FILE_ATTRIBUTE_TAG_INFO info;
-    HANDLE file = port_open(path, FILE_READ_ATTRIBUTES, SHARE_ALL, false);
+    HANDLE file = port_open_handle(path, FILE_READ_ATTRIBUTES, SHARE_ALL, false);
     if (file == INVALID_HANDLE_VALUE)
         return false;
     bool alias = GetFileInformationByHandleEx(file, FileAttributeTagInfo, &info, sizeof info) &&
@@ -67,7 +67,7 @@ static void port_read_time(const char *path, bool follow, PortTime *modified)
 {
     const int64_t ticks_per_second = 10000000, seconds_to_1970 = 11644473600;
     FILETIME time;
-    HANDLE file = port_open(path, FILE_READ_ATTRIBUTES, SHARE_ALL, follow);
+    HANDLE file = port_open_handle(path, FILE_READ_ATTRIBUTES, SHARE_ALL, follow);
     if (file == INVALID_HANDLE_VALUE)
         return;
     if (GetFileTime(file, NULL, NULL, &time)) {
@@ -125,7 +125,7 @@ static bool port_rename_as_posix(const char *from, const char *to)
     DWORD size = (DWORD)(sizeof(RenameInfo) + room * sizeof(WCHAR));
     RenameInfo *info = room ? calloc(1, size) : NULL;
     DWORD length = info ? GetFullPathNameW(wide, room, info->path, NULL) : 0;
-    HANDLE file = length && length < room ? port_open(from, DELETE, SHARE_ALL, false) : INVALID_HANDLE_VALUE;
+    HANDLE file = length && length < room ? port_open_handle(from, DELETE, SHARE_ALL, false) : INVALID_HANDLE_VALUE;
     bool done = false;
     if (file != INVALID_HANDLE_VALUE) {
         info->flags = REPLACE_EXISTING | AS_POSIX;
@@ -193,7 +193,7 @@ int port_rename(const char *from, const char *to)
 int port_unlink(const char *path)
 {
     /* An ordinary delete leaves the name taken until the last handle is closed. */
-    HANDLE file = port_open(path, DELETE, SHARE_ALL, false);
+    HANDLE file = port_open_handle(path, DELETE, SHARE_ALL, false);
     if (file != INVALID_HANDLE_VALUE) {
         DWORD flags = DELETE_NOW | AS_POSIX;
         bool done = SetFileInformationByHandle(file, DISPOSITION_INFO_EX, &flags, sizeof flags);
@@ -201,7 +201,7 @@ int port_unlink(const char *path)
         if (done)
             return 0;
     }
-    file = port_open(path, DELETE, 0, false);
+    file = port_open_handle(path, DELETE, 0, false);
     bool in_use = file == INVALID_HANDLE_VALUE && GetLastError() == ERROR_SHARING_VIOLATION;
     if (file != INVALID_HANDLE_VALUE)
         CloseHandle(file);
