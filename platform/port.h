@@ -61,6 +61,8 @@ void port_survive_broken_pipes(void);
 int port_start_loop(uv_loop_t *loop);
 /* Before the loop watches a handle: UV_ENOMEM if libuv would find no memory for that, and end the process. */
 int port_make_room(const uv_handle_t *handle);
+/* For a socket that libuv did not make. */
+void port_keep_from_children(uv_os_sock_t socket);
 /* Lets a thread end without being joined. */
 void port_detach_thread(uv_thread_t thread);
 

@@ -211,6 +211,11 @@ void port_survive_broken_pipes(void)
     }
 }
 
+void port_keep_from_children(uv_os_sock_t socket)
+{
+    fcntl(socket, F_SETFD, FD_CLOEXEC);
+}
+
 void port_detach_thread(uv_thread_t thread)
 {
     pthread_detach(thread);

@@ -227,6 +227,11 @@ int port_make_room(const uv_handle_t *handle)
     return 0;
 }
 
+void port_keep_from_children(uv_os_sock_t socket)
+{
+    SetHandleInformation((HANDLE)socket, HANDLE_FLAG_INHERIT, 0);
+}
+
 void port_detach_thread(uv_thread_t thread)
 {
     CloseHandle(thread);
