@@ -64,6 +64,14 @@ class Completion(harness.Case):
             . ./script; words=({shlex.join(words)}); CURRENT={len(words)}; PREFIX=$words[-1]; $name""",
                    lambda line: line.replace("\\:", "\0").split(":")[0].replace("\0", ":").replace("\\\\", "\\"))
 
+    def test_zsh_completes_each_time_from_fpath(self):
+        harness.need("zsh")
+        self.write("_my-app", self.run_source(PROGRAM, "zsh").stdout)
+        result = harness.execute(["zsh", "-fc", """
+            fpath=($PWD); autoload _my-app; typeset -A compstate; _describe() { print -- ${(P)2}; }
+            words=(my-app remote ''); CURRENT=3; _my-app; _my-app"""], cwd=self.folder)
+        self.assertEqual(result.stdout, "add list\n" * 2, result)
+
     def test_fish(self):
         self.check("fish", lambda words: f"source script; complete -C '{' '.join(words)}'",
                    lambda line: line.split("\t")[0])
