@@ -18,23 +18,23 @@ POSIX = tuple(name for name in harness.EVERYWHERE if name != harness.WINDOWS)
 
 
 @functools.cache
-def unit():
+def unit(source):
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copyfile(Path(__file__).with_name("interrupt.src"), Path(folder, "app.src"))
+        shutil.copyfile(Path(__file__).parent / source, Path(folder, "app.src"))
         result = harness.native.run("langc", "app.src", cwd=folder)
         assert result.status == 0, result
         return Path(folder, "app.bc").read_bytes()
 
 
 class Interrupted(harness.Case):
-    def start(self, how, ignored=(), terminal=False, **streams):
+    def start(self, how, ignored=(), terminal=False, source="interrupt.src", **streams):
         def prepare():
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 signal.signal(number, signal.SIG_IGN if number in ignored else signal.SIG_DFL)
             if terminal:
                 fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
-        self.write("app.bc", unit())
+        self.write("app.bc", unit(source))
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
         child = subprocess.Popen([*self.target.command("langrun"), "app.bc", how], cwd=self.folder, preexec_fn=prepare,
                                  env=self.target.environment(), start_new_session=True, **streams)
@@ -106,6 +106,24 @@ class Everywhere(Interrupted):
         child.stdin.flush()
         self.hear(child, b"ready\n")
         self.assertEqual(child.communicate(b" a line", harness.TIMEOUT_SECONDS)[0], b"half a line\n")
+
+    def test_cancelled_waits_leave_nothing_behind(self):
+        if not os.path.isdir("/proc/self/task"):
+            self.skipTest("this system does not list what a process holds")
+        child = self.start("rounds", source="../library/platform/task_waits.src")
+        process, counts = Path("/proc", str(child.pid)), []
+        for _ in range(2):
+            self.hear(child, b"ready\n")
+            # Wine gives pipes to each thread, and the pools may still be growing.
+            held = [os.path.realpath(link) for link in (process / "fd").iterdir()]
+            counts.append(sum("pipe:" not in name for name in held))
+            self.assertEqual((process / "task" / str(child.pid) / "children").read_text(), "")
+            self.assertLess(len(list((process / "task").iterdir())), 20)
+            child.stdin.write(b"\n" if len(counts) == 1 else b"")
+            child.stdin.flush()
+        child.stdin.close()
+        self.assertEqual(child.wait(harness.TIMEOUT_SECONDS), 0)
+        self.assertLessEqual(counts[1], counts[0])
 
 
 class Posix(Interrupted):
