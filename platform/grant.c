@@ -7,6 +7,7 @@
 #include "platform/optional/optional.h"
 #include "platform/platform.h"
 #include "platform/system.h"
+#include "platform/worker/worker.h"
 
 typedef struct {
     HostPlatform platform;
@@ -141,6 +142,13 @@ static void grant_free_vm(HostPlatform *platform, Vm *vm)
 void grant_jit(LangVm *host, bool metered)
 {
     vm_enable_jit(host_vm(host), code_memory_get(), metered);
+}
+
+void grant_stop_workers(LangVm *host)
+{
+    const Platform *platform = host ? platform_of(host_vm(host)) : NULL;
+    if (platform && platform->peer)
+        peer_stop_workers(platform->peer);
 }
 
 LangStatus lang_grant(LangVm *host, unsigned grants, const char *const *arguments, size_t argument_count)

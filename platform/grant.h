@@ -17,4 +17,7 @@ void grant_link_as(LangVm *host, Str system);
 /* As LANG_GRANT_JIT. Unless `metered`, compiled code counts no steps, so a budget cannot stop it. */
 void grant_jit(LangVm *host, bool metered);
 
+/* In place of lang_free, just before the process exits. `host` may be NULL. */
+void grant_stop_workers(LangVm *host);
+
 #endif

@@ -95,7 +95,7 @@ static void letter_on_collected(void *context, int64_t token)
 
 bool letter_hold(Vm *vm, Object *line)
 {
-    Hold *hold = malloc(sizeof *hold);
+    Hold *hold = calloc(1, sizeof *hold);
     if (!hold || !vm_watch(vm, line, letter_on_collected, platform_number(hold))) {
         free(hold);
         return false;

@@ -1,7 +1,6 @@
 /* A worker's thread: starting it, driving its VM, stopping it and collecting how it ended. */
 #include <stdlib.h>
 
-#include "platform/file.h"
 #include "platform/worker/state.h"
 #include "stdlib/assets/assets.h"
 #include "vm/sibling.h"
@@ -10,6 +9,7 @@ enum {
     THREAD_STACK_BYTES = 4 << 20, /* for the compiler and for C functions: Lang's frames are elsewhere */
     THREAD_PATIENCE = 10,         /* alarms; std.worker raises one every 10 ms once it has cancelled */
     THREAD_STOP_NANOSECONDS = 500000,
+    THREAD_EXIT_NANOSECONDS = 500000000,
 };
 
 struct Thread {
@@ -94,11 +94,6 @@ static bool thread_call(Thread *thread, Vm *vm, Call *call)
 /* The library's initialisers come first, as std.worker needs them. It runs the program's itself. */
 static bool thread_work(Thread *thread, Vm *vm, Peer *peer)
 {
-    int code = peer_listen(peer);
-    if (code) {
-        text_format(&thread->failure, "cannot start its event loop: %s", file_error(code));
-        return true;
-    }
     while (thread->initialised < thread->module_count && thread->modules[thread->initialised]->embedded) {
         Module *module = thread->modules[thread->initialised++];
         Function *init = vm_function(vm, module, module->unit.init, NULL);
@@ -316,13 +311,14 @@ static void thread_reap(Vm *vm, Slot *slots)
     thread_free(thread);
 }
 
-/* One that waits is stopped by its bell, and one that runs by alarms. */
-void thread_end_children(Peer *peer)
+/* One that waits is stopped by its bell, and one that runs by alarms. False if time ran out. */
+static bool thread_stop_children(Peer *peer, uint64_t deadline)
 {
     Family *family = peer->family;
     Ring *children = &peer->children;
     uv_mutex_lock(&family->mutex);
-    for (bool running = true; running;) {
+    bool running = true;
+    while (running && uv_hrtime() < deadline) {
         running = false;
         for (Ring *ring = children->next; ring != children; ring = ring->next) {
             Thread *thread = (Thread *)ring;
@@ -337,6 +333,20 @@ void thread_end_children(Peer *peer)
             (void)uv_cond_timedwait(&family->ended, &family->mutex, THREAD_STOP_NANOSECONDS);
     }
     uv_mutex_unlock(&family->mutex);
+    return !running;
+}
+
+void peer_stop_workers(Peer *peer)
+{
+    if (peer->family->process == uv_os_getpid() &&
+        thread_stop_children(peer, uv_hrtime() + THREAD_EXIT_NANOSECONDS))
+        thread_end_children(peer);
+}
+
+void thread_end_children(Peer *peer)
+{
+    Ring *children = &peer->children;
+    thread_stop_children(peer, UINT64_MAX);
     for (Ring *ring = children->next, *next; ring != children; ring = next) {
         next = ring->next;
         uv_thread_join(&((Thread *)ring)->thread);

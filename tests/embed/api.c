@@ -368,6 +368,36 @@ static void test_threads(void)
         CHECK(uv_thread_join(&threads[i]) == 0);
 }
 
+/* An allocator that is for one thread, as a host's may be. */
+static void *resize_at_home(void *context, void *block, size_t size)
+{
+    uv_thread_t self = uv_thread_self();
+    CHECK(uv_thread_equal(context, &self));
+    if (size)
+        return realloc(block, size);
+    free(block);
+    return NULL;
+}
+
+static void test_workers(void)
+{
+    uv_thread_t home = uv_thread_self();
+    LangVm *vm = lang_new(resize_at_home, &home, 7);
+    CHECK(vm && lang_grant(vm, LANG_GRANT_SYSTEM | LANG_GRANT_JIT, NULL, 0) == LANG_OK);
+    CHECK(add_file(vm, "workers.bc", NULL) == LANG_OK && add_file(vm, "values.bc", NULL) == LANG_OK);
+    CHECK(lang_define(vm, "workers.ask", NULL, scale, NULL) == LANG_OK);
+    CHECK(call_json(vm, "workers.leave_running", "[]", "null") == LANG_OK);
+    /* This links while they work out types and bindings. */
+    CHECK(call_json(vm, "values.clamp", "[12]", "9") == LANG_OK);
+    CHECK(call_json(vm, "workers.ask_in_worker", "[]", "\"a worker cannot call the host function ask\"") ==
+          LANG_OK);
+    lang_free(vm);
+
+    vm = new_vm("workers.bc", 0);
+    CHECK(call_json(vm, "workers.leave_running", "[]", NULL) == LANG_REFUSED);
+    lang_free(vm);
+}
+
 /* ---- A small C stack ---- */
 
 static bool find_library(void *context, Str module, FoundUnit *found, Text *reason)
@@ -462,7 +492,7 @@ int main(int argc, char **argv)
         {"handles", test_handles},         {"interleaving", test_interleaving},
         {"grants", test_grants},           {"allocation", test_allocation},
         {"threads", test_threads},         {"small-stack", test_small_stack},
-        {"c-callbacks", test_c_callbacks},
+        {"c-callbacks", test_c_callbacks}, {"workers", test_workers},
     };
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     for (size_t i = 0; argc > 1 && i < COUNT_OF(tests); i++) {

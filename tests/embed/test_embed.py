@@ -16,7 +16,7 @@ EXAMPLES = harness.ROOT / "examples/embed"
 SUITE = (HERE / "conformance.txt").read_bytes()
 FINISHED = f"{len(SUITE.splitlines())} lines\n"
 # The modules that a guest has only when it is granted the system.
-PLATFORM = re.compile(rb"import std\.(c|dirs|fs|io|net|os|path|process|task|time)\b")
+PLATFORM = re.compile(rb"import std\.(c|dirs|fs|io|net|os|path|process|task|time|worker)\b")
 POLICY = """\
 owner edit plan allowed
 reader read report allowed
@@ -110,6 +110,9 @@ class FromC(Guests):
     def test_threads(self):
         self.call("tests/embed/api", "threads")
 
+    def test_workers(self):
+        self.call("tests/embed/api", "workers")
+
     def test_deep_nesting_on_a_small_c_stack(self):
         # A sanitizer makes every frame several times larger.
         self.call("tests/embed/api", "small-stack", "1024" if "sanitized" in self.target.traits else "128")
@@ -123,6 +126,9 @@ class ThreadSanitizer(Guests):
 
     def test_threads(self):
         self.outside(harness.built("threads").build / "tests/embed/api", "threads")
+
+    def test_workers(self):
+        self.outside(harness.built("threads").build / "tests/embed/api", "workers")
 
 
 class FromPython(Guests):

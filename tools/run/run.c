@@ -241,6 +241,7 @@ int run_program(const RunOptions *options)
     int exit_status = run_link(&run, options);
     if (exit_status == 0 && !options->check)
         exit_status = run_main(&run);
+    grant_stop_workers(run.host);
     /* Leaving the VM to the system is faster than freeing it. It is still in reach, so it has not leaked. */
     exit(exit_status);
 }

@@ -51,7 +51,9 @@ static bool unpack_implement(Vm *vm, const Type *type)
 
 static inline Object *unpack_declared(Unpacker *u, const Type *type, uint32_t tag)
 {
-    Shape *shape = layout_shape(u->vm, type, tag);
+    const Layout *known = type->number < u->vm->layouts.count ? u->vm->layouts.items[type->number] : NULL;
+    Shape *shape =
+        known && known->shapes && known->shapes[tag] ? known->shapes[tag] : layout_shape(u->vm, type, tag);
     if (!shape || (!shape->implemented && !(shape->implemented = unpack_implement(u->vm, type))))
         return NULL;
     if (shape->bare) {

@@ -43,6 +43,22 @@ class Workers(harness.Case):
         self.call("langrun", "--max-heap", "4000000", unit.name,
                   stdout="out of memory: the heap has passed its limit of 4000000 bytes\n")
 
+    def test_the_end_of_main_flushes_a_workers_files(self):
+        self.run_source("""
+            import std.fs
+            import std.worker
+
+            fn main() {
+                let written = worker.Channel<()>(1)
+                worker.spawn(|| {
+                    fs.create("log").write("kept")
+                    written.close()
+                    while true {}
+                })
+                written.receive()
+            }""")
+        self.assertEqual((self.folder / "log").read_text(), "kept")
+
 
 class System(harness.Case):
     skip = ("win32",)
@@ -72,11 +88,12 @@ class System(harness.Case):
                 let all = List.make(40, |_| worker.spawn(|| hold.receive()))
                 while !all.any(|one| one.is_done()) { time.sleep(0.001) }
                 hold.close()
-                print(all.map(|one| try { str(one.join()) } catch e: worker.Failed { e.reason }).to_set().to_list().sorted())
+                let endings = all.map(|one| try { str(one.join()) } catch e: worker.Failed { e.reason })
+                print(endings.to_set().to_list().sorted())
             }""")
         result = harness.execute(self.target.command("langrun") + [unit],
                                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40)))
-        self.assertEqual(result.stdout, '["None", "cannot start its event loop: too many open files"]\n', result)
+        self.assertEqual(result.stdout, '["None", "cannot start an event loop: too many open files"]\n', result)
 
 
 class ThreadSanitizer(harness.Case):
