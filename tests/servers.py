@@ -168,7 +168,8 @@ def file(content: bytes, cut: Optional[int] = None, stall: bool = False) -> Page
             first = int(request.headers["Range"].removeprefix("bytes=").split("-")[0])
             if first >= size:
                 return request.reply(b"", 416, {"Content-Range": f"bytes */{size}"})
-            return request.reply(content[first:], 206, {"ETag": tag, "Content-Range": f"bytes {first}-{size - 1}/{size}"})
+            part = f"bytes {first}-{size - 1}/{size}"
+            return request.reply(content[first:], 206, {"ETag": tag, "Content-Range": part})
         request.reply(content[:cut], 200, {"ETag": tag, "Content-Length": size})
         if cut is not None:
             request.close_connection = True

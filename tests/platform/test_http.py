@@ -1,0 +1,477 @@
+"""std.http against servers on loopback. tests/library/platform/http.src has the cases that need no TLS or process."""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import socket
+import struct
+import subprocess
+import tempfile
+import threading
+import time
+import unittest
+from pathlib import Path
+
+import harness
+import servers
+
+CONTENT = random.Random(1).randbytes(700_000)
+OTHER = CONTENT[::-1]
+HELLO = servers.file(b"hello")
+
+
+def raw(*pieces, gap=0.0):
+    """A page that sends these bytes and hangs up."""
+
+    def page(request):
+        request.close_connection = True
+        for piece in pieces:
+            request.wfile.write(piece)
+            time.sleep(gap)
+
+    return page
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
+class Client(harness.Case):
+    targets = (harness.NATIVE, "linux-x86_64-musl", harness.WINDOWS)
+
+    @classmethod
+    def setUpClass(cls):
+        home = Path(tempfile.mkdtemp(prefix="lang-test-"))
+        cls.addClassCleanup(shutil.rmtree, home)
+        shutil.copy(Path(__file__).with_name("fetch.src"), home)
+        compiled = harness.native.run("langc", "fetch.src", cwd=home)
+        assert compiled.status == 0, compiled
+        cls.program = home / "fetch.bc"
+        cls.authority = servers.Authority(home)
+        cls.tls = cls.authority.issue()
+        refusal = cls.target.run("langrun", cls.program, env=servers.environment()).stderr
+        if "built without it" in refusal:
+            raise unittest.SkipTest("the runtime has no libcurl")
+
+    def fetch(self, *arguments, env=None, **options):
+        env = {**servers.environment(self.authority), **(env or {})}
+        return self.call("langrun", "--safe", self.program, *arguments, env=env, **options).stdout.splitlines()
+
+    def start(self, *arguments, env=None):
+        child = subprocess.Popen(
+            [*self.target.command("langrun"), self.program, *arguments],
+            cwd=self.folder,
+            env=self.target.environment({**servers.environment(self.authority), **(env or {})}),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.addCleanup(child.__exit__, None, None, None)
+        self.addCleanup(child.kill)
+        return child
+
+    def until_pause(self, child):
+        lines = []
+        while (line := child.stdout.readline()) != "paused\n":
+            self.assertTrue(line, lines)
+            lines.append(line.strip())
+        return lines
+
+    def finish(self, child):
+        output, _ = child.communicate("\n", timeout=harness.TIMEOUT_SECONDS)
+        self.assertEqual(child.returncode, 0)
+        return output.splitlines()
+
+    def assert_lines(self, lines, *patterns):
+        self.assertEqual(len(lines), len(patterns), lines)
+        for line, pattern in zip(lines, patterns):
+            self.assertRegex(line, pattern)
+
+
+class Requests(Client):
+    def test_connections_are_kept(self):
+        for tls in None, self.tls:
+            site = servers.start(self, {"/": HELLO, "/old": servers.redirect("/")}, tls)
+            self.assertEqual(self.fetch("get", site.url, site.url + "/old", site.url), ["hello"] * 3)
+            self.assertEqual(site.connections, 1)
+
+    def test_a_kept_connection_may_have_died(self):
+        site = servers.start(self, {"/": raw(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi")})
+        self.assertEqual(self.fetch("get", *[site.url] * 20), ["hi"] * 20)
+
+    def test_bad_certificates(self):
+        issued = [
+            self.authority.issue("other.invalid"),
+            self.authority.issue(expired=True),
+            servers.Authority(self.folder, "stranger").issue(),
+        ]
+        sites = [servers.start(self, {"/": HELLO}, tls) for tls in issued]
+        self.assert_lines(
+            self.fetch("get", *[site.url for site in sites]),
+            r"^BadCertificate: cannot fetch https://localhost:\d+: the certificate is for another host name",
+            "^BadCertificate: .*the certificate has expired",
+            "^BadCertificate: .*the certificate is not trusted; SSL_CERT_FILE",
+        )
+        self.assertEqual([site.log for site in sites], [[], [], []])
+
+    def test_whom_to_trust(self):
+        site = servers.start(self, {"/": HELLO}, self.tls)
+        for name in None, "":
+            self.assert_lines(self.fetch("get", site.url, env={"SSL_CERT_FILE": name}), "^BadCertificate: .*not trusted")
+        self.assert_lines(self.fetch("get", site.url, env={"SSL_CERT_FILE": "none.pem"}), "^Failed: .*SSL_CERT_FILE")
+        self.write("é b.pem", self.authority.certificate.read_bytes().replace(b"\n", b"\r\n"))
+        self.assertEqual(self.fetch("get", site.url, env={"SSL_CERT_FILE": "é b.pem"}), ["hello"])
+
+    def test_bad_redirects(self):
+        plain = servers.start(self, {"/": HELLO})
+        places = {"/down": plain.url, "/file": "file:///a", "/bad": "http://localhost:x/", "/loop": "/loop"}
+        site = servers.start(self, {path: servers.redirect(to) for path, to in places.items()}, self.tls)
+        self.assert_lines(
+            self.fetch("get", *[site.url + path for path in places]),
+            "^BadRedirect: .*which is plain HTTP",
+            "^BadRedirect: .*file:///a, which is not http",
+            "^BadRedirect: .*invalid URL",
+            "^BadRedirect: .*too many redirects",
+        )
+        self.assertEqual(plain.connections, 0)
+
+    def test_credentials_stay_with_their_host(self):
+        site, other = servers.start(self, {"/end": HELLO}), servers.start(self, {})
+        by_address = f"http://127.0.0.1:{site.port}"
+        site.pages["/1"] = servers.redirect(site.url + "/2")
+        site.pages["/away"] = servers.redirect(site.url + "/end")
+        other.pages["/away"] = site.pages["/away"]
+        for away in other.url, by_address:
+            site.pages["/2"] = servers.redirect(away + "/away")
+            for mode, user in ("private", ""), ("get", "me:word@"):
+                site.log = other.log = log = []
+                lines = self.fetch(mode, site.url.replace("//", "//" + user) + "/1")
+                self.assertEqual(lines, ["hello" if user else site.url + "/end"])
+                secret = "Basic bWU6d29yZA==" if user else "secret"
+                self.assertEqual([headers.get("authorization") for _, _, headers in log], [secret, secret, None, None])
+                if not user:
+                    self.assertEqual([headers.get("cookie") for _, _, headers in log], ["a=b", "a=b", None, None])
+                    self.assertEqual(log[-1][2]["x-other"], "1")
+
+    def test_proxies(self):
+        plain, secure = servers.start(self, {"/": HELLO}), servers.start(self, {"/": HELLO}, self.tls)
+        proxy = servers.start(self, {"*": servers.proxy})
+        env = {"http_proxy": proxy.url, "https_proxy": proxy.url.replace("//", "//me:word@")}
+        self.assertEqual(self.fetch("get", plain.url + "/", secure.url, env=env), ["hello"] * 2)
+        self.assertEqual(self.fetch("get", plain.url, env={**env, "no_proxy": "localhost"}), ["hello"])
+        asked = [("GET", plain.url + "/"), ("CONNECT", f"localhost:{secure.port}")]
+        self.assertEqual([entry[:2] for entry in proxy.log], asked)
+        self.assertIn("proxy-authorization", proxy.log[1][2])
+        self.assertNotIn("proxy-authorization", secure.log[0][2])
+        proxy.pages["*"] = lambda request: request.reply(b"no", 403)
+        self.assert_lines(self.fetch("get", secure.url, env=env), "^Failed: .*403")
+
+    def test_broken_answers(self):
+        def reset(request):
+            request.reply(b"start", 200, {"Content-Length": 10})
+            request.close_connection = True
+            request.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            time.sleep(0.1)
+            os.close(request.connection.detach())
+
+        chunked = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n"
+        cases = [
+            (servers.file(CONTENT, cut=600_000), "^Failed: .*the body was cut short"),
+            (raw(chunked), "^Failed: .*the body was cut short"),
+            (reset, "^Failed: .*the body was cut short"),
+            (raw(), "^Failed: .*closed the connection before it had answered"),
+            (raw(b"HTTP/1.1 200 OK\r\nA: b\r\n"), "^Failed: .*closed the connection before it had answered"),
+            (raw(b"SSH-2.0-server\r\n"), "^Failed: .*not valid HTTP"),
+            (raw(b"HTTP/1.1 200 OK\r\n" + b"A: b\r\n" * 50_000), "^Failed: .*headers are larger"),
+            (raw(b"HTTP/1.1 100 Continue\r\n\r\n" * 20_000), "^Failed: .*headers are larger"),
+            (raw(chunked + b"0\r\nTrailer: 1\r\n\r\n"), "^hi$"),
+            (raw(b"HTTP/1.0 200 OK\n\nto the end"), "^to the end$"),
+        ]
+        for tls in None, self.tls:
+            site = servers.start(self, {f"/{n}": page for n, (page, _) in enumerate(cases)}, tls)
+            self.assert_lines(self.fetch("get", *[site.url + path for path in site.pages]), *[want for _, want in cases])
+
+    def test_no_server(self):
+        plain = servers.start(self, {"/": raw()})
+        with socket.socket() as unused:
+            unused.bind(("127.0.0.1", 0))
+            refused = f"http://me:word@127.0.0.1:{unused.getsockname()[1]}/"
+            lines = self.fetch("get", refused, plain.url.replace("http", "https"))
+        self.assert_lines(lines, r"^Failed: cannot fetch http://127.0.0.1:\d+/: .*connect", "^Failed: .*no secure conn")
+        self.assertNotIn("word", lines[0])
+
+    def test_uploads(self):
+        def same(request):
+            request.reply(b"same" if request.body() == CONTENT * 8 else b"differs")
+
+        def refuse(request):
+            request.reply(b"too large", 413)
+            request.stall()
+
+        def early(request):
+            request.reply(b"", 200, {"Content-Length": 4})
+            request.wfile.write(b"same" if request.body() == CONTENT * 8 else b"diff")
+
+        self.write("data", CONTENT * 8)
+        site = servers.start(self, {"/same": same, "/refuse": refuse, "/early": early}, self.tls)
+        for path, answer in ("/same", "200 same"), ("/refuse", "413 too large"), ("/early", "200 same"):
+            self.assertEqual(self.fetch("upload", site.url + path, "data"), [answer])
+
+    def test_workers(self):
+        site = servers.start(self, {"/": HELLO}, self.tls)
+        self.assertEqual(self.fetch("workers", site.url), ['["1 hello", "2 hello", "3 hello"]'])
+
+
+class Waiting(Client):
+    # Their limits are too short for these.
+    skip = ("stress", "emulated")
+
+    def test_silence(self):
+        answer = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi"
+        drip = raw(*[answer[at : at + 1] for at in range(17, 24)], answer[24:], gap=0.2)
+        pages = {"/body": servers.file(CONTENT, cut=10, stall=True)}
+        pages["/drip"] = lambda request: (request.wfile.write(answer[:17]), drip(request))
+        site = servers.start(self, pages)
+        with socket.create_server(("127.0.0.1", 0)) as deaf:
+            handshake = f"https://localhost:{deaf.getsockname()[1]}"
+            children = [self.start("impatient", url) for url in (handshake, site.url + "/body", site.url + "/drip")]
+            lines = [line for child in children for line in self.finish(child)]
+        self.assert_lines(lines, "^TimedOut: .*silent for 1.0 seconds", "^TimedOut: ", "^hi$")
+
+    def test_a_slow_source_is_no_silence(self):
+        site = servers.start(self, {"/": lambda request: request.reply(request.body())})
+        self.assertEqual(self.fetch("slow-upload", site.url), ["ab"])
+
+    def test_a_slow_reader_holds_the_server_back(self):
+        sent = []
+
+        def large(request):
+            request.reply(b"", 200, {"Content-Length": 100 * len(CONTENT)})
+            for _ in range(100):
+                sent.append(request.wfile.write(CONTENT))
+
+        child = self.start("dawdle", servers.start(self, {"/": large}, self.tls).url)
+        self.until_pause(child)
+        self.assertLess(len(sent), 50)
+        self.assertEqual(self.finish(child), [str(100 * len(CONTENT))])
+
+    def holding(self):
+        """A page that never ends, and the list of those who are still listening to it."""
+        listeners = []
+
+        def page(request):
+            listeners.append(request)
+            try:
+                if request.path != "/silent":
+                    request.reply(b"start", 200, {"Content-Length": 10})
+                request.stall()
+            finally:
+                listeners.remove(request)
+
+        return page, listeners
+
+    def test_dropped_responses_are_limited(self):
+        page, listeners = self.holding()
+        site = servers.start(self, {"/": page, "/small": HELLO})
+        child = self.start("drop", site.url, site.url + "/small")
+        self.assertEqual(self.until_pause(child), ["true"])
+        wait_until(lambda: len(listeners) == 100)
+        self.assert_lines(self.finish(child), "^hello$", "^Failed: .*the oldest of 100 responses that were left unread")
+
+    def test_each_task_may_have_a_response(self):
+        site = servers.start(self, {"/": servers.file(CONTENT)})
+        self.assertEqual(self.fetch("crowd", site.url), [f"Set({len(CONTENT)})"])
+
+    def test_cancelling_hangs_up(self):
+        page, listeners = self.holding()
+        site = servers.start(self, {"*": page})
+        child = self.start("cancel", site.url + "/silent", site.url + "/body")
+        self.assertEqual(self.until_pause(child), ["gave up"] * 2)
+        wait_until(lambda: not listeners)
+        self.finish(child)
+
+
+class Downloads(Client):
+    def setUp(self):
+        super().setUp()
+        self.site = servers.start(self, {}, self.tls)
+
+    def save(self, page, path="/", **options):
+        self.site.pages[path] = page
+        (line,) = self.fetch("save", self.site.url + path, "out", **options)
+        return line
+
+    def cut(self, headers=None):
+        """Leaves the first 1000 bytes."""
+
+        def page(request):
+            request.close_connection = True
+            request.reply(CONTENT[:1000], 200, {"Content-Length": len(CONTENT), **headers})
+
+        self.assertIn("cut short", self.save(servers.file(CONTENT, cut=1000) if headers is None else page))
+
+    def assert_saved(self, content):
+        self.assertEqual(os.listdir(self.folder), ["out"])
+        self.assertTrue((self.folder / "out").read_bytes() == content)
+
+    def test_resumes_and_keeps_the_old_file_until_then(self):
+        self.write("out", "old")
+        self.cut()
+        self.assertRegex(self.save(lambda request: request.reply(b"busy", 503)), "^BadStatus: .*503")
+        self.assertEqual((self.folder / "out").read_text(), "old")
+        self.assertEqual(self.save(servers.file(CONTENT)), "from 1000")
+        self.assert_saved(CONTENT)
+
+    def test_starts_again_when_it_must(self):
+        def ranged(status, fields, body=b""):
+            def page(request):
+                if request.headers["Range"]:
+                    return request.reply(body, status, fields)
+                request.reply(OTHER)
+
+            return page
+
+        pages = {
+            "changed": servers.file(OTHER),
+            "ignores Range": lambda request: request.reply(OTHER),
+            "416": ranged(416, {"Content-Range": "bytes */10"}),
+            "ignores If-Range": ranged(206, {"ETag": '"2"', "Content-Range": "bytes 1000-699999/700000"}, OTHER[1000:]),
+            "leaves a gap": ranged(206, {"Content-Range": "bytes 1001-699999/700000"}, OTHER[1001:]),
+            "another size": ranged(206, {"Content-Range": "bytes 1000-1000/1001"}, b"x"),
+            "no Content-Range": ranged(206, {}, OTHER[1000:]),
+        }
+        for name, page in pages.items():
+            with self.subTest(name):
+                self.cut()
+                self.assertEqual(self.save(page), "from 0")
+                self.assert_saved(OTHER)
+        self.cut()
+        self.assertEqual(self.save(servers.file(CONTENT), "/another"), "from 0")
+
+    def test_validators(self):
+        self.cut({"ETag": 'W/"1"'})
+        self.cut({})
+        self.assertEqual(os.listdir(self.folder), [])
+        date = "Wed, 01 Jan 2020 00:00:00 GMT"
+        self.cut({"Last-Modified": date})
+
+        def in_overlapping_parts(request):
+            first = int(request.headers["Range"][6:-1]) - 10
+            part = CONTENT[first : first + 300_000]
+            request.reply(part, 206, {"Content-Range": f"bytes {first}-{first + len(part) - 1}/{len(CONTENT)}"})
+
+        self.assertEqual(self.save(in_overlapping_parts), "from 1000")
+        self.assertEqual(self.site.log[-1][2]["if-range"], date)
+        self.assert_saved(CONTENT)
+
+    def test_a_whole_part_is_not_fetched_again(self):
+        self.cut()
+        self.write("out.part", CONTENT)
+        self.assertEqual(self.save(servers.file(CONTENT)), f"from {len(CONTENT)}")
+        self.assert_saved(CONTENT)
+
+    def test_resumes_after_a_kill_or_cancelling(self):
+        page = self.site.pages["/"] = servers.file(CONTENT, cut=1000, stall=True)
+        child = self.start("save", self.site.url + "/", "out")
+        part = self.folder / "out.part"
+        wait_until(lambda: part.exists() and part.stat().st_size == 1000)
+        child.kill()
+        child.wait()
+        self.assertEqual(self.save(page), "from 1000")
+        self.assert_saved(CONTENT)
+        self.fetch("save-some", self.site.url + "/", "out")
+        self.assertEqual(sorted(os.listdir(self.folder)), ["out", "out.part", "out.part.info"])
+        self.assertEqual(self.save(page), "from 1000")
+
+    def test_downloads_of_one_path_take_turns(self):
+        alone, overlaps = threading.Lock(), []
+
+        def page(request):
+            overlaps.append(alone.locked())
+            with alone:
+                request.reply(CONTENT[:1000], 200, {"Content-Length": len(CONTENT)})
+                time.sleep(0.02)
+            request.wfile.write(CONTENT[1000:])
+
+        self.site.pages["/"] = page
+        for child in [self.start("save-thrice", self.site.url, "out") for _ in range(3)]:
+            self.finish(child)
+        self.assertEqual(overlaps, [False] * 9)
+        self.assert_saved(CONTENT)
+
+    def test_places_that_cannot_be_written(self):
+        (self.folder / "out").mkdir()
+        self.assertRegex(self.save(HELLO), "^NotSaved: cannot save .*out: ")
+        self.assert_lines(self.fetch("save", self.site.url, "none/out"), "^NotSaved: .*no such file or directory")
+        self.assertEqual(self.site.log, [])
+
+
+RESOLVER = """
+#include <netdb.h>
+#include <unistd.h>
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints, struct addrinfo **found)
+{
+    while (name[0] == 's')
+        pause();
+    return EAI_NONAME;
+}
+"""
+
+
+class Posix(Client):
+    skip = ("win32",)
+
+    def test_a_full_disk(self):
+        def limit():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+
+        site = servers.start(self, {"/": servers.file(CONTENT)})
+        old = self.write("out", "old")
+        self.assert_lines(self.fetch("save", site.url, "out", preexec_fn=limit), "^NotSaved: .*out.part: file too large")
+        self.assertEqual((os.listdir(self.folder), old.read_text()), (["out"], "old"))
+
+    def test_a_pipe_is_not_replaced(self):
+        os.mkfifo(self.folder / "out")
+        child = self.start("save", servers.start(self, {"/": HELLO}).url, "out")
+        self.assertEqual((self.folder / "out").read_text(), "hello")
+        self.assertEqual(self.finish(child), ["from 0"])
+        self.assertTrue((self.folder / "out").is_fifo())
+
+    def test_a_child_inherits_no_connection(self):
+        if not os.path.isdir("/proc/self/fd"):
+            self.skipTest("there is no /proc")
+        inodes = []
+
+        def page(request):
+            inodes.extend(f"[{line.split()[9]}]" for line in Path("/proc/net/tcp").read_text().splitlines()[1:])
+            request.reply()
+
+        lines = self.fetch("child", servers.start(self, {"/": page}).url, "ls", "-l", "/proc/self/fd/")
+        self.assertGreater(len(lines), 3)
+        self.assertEqual([line for line in lines if line.split(":")[-1] in inodes], [])
+
+
+class Names(Client):
+    """The resolver is a stand-in, and the names are too long for DNS to carry, so no look-up leaves this machine."""
+
+    targets = (harness.NATIVE,)
+    skip = ("win32", "static", "sanitized", "emulated")
+
+    def test_names(self):
+        harness.need("cc")
+        if os.uname().sysname != "Linux":
+            self.skipTest("the stand-in is for Linux")
+        library = self.folder / "resolver.so"
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, self.write("resolver.c", RESOLVER)], check=True)
+        env = {"LD_PRELOAD": library}
+        self.assertIn("resolver.so", self.call("langrun", env={**env, "LD_TRACE_LOADED_OBJECTS": "1"}).stdout)
+        unknown, slow = (f"http://{letter * 70}.invalid/" for letter in "us")
+        lines = self.fetch("get", unknown, f"http://{'u' * 70}%20/", env=env)
+        self.assert_lines(lines, "^Failed: .*the host's name is unknown", "^Invalid: .*the host .* is not valid")
+        self.assertEqual(self.fetch("cancel", slow, env=env), ["gave up", "paused"])
