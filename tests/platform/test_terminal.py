@@ -229,6 +229,9 @@ class Console(harness.Case):
 
     def test_a_password_is_not_shown(self):
         session = Session(self, "questions")
+        # Wine makes the terminal a console only when it is first read.
+        while termios.tcgetattr(session.ours)[3] & termios.ICANON and session.process.poll() is None:
+            session.read(0.01)
         session.answer(b"name", b"Ann\r")
         session.answer(b"secret:", b"hunter2\r")
         session.answer(b"sure?", b"y\r")
