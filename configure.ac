@@ -92,9 +92,11 @@ AS_CASE([$host_os],
     [openbsd*], [LANG_TRY_LDFLAGS([LANG_LDFLAGS], [-Wl,-z,nobtcfi])],
     [LANG_TRY_CFLAGS([LANG_CFLAGS], [-fcf-protection=none])])
 AS_IF([test "$system" != win32], [LANG_TRY_CFLAGS([LANG_CFLAGS], [-ffunction-sections -fdata-sections])])
-dnl Static commands are for packing. Nothing unwinds their stack, and the tables for that would be an eighth of them.
-AS_IF([test "$enable_static_commands" = yes],
-    [LANG_TRY_CFLAGS([LANG_CFLAGS], [-fno-asynchronous-unwind-tables -fno-unwind-tables])])
+dnl Static commands are for packing, so their size counts. Nothing unwinds their stack, and the tables for that would
+dnl be an eighth of them. gcc still inlines what is small or declared inline; clang would not, and refuses the last flag.
+AS_IF([test "$enable_static_commands" = yes], [
+    LANG_TRY_CFLAGS([LANG_CFLAGS], [-fno-asynchronous-unwind-tables -fno-unwind-tables])
+    LANG_TRY_CFLAGS([LANG_CFLAGS], [-fno-inline-functions -finline-small-functions])])
 AS_IF([test "$enable_werror" = yes], [LANG_CFLAGS="$LANG_CFLAGS -Werror"])
 
 dnl These passes of gcc merge the jumps that end each instruction, which defeats branch prediction.

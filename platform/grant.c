@@ -71,8 +71,8 @@ LangStatus grant_add_roots(LangVm *host, Roots *roots)
         if (status != LANG_OK)
             return status;
     }
-    if (roots->shelf)
-        host_link_options(host)->libraries[1] = roots->shelf;
+    if (roots->shelf[0])
+        memcpy(host_link_options(host)->libraries, roots->shelf, sizeof roots->shelf);
     host_add_source(host, &((GrantRoots *)((char *)roots - offsetof(GrantRoots, roots)))->source, first);
     return LANG_OK;
 }

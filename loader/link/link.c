@@ -179,6 +179,7 @@ static void link_read_embedded(Linker *linker, LinkModule *node)
 {
     const EmbeddedUnit *const *libraries = linker->options.libraries;
     const EmbeddedUnit *unit = variant_embedded(libraries[0], node->name, linker->options.system);
+    node->module.portable = unit != NULL;
     if (!unit)
         unit = variant_embedded(libraries[1], node->name, linker->options.system);
     if (unit) {

@@ -33,6 +33,7 @@ struct Module {
     Str origin;                    /* the file that it came from, for messages */
     uint32_t number;               /* its position in Program.modules */
     bool embedded;                 /* part of the runtime: verified by the build, and bound on first use */
+    bool portable;                 /* embedded, from the library that needs no platform layer */
     Module **modules;              /* by Unit.modules */
     Binding *bindings;             /* by Unit.imports; read it through program_binding */
     const Type **types;            /* by Unit.types; a cache, which type_of_unit makes and fills */

@@ -209,9 +209,8 @@ bool roots_open_folder(Roots *roots, Str prefix, Str entry)
 static bool roots_open_shelf(Roots *roots, const RootsHeld *held, const char *path, Text *error)
 {
     Str shelf = shelf_find(str_slice(held->file.content, 0, held->packed.start));
-    if (shelf.size && shelf_is_ours(shelf))
-        roots->shelf = shelf_open(&roots->arena, shelf);
-    if (roots->shelf || (!shelf.size && stdlib_units[0].name))
+    if (shelf.size ? shelf_is_ours(shelf) && shelf_open(&roots->arena, shelf, roots->shelf)
+                   : stdlib_units[0].name != NULL)
         return true;
     return !roots->arena.failed && roots_refuse(path, "its standard library is damaged", error);
 }

@@ -13,11 +13,11 @@ typedef enum { ROOTS_UNIT, ROOTS_FOLDER, ROOTS_TARBALL, ROOTS_EXECUTABLE } Roots
  * loader/roots/root.h describes. */
 typedef struct {
     Arena arena;
-    VECTOR(Root *) list;       /* in the order of the search; the program's is first */
-    RootsKind kind;            /* what roots_open was given */
-    RootUnit unit;             /* ROOTS_UNIT: that unit */
-    Str unopened;              /* the entries of LANGRUN_PATH that no search has reached */
-    const EmbeddedUnit *shelf; /* after roots_open_self in a small runtime: its `std` */
+    VECTOR(Root *) list;          /* in the order of the search; the program's is first */
+    RootsKind kind;               /* what roots_open was given */
+    RootUnit unit;                /* ROOTS_UNIT: that unit */
+    Str unopened;                 /* the entries of LANGRUN_PATH that no search has reached */
+    const EmbeddedUnit *shelf[2]; /* after roots_open_self in a small runtime: its `std` */
     struct RootsHeld *held;
 } Roots;
 

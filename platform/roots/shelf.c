@@ -33,26 +33,29 @@ bool shelf_is_ours(Str shelf)
     return memcmp(shelf_edition_of(shelf), shelf_edition, SHELF_EDITION_SIZE) == 0;
 }
 
-const EmbeddedUnit *shelf_open(Arena *arena, Str shelf)
+bool shelf_open(Arena *arena, Str shelf, const EmbeddedUnit *tables[2])
 {
     size_t end = shelf.size - SHELF_END_SIZE;
     uint64_t count = shelf_field(shelf, end, SHELF_ROW_COUNT);
     if (count > end / SHELF_ROW_SIZE)
-        return NULL;
+        return false;
     end -= (size_t)count * SHELF_ROW_SIZE;
-    EmbeddedUnit *units = ARENA_ARRAY(arena, EmbeddedUnit, (size_t)count + 1);
-    for (size_t i = 0; units && i < count; i++) {
+    EmbeddedUnit *next[2];
+    for (size_t i = 0; i < 2; i++)
+        if (!(tables[i] = next[i] = ARENA_ARRAY(arena, EmbeddedUnit, (size_t)count + 1)))
+            return false;
+    for (size_t i = 0; i < count; i++) {
         uint64_t row[SHELF_ROW_FIELDS];
         for (size_t field = 0; field < SHELF_ROW_FIELDS; field++)
             if ((row[field] = shelf_field(shelf, end + i * SHELF_ROW_SIZE, field)) >= end)
-                return NULL;
-        if (row[SHELF_BYTES] + row[SHELF_BYTE_COUNT] > end)
-            return NULL;
+                return false;
+        if (row[SHELF_TABLE] > 1 || row[SHELF_BYTES] + row[SHELF_BYTE_COUNT] > end)
+            return false;
         /* The trailer has zeros, so both strings end inside the shelf. */
         const char *name = shelf.bytes + row[SHELF_NAME];
-        units[i] =
+        *next[row[SHELF_TABLE]]++ =
             (EmbeddedUnit){name, name + strlen(name) + 1, (const void *)(shelf.bytes + row[SHELF_BYTES]),
                            (size_t)row[SHELF_BYTE_COUNT], (const void *)(shelf.bytes + row[SHELF_INDEX])};
     }
-    return units;
+    return true;
 }

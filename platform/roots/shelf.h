@@ -18,14 +18,16 @@ enum { SHELF_EDITION_SIZE = 32 };
 extern const char shelf_edition[SHELF_EDITION_SIZE];
 
 /* Before that come a row for each unit, and the trailer. Their fields are 8 bytes and little-endian, and
- * places count from the shelf's start. A unit's platform follows the NUL of its name. */
-enum { SHELF_NAME, SHELF_INDEX, SHELF_BYTES, SHELF_BYTE_COUNT, SHELF_ROW_FIELDS };
+ * places count from the shelf's start. A unit's platform follows the NUL of its name. Its table is 0
+ * if it is portable, and 1 if it is the platform layer's. */
+enum { SHELF_TABLE, SHELF_NAME, SHELF_INDEX, SHELF_BYTES, SHELF_BYTE_COUNT, SHELF_ROW_FIELDS };
 enum { SHELF_ROW_COUNT, SHELF_SIZE, SHELF_TRAILER_FIELDS };
 
 /* The shelf, of any edition, that a runtime ends with; empty if it has none. */
 Str shelf_find(Str runtime);
 bool shelf_is_ours(Str shelf);
-/* A table that points into one of our shelves. NULL if that is damaged, or when out of memory. */
-const EmbeddedUnit *shelf_open(Arena *arena, Str shelf);
+/* Makes the two tables of LinkOptions, which point into one of our shelves. False if that is damaged, or when
+ * out of memory. */
+bool shelf_open(Arena *arena, Str shelf, const EmbeddedUnit *tables[2]);
 
 #endif

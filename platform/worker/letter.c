@@ -43,7 +43,7 @@ static MessageRule letter_rule(Vm *vm, const Type *type)
         return MESSAGE_COPY;
     if (str_equal(module, STR("std.worker")))
         return str_equal(name, STR("Line")) ? MESSAGE_SHARE : MESSAGE_COPY;
-    bool portable = variant_embedded(stdlib_units, module, STR("")) && !str_equal(module, STR("std.host"));
+    bool portable = type->module->portable && !str_equal(module, STR("std.host"));
     bool harmless = portable || !letter_hides_state(type) || letter_is_error(vm_program(vm), type) ||
                     (str_equal(module, STR("std.io")) && str_equal(name, STR("Output")));
     return harmless ? MESSAGE_COPY : MESSAGE_REFUSE;

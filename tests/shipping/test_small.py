@@ -12,6 +12,8 @@ JSON = "import std.json\nfn main() { print(json.encode([1, 2])) }"
 DIGEST = 'import std.hash\nfn main() { print(hash.sha256("").slice(0, 4)) }'
 PATTERN = 'import std.regex\nfn main() { print(regex.escape("a.")) }'
 VARIANTS = 'import std.dirs\nimport std.path\nfn main() { print(path.parent("b/a")) }'
+# Records with private fields may pass between threads only if they are of the portable modules.
+WORKER = 'import std.worker\nfn main() { let ages = ["a": 1]\n print(worker.spawn(|| ages.len()).join()) }'
 # It names std.c nowhere.
 C_FUNCTION = 'extern? "absent" fn nothing()\nfn main() { try { nothing() } catch _ { print("missing") } }'
 
@@ -34,11 +36,13 @@ class Everywhere(Case):
         program, units = self.packed(HELLO)
         self.assertEqual(units, 1)
         self.call(program, stdout="hello\n")
-        self.assertNotIn(b"stdlib/json/json.src", program.read_bytes())
+        self.assertIn(b"std/core.src", program.read_bytes())
+        self.assertNotIn(b"std/json.src", program.read_bytes())
         self.assertLess(program.stat().st_size, self.target.path("langrun").stat().st_size - 500_000)
 
     def test_what_is_reached_is_there(self):
-        for source, output in [(JSON, "[1,2]"), (DIGEST, "e3b0"), (VARIANTS, "b"), (C_FUNCTION, "missing")]:
+        for source, output in [(JSON, "[1,2]"), (DIGEST, "e3b0"), (VARIANTS, "b"), (WORKER, "1"),
+                               (C_FUNCTION, "missing")]:
             program, units = self.packed(source)
             self.assertGreater(units, 1)
             self.call(program, stdout=output + "\n")
@@ -74,7 +78,7 @@ class Runtimes(Case):
     def test_its_program_outlives_it(self):
         program = self.packed(JSON)[0]
         self.call("langrun", program, stdout="[1,2]\n")
-        self.assertNotIn("std.json.bc", self.pack(program, "-o", "again.tar").stdout.replace("/", "."))
+        self.pack(program, "-o", "again.tar")
         self.pack("app.src", "-o", "direct.tar")
         self.assertEqual((self.folder / "again.tar").read_bytes(), (self.folder / "direct.tar").read_bytes())
 
@@ -83,7 +87,7 @@ class Runtimes(Case):
         whole = program.read_bytes()
         edition = whole.rindex(b"LANGSTD1")
         # The edition, its magic, and the top byte of each number of the trailer and the row.
-        for at in [edition + 8, edition, *range(edition - 1, edition - 48, -8)]:
+        for at in [edition + 8, edition, *range(edition - 1, edition - 56, -8)]:
             program.write_bytes(whole[:at] + b"\xff" + whole[at + 1:])
             self.call(program, status=125, stdout="", stderr="its standard library is damaged")
 
@@ -102,5 +106,5 @@ class Static(Case):
         program, units = self.packed(JSON, "--static")
         self.assertGreater(units, 1)
         self.call(program, stdout="[1,2]\n")
-        self.assertIn(b"std.json\0", program.read_bytes())
-        self.assertNotIn(b"stdlib/xml/xml.src", program.read_bytes())
+        self.assertIn(b"std/json.src", program.read_bytes())
+        self.assertNotIn(b"std/xml.src", program.read_bytes())

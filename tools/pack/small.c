@@ -9,11 +9,11 @@
 
 enum { PACK_GZIP_ONLY = 16, PACK_ELF_BYTE_ORDER = 5, PACK_ELF_BIG_ENDIAN = 2 };
 
-static void pack_note_unit(Pack *pack, Str name, Str system)
+static void pack_note_unit(Pack *pack, const Module *module, Str system)
 {
-    const EmbeddedUnit *unit = variant_embedded(stdlib_units, name, system);
-    PackStandard wanted = {unit ? unit : variant_embedded(platform_units, name, system),
-                           pack_format_of(system)};
+    const EmbeddedUnit *table = module->portable ? stdlib_units : platform_units;
+    PackStandard wanted = {variant_embedded(table, module->unit.name, system), pack_format_of(system),
+                           module->portable};
     for (uint32_t i = 0; i < pack->standard.count; i++)
         if (pack->standard.items[i].unit == wanted.unit && pack->standard.items[i].format == wanted.format)
             return;
@@ -26,7 +26,7 @@ void pack_note_standard(Pack *pack, Linker *linker)
     Module *const *modules = link_pending(linker, &count);
     for (uint32_t i = 0; i < count; i++)
         if (modules[i]->embedded)
-            pack_note_unit(pack, modules[i]->unit.name, link_options(linker)->system);
+            pack_note_unit(pack, modules[i], link_options(linker)->system);
     OptionalUse uses[OPTIONAL_COUNT];
     optional_find_uses(linker, uses);
     for (OptionalLibrary library = 0; library < OPTIONAL_COUNT; library++) {
@@ -119,6 +119,7 @@ void pack_add_shelf(Pack *pack, Text *out)
         if (pack->standard.items[i].format != format)
             continue;
         count++;
+        pack_add_number(&rows, !pack->standard.items[i].portable);
         pack_add_number(&rows, out->size - start);
         text_format(out, "%s%c%s%c", unit->name, 0, unit->platform, 0);
         pack_align(out);

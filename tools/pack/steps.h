@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     const EmbeddedUnit *unit;
     PackedFormat format;
+    bool portable;
 } PackStandard;
 
 typedef struct {
