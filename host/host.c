@@ -11,8 +11,7 @@ const char *lang_version(void)
 /* The one look-up of primitives. Each is sought once, at its first use. */
 static NativeFunction *host_find_native(void *context, Str name)
 {
-    static const Native *const own[] = {host_event_natives, host_direct_natives, host_object_natives,
-                                        host_optional_natives, NULL};
+    static const Native *const own[] = {host_event_natives, host_direct_natives, host_object_natives, NULL};
     const HostPlatform *platform = ((LangVm *)context)->platform;
     /* The platform layer comes before the host's own primitives, as both can write output. */
     const Native *const *layers[] = {stdlib_natives, platform ? platform->natives : NULL, own};
@@ -21,7 +20,7 @@ static NativeFunction *host_find_native(void *context, Str name)
             for (const Native *native = *table; native->name; native++)
                 if (str_equal(str_from(native->name), name))
                     return native->function;
-    return platform ? platform->find_library_native(name) : NULL;
+    return host_find_library_native(context, name);
 }
 
 LangVm *lang_new(LangAllocator *resize, void *context, uint64_t seed)

@@ -1,11 +1,13 @@
 /* Asks the platform layer for the optional C libraries that a program uses. */
 #include "host/state.h"
 
+#define HOST_NO_LIBRARIES "it comes with the platform layer, which this host has not granted"
+
 static bool host_load_library(LangVm *host, OptionalLibrary library, Text *cause)
 {
     if (host->platform)
         return host->platform->load_library(host->platform, library, cause);
-    text_add(cause, STR("it comes with the platform layer, which this host has not granted"));
+    text_add(cause, STR(HOST_NO_LIBRARIES));
     return false;
 }
 
@@ -30,24 +32,12 @@ bool host_link_libraries(LangVm *host)
 
 static void host_absence(Vm *vm, Slot *slots)
 {
-    LangVm *host = *native_context(vm, CONTEXT_HOST);
-    Text cause = {.allocator = host->allocator};
-    OptionalLibrary library = 0;
-    while (library < OPTIONAL_COUNT &&
-           !str_equal(native_str(slots[0].string), str_from(optional_name(library))))
-        library++;
-    if (library < OPTIONAL_COUNT)
-        host_load_library(host, library, &cause);
-    else
-        text_add(&cause, STR("there is no such library"));
-    if (cause.failed)
-        native_out_of_memory(vm);
-    else
-        slots[0].string = native_copy_string(vm, text_str(&cause));
-    text_free(&cause);
+    slots[0].string = native_copy_string(vm, STR(HOST_NO_LIBRARIES));
 }
 
-const Native host_optional_natives[] = {
-    {"std.internal.optional.absence", host_absence},
-    {0},
-};
+NativeFunction *host_find_library_native(LangVm *host, Str name)
+{
+    if (host->platform)
+        return host->platform->find_library_native(name);
+    return str_equal(name, STR(OPTIONAL_ABSENCE)) ? host_absence : NULL;
+}

@@ -292,7 +292,7 @@ extern const Native host_object_natives[];
 /* Once link_bind is true: loads the libraries that the attempt needs, or adds problems. False when out of
  * memory. */
 bool host_link_libraries(LangVm *host);
-extern const Native host_optional_natives[];
+NativeFunction *host_find_library_native(LangVm *host, Str name);
 
 /* ---- trace.c ---- */
 

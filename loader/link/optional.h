@@ -13,6 +13,9 @@ typedef enum {
     OPTIONAL_COUNT
 } OptionalLibrary;
 
+/* The primitive by which a module asks for one as it runs. */
+#define OPTIONAL_ABSENCE "std.internal.optional.absence"
+
 const char *optional_name(OptionalLibrary library);
 
 typedef struct {

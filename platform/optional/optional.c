@@ -86,8 +86,23 @@ static NativeFunction *optional_search(const OptionalPart *part, Str name)
     return NULL;
 }
 
+static void optional_absence(Vm *vm, Slot *slots)
+{
+    Text cause = {.allocator = *native_allocator(vm)};
+    for (OptionalLibrary library = 0; library < OPTIONAL_COUNT; library++)
+        if (str_equal(native_str(slots[0].string), str_from(optional_name(library))))
+            optional_load(library, &cause);
+    if (cause.failed)
+        native_out_of_memory(vm);
+    else
+        slots[0].string = native_copy_string(vm, text_str(&cause));
+    text_free(&cause);
+}
+
 NativeFunction *optional_find_native(Str name)
 {
+    if (str_equal(name, STR(OPTIONAL_ABSENCE)))
+        return optional_absence;
     for (OptionalLibrary library = 0; library < OPTIONAL_COUNT; library++) {
         NativeFunction *function = optional_search(optional_rows[library].part, name);
         if (!function)
