@@ -1,6 +1,8 @@
 # shellcheck shell=sh disable=SC2030,SC2031,SC2034,SC2154
 # The cross targets: each one's compiler, and libuv, zlib and libffi built with it.
 
+. scripts/lib/optional.sh
+
 cross_targets="windows-x86_64 linux-x86_64-musl linux-i686 linux-aarch64 linux-s390x linux-powerpc
 freebsd-x86_64 netbsd-x86_64 macos-aarch64 wasm32"
 zig_version=0.15.2
@@ -73,30 +75,44 @@ private_apt() {
         -o "Dir::State::Lists=$made/apt/lists" -o "Dir::Cache=$made/apt/cache" "$@"
 }
 
-# Prints a deb-src line for the main part of this machine's release, from its own apt sources.
+# Prints a deb-src line for the free part of this machine's release, from its own apt sources.
 release_sources() {
     codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
-    # shellcheck disable=SC2016
-    apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' \
+    parts=main
+    ! grep -q '^ID.*ubuntu' /etc/os-release || parts="main universe"
+    apt-get indextargets --no-release-info --format "deb-src \$(REPO_URI) \$(RELEASE) $parts" \
         "Release: $codename" "Component: main" "Identifier: Packages" | head -n 1
 }
 
-# Unpacks the distribution's source packages, leaving the machine's apt settings alone.
-fetch_sources() {
+# unpack_sources PACKAGE...: unpacks the distribution's source packages into folders of those names, leaving the
+# machine's apt settings alone.
+unpack_sources() {
     have apt-get || die "the libraries of a cross target come from Debian's source packages, which needs apt"
     install_packages "$source_packages"
-    say "fetching the sources of libuv, zlib and libffi"
+    say "fetching the sources of $*"
     mkdir -p "$made/apt/parts" "$made/apt/lists/partial" "$made/apt/cache/archives/partial"
     release_sources >"$made/apt/sources.list"
     cd "$made" || exit
     logged "$made/update.log" private_apt update
-    logged "$made/source.log" private_apt source libuv1 zlib libffi
-    mv libuv1-*/ libuv
-    mv zlib-*/ zlib
-    mv libffi-*/ libffi
+    logged "$made/source.log" private_apt source --only-source "$@"
+    for package; do
+        mv "$package"-*/ "$package"
+    done
+    rm -r apt
+}
+
+fetch_sources() {
+    unpack_sources libuv1 zlib libffi
+    mv libuv1 libuv
     logged "$made/libuv.log" libuv/autogen.sh
     logged "$made/libffi.log" autoreconf --install libffi
-    rm -r apt
+}
+
+use_compiler() {
+    export CC="$cc" AR="$ar" RANLIB="$ranlib" CFLAGS="-Os"
+    # Unused functions can then be dropped; MinGW's linker would keep them, and pad each one.
+    [ "$target" = windows-x86_64 ] || CFLAGS="$CFLAGS -ffunction-sections -fdata-sections"
+    [ "$target" != linux-x86_64-musl ] || CFLAGS="$CFLAGS -fno-asynchronous-unwind-tables"
 }
 
 # build_library NAME CONFIGURE-ARGUMENT...
@@ -115,9 +131,7 @@ build_libraries() {
     [ "$target" != wasm32 ] || return 0
     once "$cache/sources" fetch_sources
     say "building libuv, zlib and libffi for $target"
-    export CC="$cc" AR="$ar" RANLIB="$ranlib" CFLAGS="-Os"
-    # Unused functions can then be dropped; MinGW's linker would keep them, and pad each one.
-    [ "$target" = windows-x86_64 ] || CFLAGS="$CFLAGS -ffunction-sections -fdata-sections"
+    use_compiler
     set -- --host="$host" --build="$(gcc -dumpmachine)" --disable-shared --disable-dependency-tracking
     build_library libuv "$@"
     # LLVM's assembler for Mach-O rejects the unwind directives of libffi 3.4.4.
@@ -131,9 +145,18 @@ build_libraries() {
     rm -r "$made/work"
 }
 
-# Makes all that building `target` needs, and sets `prefix` to where its libraries are.
+# Makes all that building `target` needs, and sets `prefix` to where its libraries are, and `package_path` for
+# pkg-config.
 prepare_target() {
     install_compiler
     prefix=$cache/$target
     once "$prefix" build_libraries
+    package_path=$prefix/lib/pkgconfig
+    case $target in
+    windows-x86_64 | linux-x86_64-musl)
+        once "$prefix-optional" build_optional_libraries
+        package_path=$package_path:$prefix-optional/lib/pkgconfig
+        options="$options --with-libcurl --with-libarchive --with-libsodium --with-utf8proc"
+        ;;
+    esac
 }

@@ -1,0 +1,141 @@
+# shellcheck shell=sh disable=SC2030,SC2031,SC2034,SC2154
+# The optional libraries that the Windows and musl runtimes hold, with only the features that std uses.
+
+optional_sources="bzip2 curl libarchive libsodium libzstd mbedtls utf8proc xz-utils"
+
+fetch_optional_sources() {
+    # shellcheck disable=SC2086
+    unpack_sources $optional_sources
+    logged "$made/libsodium.log" autoreconf --install libsodium
+}
+
+# compile_library NAME ARGUMENT...: makes libNAME.a of the sources among the arguments, with the others as flags.
+compile_library() (
+    name=$1 files='' more=''
+    shift
+    for word; do
+        case $word in
+        *.c | *.S) files="$files $word" ;;
+        *) more="$more $word" ;;
+        esac
+    done
+    mkdir -p "$made/work/$name"
+    cd "$made/work/$name" || exit
+    # shellcheck disable=SC2086
+    echo "$files" | logged "$made/$name-make.log" xargs -P "$jobs" -n 4 $CC $CFLAGS -DNDEBUG $more -c
+    $AR rcs "$made/lib/lib$name.a" ./*.o
+)
+
+# cmake_library SOURCE GOAL CMAKE-ARGUMENT...
+cmake_library() {
+    name=$1 goal=$2
+    shift 2
+    case $target in windows-*) system=Windows ;; *) system=Linux ;; esac
+    # Only our own folders are searched, so nothing of this machine's gets in.
+    export PKG_CONFIG_LIBDIR="$made/lib/pkgconfig" PKG_CONFIG_PATH=
+    logged "$made/$name-configure.log" cmake -G Ninja -S "$sources/$name" -B "$made/work/$name" \
+        -DCMAKE_SYSTEM_NAME=$system -DCMAKE_SYSTEM_PROCESSOR=x86_64 -DCMAKE_BUILD_TYPE=MinSizeRel \
+        -DCMAKE_FIND_ROOT_PATH="$made;$prefix" -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY \
+        -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY -DCMAKE_FIND_ROOT_PATH_MODE_PACKAGE=ONLY \
+        -DCMAKE_ARCHIVE_OUTPUT_DIRECTORY="$made/lib" \
+        -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF "$@"
+    logged "$made/$name-make.log" ninja -C "$made/work/$name" -j "$jobs" "$goal"
+}
+
+# describe_library PACKAGE SOURCE CFLAGS LIBS: writes the file for pkg-config.
+describe_library() {
+    version=$(dpkg-parsechangelog -l "$sources/$2/debian/changelog" -S Version)
+    printf 'Name: %s\nDescription: static\nVersion: %s\nCflags: %s\nLibs: %s\n' "$1" "${version%%-*}" \
+        "-I$made/include $3" "-L$made/lib -L$prefix/lib $4" >"$made/lib/pkgconfig/$1.pc"
+}
+
+# Before version 3.5, mbedTLS matches a host only with a certificate's DNS names. This adds its IP addresses.
+mbedtls_address_check='
+    if (san_type == MBEDTLS_X509_SAN_IP_ADDRESS) {
+        unsigned char address[16];
+        size_t size = inet_pton(AF_INET, cn, address) == 1 ? 4 : inet_pton(AF_INET6, cn, address) == 1 ? 16 : 0;
+        return size && name->len == size && memcmp(name->p, address, size) == 0 ? 0 : -1;
+    }'
+
+build_mbedtls() {
+    cp -R "$sources/mbedtls/include/mbedtls" "$sources/mbedtls/include/psa" "$made/include"
+    from=$made/work/mbedtls-source
+    mkdir -p "$from"
+    cp "$sources"/mbedtls/library/*.[ch] "$from"
+    echo "$mbedtls_address_check" | sed -i -e '/We may handle other types here later/r /dev/stdin' \
+        -e '/^#include <string.h>/a #include <arpa/inet.h>' "$from/x509_crt.c"
+    compile_library mbedtls -I"$made/include" "$from"/*.c
+}
+
+build_curl() {
+    if [ "$target" = windows-x86_64 ]; then
+        set -- -DCURL_USE_SCHANNEL=ON -DENABLE_UNICODE=ON
+        needs="-lws2_32 -lcrypt32 -lbcrypt -ladvapi32"
+    else
+        build_mbedtls
+        set -- -DCURL_USE_MBEDTLS=ON -DMBEDTLS_LIBRARY="$made/lib/libmbedtls.a" \
+            -DMBEDX509_LIBRARY="$made/lib/libmbedtls.a" -DMBEDCRYPTO_LIBRARY="$made/lib/libmbedtls.a" \
+            -DCURL_CA_BUNDLE=/etc/ssl/certs/ca-certificates.crt
+        needs=-lmbedtls
+    fi
+    for feature in ALTSVC COOKIES DOH GETOPTIONS HSTS MIME NETRC NTLM PROGRESS_METER; do
+        set -- "$@" "-DCURL_DISABLE_$feature=ON"
+    done
+    cmake_library curl libcurl -DHTTP_ONLY=ON -DBUILD_CURL_EXE=OFF -DPICKY_COMPILER=OFF -DENABLE_MANUAL=OFF \
+        -DCURL_USE_OPENSSL=OFF -DCURL_USE_LIBPSL=OFF -DCURL_USE_LIBSSH2=OFF -DUSE_LIBIDN2=OFF \
+        -DENABLE_UNIX_SOCKETS=OFF -DCURL_CA_PATH=none "$@"
+    mkdir "$made/include/curl"
+    cp "$sources"/curl/include/curl/*.h "$made/include/curl"
+    describe_library libcurl curl -DCURL_STATICLIB "-lcurl $needs -lz"
+}
+
+build_archive() {
+    from=$sources/bzip2
+    compile_library bz2 -DBZ_EXPORT "$from/blocksort.c" "$from/bzlib.c" "$from/compress.c" "$from/crctable.c" \
+        "$from/decompress.c" "$from/huffman.c" "$from/randtable.c"
+    cp "$from/bzlib.h" "$made/include"
+    from=$sources/libzstd/lib
+    compile_library zstd "$from"/common/*.c "$from"/compress/*.c "$from"/decompress/*.[cS]
+    cp "$from/zstd.h" "$from/zstd_errors.h" "$made/include"
+    cmake_library xz-utils liblzma -DCREATE_XZ_SYMLINKS=OFF -DCREATE_LZMA_SYMLINKS=OFF
+    cp -R "$sources/xz-utils/src/liblzma/api/lzma.h" "$sources/xz-utils/src/liblzma/api/lzma" "$made/include"
+
+    set --
+    for feature in ACL CAT CNG CPIO EXPAT ICONV LIBB2 LIBXML2 LZ4 OPENSSL PCREPOSIX TAR TEST WERROR XATTR; do
+        set -- "$@" "-DENABLE_$feature=OFF"
+    done
+    cmake_library libarchive archive_static -DENABLE_INSTALL=OFF "$@"
+    [ ! -f "$made/lib/libarchive_static.a" ] || mv "$made/lib/libarchive_static.a" "$made/lib/libarchive.a"
+    cp "$sources/libarchive/libarchive/archive.h" "$sources/libarchive/libarchive/archive_entry.h" "$made/include"
+    describe_library libarchive libarchive -DLIBARCHIVE_STATIC "-larchive -llzma -lzstd -lbz2 -lz"
+}
+
+build_sodium() (
+    mkdir -p "$made/work/libsodium"
+    cd "$made/work/libsodium" || exit
+    logged "$made/libsodium-configure.log" "$sources/libsodium/configure" --prefix="$made" --host="$host" \
+        --build="$(gcc -dumpmachine)" --disable-shared --disable-dependency-tracking --enable-minimal --disable-ssp
+    logged "$made/libsodium-make.log" "$make" -j "$jobs" -C src install
+    rm "$made/lib/libsodium.la"
+    describe_library libsodium libsodium -DSODIUM_STATIC -lsodium
+)
+
+build_utf8proc() {
+    compile_library utf8proc -DUTF8PROC_STATIC "$sources/utf8proc/utf8proc.c"
+    cp "$sources/utf8proc/utf8proc.h" "$made/include"
+    describe_library libutf8proc utf8proc -DUTF8PROC_STATIC -lutf8proc
+}
+
+build_optional_libraries() {
+    install_packages "$optional_packages"
+    sources=$cache/sources-optional
+    once "$sources" fetch_optional_sources
+    say "building libcurl, libarchive, libsodium and utf8proc for $target"
+    use_compiler
+    mkdir -p "$made/include" "$made/lib/pkgconfig"
+    build_curl
+    build_archive
+    build_sodium
+    build_utf8proc
+    rm -r "$made/work"
+}
