@@ -100,11 +100,11 @@ class ThreadSanitizer(harness.Case):
     slow = True
 
     def test_no_program_here_has_a_race(self):
+        langrun = harness.built("threads").build / "langrun"
         for source in sorted(HERE.glob("*.src")):
             with self.subTest(source.name):
                 text = source.read_text()
-                result = self.call("langrun", self.compile(text, source.stem), on=harness.built("threads"),
-                                   status=None, timeout=300)
+                result = harness.execute([langrun, self.compile(text, source.stem)], timeout=300)
                 self.assertNotIn("ThreadSanitizer", result.stderr)
                 wanted = [line.split("// expect: ")[1] for line in text.splitlines() if "// expect: " in line]
                 self.assertEqual(result.stdout.splitlines(), wanted, result)
