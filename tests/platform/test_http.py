@@ -122,7 +122,8 @@ class Requests(Client):
     def test_whom_to_trust(self):
         site = servers.start(self, {"/": HELLO}, self.tls)
         for name in None, "":
-            self.assert_lines(self.fetch("get", site.url, env={"SSL_CERT_FILE": name}), "^BadCertificate: .*not trusted")
+            lines = self.fetch("get", site.url, env={"SSL_CERT_FILE": name})
+            self.assert_lines(lines, "^BadCertificate: .*not trusted")
         self.assert_lines(self.fetch("get", site.url, env={"SSL_CERT_FILE": "none.pem"}), "^Failed: .*SSL_CERT_FILE")
         self.write("é b.pem", self.authority.certificate.read_bytes().replace(b"\n", b"\r\n"))
         self.assertEqual(self.fetch("get", site.url, env={"SSL_CERT_FILE": "é b.pem"}), ["hello"])
@@ -194,7 +195,28 @@ class Requests(Client):
         ]
         for tls in None, self.tls:
             site = servers.start(self, {f"/{n}": page for n, (page, _) in enumerate(cases)}, tls)
-            self.assert_lines(self.fetch("get", *[site.url + path for path in site.pages]), *[want for _, want in cases])
+            lines = self.fetch("get", *[site.url + path for path in site.pages])
+            self.assert_lines(lines, *[want for _, want in cases])
+
+    def test_mangled_answers_give_only_http_errors(self):
+        """The redirect's target is never mangled into a host, since no edit adds a slash or a colon."""
+        heads = [
+            b'206 Part\r\nETag: "1"\r\nContent-Range: bytes 2-4/5\r\nContent-Length: 3\r\n\r\nllo',
+            b'200 OK\r\nETag: "1"\r\nLast-Modified: then\r\n and\r\nContent-Length: 5\r\n\r\nhe',
+            b"200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n0\r\n\r\n",
+            b"302 Found\r\nLocation: a?b\r\n\r\n",
+        ]
+        chance = random.Random(2)
+
+        def page(request):
+            answer = bytearray(b"HTTP/1.1 " + chance.choice(heads))
+            for _ in range(chance.randrange(3)):
+                at = chance.randrange(len(answer))
+                end = at + chance.randrange(3)
+                answer[at:end] = chance.choice([b"", b"\0", b"\n", b"\r", b" ", b"-", b"0", b"9" * 20, b"\xff"])
+            raw(answer)(request)
+
+        self.assertEqual(len(self.fetch("save", servers.start(self, {"*": page}).url, *["out"] * 300)), 300)
 
     def test_no_server(self):
         plain = servers.start(self, {"/": raw()})
@@ -233,7 +255,7 @@ class Waiting(Client):
 
     def test_silence(self):
         answer = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi"
-        drip = raw(*[answer[at : at + 1] for at in range(17, 24)], answer[24:], gap=0.2)
+        drip = raw(*[bytes([byte]) for byte in answer[17:24]], answer[24:], gap=0.2)
         pages = {"/body": servers.file(CONTENT, cut=10, stall=True)}
         pages["/drip"] = lambda request: (request.wfile.write(answer[:17]), drip(request))
         site = servers.start(self, pages)
@@ -362,7 +384,7 @@ class Downloads(Client):
 
         def in_overlapping_parts(request):
             first = int(request.headers["Range"][6:-1]) - 10
-            part = CONTENT[first : first + 300_000]
+            part = CONTENT[first:][:300_000]
             request.reply(part, 206, {"Content-Range": f"bytes {first}-{first + len(part) - 1}/{len(CONTENT)}"})
 
         self.assertEqual(self.save(in_overlapping_parts), "from 1000")
@@ -433,7 +455,8 @@ class Posix(Client):
 
         site = servers.start(self, {"/": servers.file(CONTENT)})
         old = self.write("out", "old")
-        self.assert_lines(self.fetch("save", site.url, "out", preexec_fn=limit), "^NotSaved: .*out.part: file too large")
+        lines = self.fetch("save", site.url, "out", preexec_fn=limit)
+        self.assert_lines(lines, "^NotSaved: .*out.part: file too large")
         self.assertEqual((os.listdir(self.folder), old.read_text()), (["out"], "old"))
 
     def test_a_pipe_is_not_replaced(self):
