@@ -38,6 +38,7 @@ typedef struct {
     size_t taken, sent; /* of `input` and `output` */
     bool has_head, paused, output_ended, ended;
     CURLcode result;
+    int cause; /* the code of the system's failure behind that, or 0 */
     char detail[CURL_ERROR_SIZE];
 
     Request *waiting;

@@ -53,6 +53,9 @@ void transfer_end(Transfer *transfer, CURLcode result)
     if (transfer->ended)
         return;
     transfer->ended = true;
+    long cause = 0;
+    libcurl.curl_easy_getinfo(transfer->easy, CURLINFO_OS_ERRNO, &cause);
+    transfer->cause = uv_translate_sys_error((int)cause);
     transfer->result = transfer->head.failed || transfer->input.failed ? CURLE_OUT_OF_MEMORY : result;
     transfer_changed(transfer);
 }
@@ -328,7 +331,7 @@ static void transfer_head(Vm *vm, Slot *slots)
     slots[0].string = native_copy_string(vm, text_str(&transfer->head));
 }
 
-/* result_of(transfer: int) -> (int, string): a CURLcode, and its cause in words */
+/* result_of(transfer: int) -> (int, string, int): a CURLcode, its words for it, and `cause` */
 static void transfer_result(Vm *vm, Slot *slots)
 {
     const Transfer *transfer = platform_pointer(slots[0]);
@@ -336,6 +339,7 @@ static void transfer_result(Vm *vm, Slot *slots)
         transfer->detail[0] ? transfer->detail : libcurl.curl_easy_strerror(transfer->result);
     slots[0].i = transfer->result;
     slots[1].string = native_copy_string(vm, str_from(detail));
+    slots[2].i = transfer->cause;
 }
 
 /* take(transfer: int, limit: int) -> string: some of the body that has come, if any has */

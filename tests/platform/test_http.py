@@ -224,8 +224,16 @@ class Requests(Client):
             unused.bind(("127.0.0.1", 0))
             refused = f"http://me:word@127.0.0.1:{unused.getsockname()[1]}/"
             lines = self.fetch("get", refused, plain.url.replace("http", "https"))
-        self.assert_lines(lines, r"^Failed: cannot fetch http://127.0.0.1:\d+/: .*connect", "^Failed: .*no secure conn")
-        self.assertNotIn("word", lines[0])
+            for proxy in refused, "http://me:word@127.0.0.1:x":
+                lines += self.fetch("get", plain.url, env={"http_proxy": proxy})
+        self.assert_lines(
+            lines,
+            r"^Failed: cannot fetch http://127.0.0.1:\d+/: cannot connect to the server: connection refused",
+            "^Failed: .*no secure connection",
+            "^Failed: .*cannot connect to the proxy that the environment names: connection refused",
+            "^Failed: .*the proxy that the environment names is not a valid URL",
+        )
+        self.assertNotIn("word", str(lines))
 
     def test_uploads(self):
         def same(request):
@@ -245,8 +253,11 @@ class Requests(Client):
             self.assertEqual(self.fetch("upload", site.url + path, "data"), [answer])
 
     def test_workers(self):
-        site = servers.start(self, {"/": HELLO}, self.tls)
-        self.assertEqual(self.fetch("workers", site.url), ['["1 hello", "2 hello", "3 hello"]'])
+        """Each ends with a response unread and a request under way."""
+        pages = {"/": HELLO, "/large": servers.file(CONTENT), "/silent": servers.Request.stall}
+        lines = self.fetch("workers", servers.start(self, pages, self.tls).url)
+        self.assertEqual(lines[0], '["1 hello", "2 hello", "3 hello"]')
+        self.assertRegex(lines[1], "^cannot copy .*http.Response")
 
 
 class Waiting(Client):
