@@ -104,7 +104,8 @@ build_archive() {
     for feature in ACL CAT CNG CPIO EXPAT ICONV LIBB2 LIBXML2 LZ4 OPENSSL PCREPOSIX TAR TEST WERROR XATTR; do
         set -- "$@" "-DENABLE_$feature=OFF"
     done
-    cmake_library libarchive archive_static -DENABLE_INSTALL=OFF "$@"
+    # For Windows it would run a program to ask whether zlib has WINAPI. Ours does not.
+    cmake_library libarchive archive_static -DENABLE_INSTALL=OFF -DCMAKE_CROSSCOMPILING_EMULATOR=false "$@"
     [ ! -f "$made/lib/libarchive_static.a" ] || mv "$made/lib/libarchive_static.a" "$made/lib/libarchive.a"
     cp "$sources/libarchive/libarchive/archive.h" "$sources/libarchive/libarchive/archive_entry.h" "$made/include"
     describe_library libarchive libarchive -DLIBARCHIVE_STATIC "-larchive -llzma -lzstd -lbz2 -lz"
