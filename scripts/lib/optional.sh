@@ -3,9 +3,53 @@
 
 optional_sources="bzip2 curl libarchive libsodium libzstd mbedtls utf8proc xz-utils"
 
+# Old versions of mbedTLS, and of curl on Schannel with a file of certificates, match a host only with DNS names. These
+# two add a certificate's IP addresses. They change nothing in a version that lacks the lines which they seek.
+add_addresses_to_mbedtls() {
+    sed -i -e '/We may handle other types here later/r /dev/stdin' \
+        -e '/^#include <string.h>/a #include <arpa/inet.h>' "$1/library/x509_crt.c" <<'END'
+    if (san_type == MBEDTLS_X509_SAN_IP_ADDRESS) {
+        unsigned char address[16];
+        size_t size = inet_pton(AF_INET, cn, address) == 1 ? 4 : inet_pton(AF_INET6, cn, address) == 1 ? 16 : 0;
+        return size && name->len == size && memcmp(name->p, address, size) == 0 ? 0 : -1;
+    }
+END
+}
+
+add_addresses_to_curl() {
+    sed -i -e '/^#include "version_win32.h"/r /dev/stdin' \
+        -e 's/\bverify_host(data, \(pCertContextServer, .*\));/has_address(\1) ? CURLE_OK : &/' \
+        "$1/lib/vtls/schannel_verify.c" <<'END'
+#include "inet_pton.h"
+static inline bool has_address(const CERT_CONTEXT *certificate, const char *host)
+{
+  unsigned char address[16];
+  DWORD size = Curl_inet_pton(AF_INET, host, address) == 1 ? 4 : Curl_inet_pton(AF_INET6, host, address) == 1 ? 16 : 0;
+  CERT_INFO *info = certificate->pCertInfo;
+  CERT_EXTENSION *extension = CertFindExtension(szOID_SUBJECT_ALT_NAME2, info->cExtension, info->rgExtension);
+  CERT_ALT_NAME_INFO *names;
+  DWORD length, i;
+  bool found = FALSE;
+  if(!size || !extension ||
+     !CryptDecodeObjectEx(X509_ASN_ENCODING, szOID_SUBJECT_ALT_NAME2, extension->Value.pbData, extension->Value.cbData,
+                          CRYPT_DECODE_ALLOC_FLAG, NULL, &names, &length))
+    return FALSE;
+  for(i = 0; i < names->cAltEntry; i++) {
+    const CERT_ALT_NAME_ENTRY *name = &names->rgAltEntry[i];
+    found |= name->dwAltNameChoice == CERT_ALT_NAME_IP_ADDRESS && name->IPAddress.cbData == size &&
+             !memcmp(name->IPAddress.pbData, address, size);
+  }
+  LocalFree(names);
+  return found;
+}
+END
+}
+
 fetch_optional_sources() {
     # shellcheck disable=SC2086
     unpack_sources $optional_sources
+    add_addresses_to_mbedtls mbedtls
+    add_addresses_to_curl curl
     logged "$made/libsodium.log" autoreconf --install libsodium
 }
 
@@ -49,30 +93,13 @@ describe_library() {
         "-I$made/include $3" "-L$made/lib -L$prefix/lib $4" >"$made/lib/pkgconfig/$1.pc"
 }
 
-# Before version 3.5, mbedTLS matches a host only with a certificate's DNS names. This adds its IP addresses.
-mbedtls_address_check='
-    if (san_type == MBEDTLS_X509_SAN_IP_ADDRESS) {
-        unsigned char address[16];
-        size_t size = inet_pton(AF_INET, cn, address) == 1 ? 4 : inet_pton(AF_INET6, cn, address) == 1 ? 16 : 0;
-        return size && name->len == size && memcmp(name->p, address, size) == 0 ? 0 : -1;
-    }'
-
-build_mbedtls() {
-    cp -R "$sources/mbedtls/include/mbedtls" "$sources/mbedtls/include/psa" "$made/include"
-    from=$made/work/mbedtls-source
-    mkdir -p "$from"
-    cp "$sources"/mbedtls/library/*.[ch] "$from"
-    echo "$mbedtls_address_check" | sed -i -e '/We may handle other types here later/r /dev/stdin' \
-        -e '/^#include <string.h>/a #include <arpa/inet.h>' "$from/x509_crt.c"
-    compile_library mbedtls -I"$made/include" "$from"/*.c
-}
-
 build_curl() {
     if [ "$target" = windows-x86_64 ]; then
         set -- -DCURL_USE_SCHANNEL=ON -DENABLE_UNICODE=ON
         needs="-lws2_32 -lcrypt32 -lbcrypt -ladvapi32"
     else
-        build_mbedtls
+        cp -R "$sources/mbedtls/include/mbedtls" "$sources/mbedtls/include/psa" "$made/include"
+        compile_library mbedtls -I"$made/include" "$sources"/mbedtls/library/*.c
         set -- -DCURL_USE_MBEDTLS=ON -DMBEDTLS_LIBRARY="$made/lib/libmbedtls.a" \
             -DMBEDX509_LIBRARY="$made/lib/libmbedtls.a" -DMBEDCRYPTO_LIBRARY="$made/lib/libmbedtls.a" \
             -DCURL_CA_BUNDLE=/etc/ssl/certs/ca-certificates.crt
