@@ -3,6 +3,7 @@ format_sources += \
 	loader/link/conform.c \
 	loader/link/interfaces.c loader/link/interfaces.h \
 	loader/link/link.c loader/link/link.h \
+	loader/link/optional.c loader/link/optional.def loader/link/optional.h \
 	loader/link/program.h \
 	loader/link/recall.c \
 	loader/link/refusal.c \

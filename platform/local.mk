@@ -109,6 +109,7 @@ platform_sources += \
 	platform/roots/folder.c platform/roots/folder.h \
 	platform/roots/packed.c platform/roots/packed.h \
 	platform/roots/roots.c platform/roots/roots.h \
+	platform/roots/shelf.c platform/roots/shelf.h \
 	platform/roots/tarball.c platform/roots/tarball.h
 
 platform_sources += \

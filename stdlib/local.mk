@@ -1,5 +1,6 @@
 stdlib_modules += \
 	stdlib/date.src \
+	stdlib/optional.src \
 	stdlib/random.src \
 	stdlib/stream.src \
 	stdlib/url.src

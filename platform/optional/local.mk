@@ -1,10 +1,6 @@
-format_sources += loader/link/optional.c loader/link/optional.def loader/link/optional.h
-stdlib_modules += stdlib/optional.src
-
 platform_sources += \
 	platform/optional/optional.c platform/optional/optional.h \
-	platform/optional/source.h \
-	platform/roots/shelf.c platform/roots/shelf.h
+	platform/optional/source.h
 
 if HOLD_OPTIONAL
 platform_sources += platform/optional/held.c
