@@ -56,7 +56,7 @@ struct Platform {
     bool has_tasks;   /* until it has, a call that blocks holds up no one */
     bool has_watches; /* or work that is cancelled: a call that may block for long holds those up */
     bool ending;
-    Ear *guard;                    /* while `interruptible` is under way */
+    _Atomic(Ear *) guard;          /* while `interruptible` is under way; workers ask whether it is */
     uv_loop_t *loop;               /* NULL until it is needed */
     char *read_buffer;             /* that all of the loop's reads pass through */
     Pool *file_pool, *remote_pool; /* NULL until they are needed */

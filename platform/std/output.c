@@ -119,6 +119,20 @@ static int output_outcome(Output *output, uv_file file)
     return code ? code : output->blocked[file == DESCRIPTOR_ERROR] ? file : 0;
 }
 
+/* Once there are workers, a line that has no end yet is kept back, or another thread's could land inside it.
+ */
+static void output_offer_lines(Platform *platform)
+{
+    Output *output = &platform->output;
+    size_t size = output->size, whole = size;
+    while (output->baton && whole && output->bytes[whole - 1] != '\n')
+        whole--;
+    output->size = whole;
+    output_offer(platform);
+    memmove(output->bytes, output->bytes + whole, size - whole);
+    output->size = size - whole;
+}
+
 /* Whether the line's end is still to be written. Another thread's line could come before it. */
 static bool output_write_long(Platform *platform, uv_file file, Str text, bool newline)
 {
@@ -141,12 +155,14 @@ static int output_write(Platform *platform, uv_file file, Str text, bool newline
             return UV_ENOMEM;
         output->terminal = port_is_terminal(DESCRIPTOR_OUTPUT);
     }
-    bool by_lines = output->terminal || output->by_lines;
-    bool now = file == DESCRIPTOR_ERROR || (by_lines && (newline || memchr(text.bytes, '\n', text.size)));
+    bool is_error = file == DESCRIPTOR_ERROR, by_lines = output->terminal || output->by_lines;
+    bool now = is_error || (by_lines && (newline || memchr(text.bytes, '\n', text.size)));
     bool full = output->error || text.size >= OUTPUT_SIZE - output->size;
-    if (full || file == DESCRIPTOR_ERROR) {
-        output_offer(platform);
-        if (file == DESCRIPTOR_ERROR)
+    if (full || is_error) {
+        output_offer_lines(platform);
+        if (is_error || text.size >= OUTPUT_SIZE - output->size)
+            output_offer(platform);
+        if (is_error)
             file = output_route_error(output);
         if (file == DESCRIPTOR_OUTPUT && output->error)
             return output_take_failure(output, file);
@@ -159,7 +175,9 @@ static int output_write(Platform *platform, uv_file file, Str text, bool newline
     output->size += text.size;
     if (newline)
         output->bytes[output->size++] = '\n';
-    if (now)
+    if (now && !is_error && !output->terminal)
+        output_offer_lines(platform);
+    else if (now)
         output_empty_into(platform, file, !platform_is_busy(platform));
     return now || full ? output_outcome(output, file) : 0;
 }

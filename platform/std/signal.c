@@ -4,6 +4,7 @@
 
 #include "platform/loop/sentinel.h"
 #include "platform/loop/stream.h"
+#include "platform/worker/worker.h"
 
 enum { MOST_UNHEARD = 64, LAST_OUTPUT_MILLISECONDS = 1000 };
 
@@ -139,7 +140,7 @@ bool signal_note_broken_pipe(Platform *platform)
         sentinel_note_broken_pipe(ear->sentinel);
         signal_hear(ear, SIGNAL_BROKEN_PIPE);
     }
-    return ear != NULL;
+    return ear || (platform->peer && peer_pass_up_broken_pipe(platform->peer));
 }
 
 /* close_guard(ear: int, heard: int): discards it, and ends the process if a signal has come. `heard` is the

@@ -141,6 +141,18 @@ void peer_ring(Peer *peer)
         uv_async_send(peer->bell);
 }
 
+bool peer_pass_up_broken_pipe(Peer *peer)
+{
+    Family *family = peer->family;
+    if (!peer->thread || !platform_of(family->first->vm)->guard)
+        return false;
+    uv_mutex_lock(&family->mutex);
+    family->first->unread = true;
+    peer_ring(family->first);
+    uv_mutex_unlock(&family->mutex);
+    return true;
+}
+
 void peer_count_out(Family *family)
 {
     if (--family->busy > 0)

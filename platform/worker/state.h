@@ -48,6 +48,7 @@ struct Peer {
     Ring woken;       /* Waiters that the bell is to complete */
     bool resting;     /* it waits only for other threads, and does not count as busy */
     bool deadlocked;
+    bool unread; /* in the first: a worker's output has lost its reader */
 };
 
 /* ---- peer.c ---- */

@@ -115,7 +115,11 @@ void waiter_on_bell(uv_async_t *bell)
         Ring *first = peer->woken.next;
         if (first != &peer->woken)
             ring_remove(first);
+        bool unread = peer->unread;
+        peer->unread = false;
         uv_mutex_unlock(&peer->family->mutex);
+        if (unread)
+            signal_note_broken_pipe(platform_of(peer->vm));
         if (first == &peer->woken)
             return;
         waiter_end(waiter_in(first), 0);

@@ -9,6 +9,9 @@
 void peer_rest(Peer *peer, size_t expected);
 /* After each turn of the loop. False if no thread can wake this one, which must then throw a deadlock. */
 bool peer_resume(Peer *peer, bool rested);
+/* For a worker whose output has lost its reader. True if the program is in `interruptible`, and will be told.
+ */
+bool peer_pass_up_broken_pipe(Peer *peer);
 /* Before the process exits: stops the VM's workers, which flush their files. It waits only briefly. */
 void peer_stop_workers(Peer *peer);
 /* Stops the VM's workers and waits for their threads, then lets go of all that it shares. Before the loop

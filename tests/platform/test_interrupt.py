@@ -89,11 +89,14 @@ class Everywhere(Interrupted):
         self.check_end(child, self.status_of(signal.SIGINT), cleaned=False)
 
     def test_a_closed_output_runs_defers(self):
-        child = self.start("print")
-        self.hear(child, b"ready\n")
-        child.stdout.readline()
-        child.stdout.close()
-        self.check_end(child, self.status_of(signal.SIGPIPE))
+        for how in ("print", "print in a task", "print in a worker"):
+            with self.subTest(how):
+                child = self.start(how)
+                self.hear(child, b"ready\n")
+                child.stdout.readline()
+                child.stdout.close()
+                self.check_end(child, self.status_of(signal.SIGPIPE))
+                self.assertFalse((self.folder / "share").exists())
 
     def test_a_blocked_output_holds_up_only_its_writer_and_loses_nothing(self):
         child = self.start("blocked")

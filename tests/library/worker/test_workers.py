@@ -29,6 +29,24 @@ class Workers(harness.Case):
         wanted = [letter * size for letter in "abcd" for size in (3, 5000, 40000, 70000) for _ in range(20)]
         self.assertTrue(sorted(result.stdout.splitlines()) == wanted)
 
+    def test_lines_that_are_written_in_pieces_do_not_mix(self):
+        result = self.run_source("""
+            import std.io
+            import std.worker
+
+            fn shout(letter: string) {
+                io.write(letter.repeat(30))
+                for _ in 0..5000 { io.write("${letter.repeat(40)}\\n${letter.repeat(30)}") }
+                print(letter.repeat(40))
+            }
+
+            fn main() {
+                let others = ["a", "b"].map(|letter| worker.spawn(|| shout(letter)))
+                shout("c")
+                for other in others { other.join() }
+            }""")
+        self.assertTrue(sorted(result.stdout.splitlines()) == [letter * 70 for letter in "abc" for _ in range(5001)])
+
     def test_the_heap_limit_ends_only_the_worker(self):
         unit = self.compile("""
             import std.worker
