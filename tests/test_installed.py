@@ -41,9 +41,9 @@ class Installed(harness.Case):
             self.call(self.folder / kind, stdout="cbf43926\n")
 
     def test_packs_an_example(self):
-        shutil.copytree(harness.ROOT / "examples/feeds", self.folder, dirs_exist_ok=True)
-        self.use("lang", "pack", "feeds.src", "--static", "-o", "packed")
-        self.assertIn("feeds", self.call(self.folder / "packed", "--help").stdout)
+        shutil.copytree(harness.ROOT / "examples/linediff", self.folder, dirs_exist_ok=True)
+        self.use("lang", "pack", "main.src", "--static", "-o", "packed")
+        self.assertIn("linediff", self.call(self.folder / "packed", "--help").stdout)
 
     def test_a_host_builds_with_pkg_config(self):
         env = {"PKG_CONFIG_PATH": PREFIX / "lib/pkgconfig", "LD_LIBRARY_PATH": PREFIX / "lib"}

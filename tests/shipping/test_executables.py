@@ -86,6 +86,8 @@ class Everywhere(shipping.Case):
         self.call(program, status=125, stdout="", stderr="damaged")
 
     def test_the_feeds_example(self):
+        if self.target.name not in (harness.NATIVE, "linux-x86_64-musl", harness.WINDOWS):
+            self.skipTest("this runtime is built without the optional libraries")
         self.copy_example("feeds")
         feed = self.write("feed.xml", """<interface xmlns="http://zero-install.sourceforge.net/2004/injector/interface">
             <name>Demo</name><implementation id="b" version="1.10"/><implementation id="a" version="1.9"/>
