@@ -27,12 +27,14 @@ static bool encode_check(ArchiveEncoder *encoder, la_ssize_t status)
            conduit_refuse(encoder->conduit, libarchive.archive_error_string(encoder->archive));
 }
 
-/* Once the work has failed so does this, or closing would first fill up an unfinished file, however large. */
+/* Never fails, since libarchive might then not free its filters. The work stops at its next step instead. */
 static la_ssize_t encode_on_write(struct archive *archive, void *context, const void *bytes, size_t size)
 {
     (void)archive;
     Conduit *conduit = context;
-    return !conduit->outcome && conduit_push(conduit, (Str){bytes, size}) ? (la_ssize_t)size : ARCHIVE_FATAL;
+    if (!conduit->outcome)
+        conduit_push(conduit, (Str){bytes, size});
+    return (la_ssize_t)size;
 }
 
 /* Where libarchive lacks a codec it would run a program for it, and says so with a warning. */
@@ -77,10 +79,13 @@ static bool encode_open(ArchiveEncoder *encoder, Conduit *conduit, int (*set_for
 
 static void encode_close(ArchiveEncoder *encoder)
 {
-    if (!encoder->conduit->outcome)
+    if (encoder->archive) {
+        /* Or closing a tar archive would first fill up an unfinished file, however large. */
+        if (encoder->conduit->outcome && encoder->conduit->codec != CODEC_ZIP)
+            libarchive.archive_write_fail(encoder->archive);
         encode_check(encoder, libarchive.archive_write_close(encoder->archive));
-    if (encoder->archive)
         libarchive.archive_write_free(encoder->archive);
+    }
     if (encoder->entry)
         libarchive.archive_entry_free(encoder->entry);
     if (encoder->links)

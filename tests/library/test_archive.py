@@ -134,6 +134,13 @@ class Archive(harness.Case):
             self.assertIn(reason, self.tool("extract", "bad.tar", "to"))
             self.assertEqual((os.listdir(self.folder / "outside"), os.listdir(self.folder / "to")), ([], ["link"]))
 
+    def test_zeros_may_follow_a_stream_but_a_damaged_one_may_not(self):
+        for program in "gzip", "xz", "bzip2":
+            harness.need(program)
+            stream = self.other(program, "-c", data=b"text")
+            self.assertEqual(self.tool(data=stream + bytes(1000)), b"text")
+            self.assertIn(b"the stream: it is", self.tool(data=stream + b"?" + stream[1:]))
+
     def test_a_wrong_checksum_names_the_entry(self):
         with zipfile.ZipFile(self.folder / "a.zip", "w") as archive:
             archive.writestr("file", "content")
