@@ -58,7 +58,7 @@ if SMALL_RUNTIME
 shelf-runtime.c: langrun-small$(EXEEXT)
 	$(AM_V_GEN)gzip -9n <langrun-small$(EXEEXT) >$@.gz
 	$(AM_V_at){ printf '%s\n' '#include "platform/roots/shelf.h"' 'const char shelf_runtime[] = SHELF_RUNTIME_MARK' && \
-		od -An -v -to1 $@.gz | sed 's/ *$$//; s/  */\\/g; s/.*/"&"/' && echo ';'; } >$@.tmp
+		od -An -v -to1 $@.gz | sed 's/[^0-7]//g; s/.../\\&/g; s/.*/"&"/' && echo ';'; } >$@.tmp
 	$(AM_V_at)rm $@.gz && mv $@.tmp $@
 else
 shelf-runtime.c:
