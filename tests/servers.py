@@ -4,7 +4,7 @@
     site = servers.start(self, {"/a": servers.file(b"text")}, authority.issue())
     self.call("langrun", "app.bc", site.url + "/a", env=servers.environment(authority))
 
-A page is a function that answers a `Request`. Servers are named `localhost`, because Mbed TLS matches no address.
+A page is a function that answers a `Request`. Servers are named `localhost`, which libcurl resolves by itself.
 """
 
 import hashlib
@@ -54,7 +54,8 @@ class Authority:
 
     def issue(self, host: str = "localhost", expired: bool = False) -> ssl.SSLContext:
         """What an HTTPS server needs to prove that it is `host`."""
-        self._request("server", host, "-addext", f"subjectAltName = DNS:{host}", "-out", "request.pem")
+        kind = "IP" if host[0].isdigit() else "DNS"
+        self._request("server", "server", "-addext", f"subjectAltName = {kind}:{host}", "-out", "request.pem")
         dates = ["-startdate", "200101000000Z", *(["-enddate", "200102000000Z"] if expired else ["-days", "2"])]
         self._openssl("ca", "-batch", "-notext", "-in", "request.pem", "-out", "server.pem", *dates)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -90,7 +91,8 @@ class Request(http.server.BaseHTTPRequestHandler):
     def reply(self, body: bytes = b"", status: int = 200, headers: Optional[Headers] = None) -> None:
         """With a larger Content-Length in `headers`, the rest is the caller's to write to `wfile`, or not to."""
         self.send_response(status)
-        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
+        fields: dict[str, Union[str, int]] = {"Content-Length": len(body), **(headers or {})}
+        for name, value in fields.items():
             self.send_header(name, str(value))
         self.end_headers()
         if self.command != "HEAD":

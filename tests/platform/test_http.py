@@ -119,6 +119,13 @@ class Requests(Client):
         )
         self.assertEqual([site.log for site in sites], [[], [], []])
 
+    def test_certificates_for_addresses(self):
+        if self.target.windows:
+            self.skipTest("with SSL_CERT_FILE, libcurl on Schannel matches only names")
+        sites = [servers.start(self, {"/": HELLO}, self.authority.issue(f"127.0.0.{n}")) for n in (1, 2)]
+        lines = self.fetch("get", *[f"https://127.0.0.1:{site.port}" for site in sites])
+        self.assert_lines(lines, "^hello$", "^BadCertificate: .*another host name")
+
     def test_whom_to_trust(self):
         site = servers.start(self, {"/": HELLO}, self.tls)
         for name in None, "":
@@ -170,7 +177,7 @@ class Requests(Client):
         self.assertIn("proxy-authorization", proxy.log[1][2])
         self.assertNotIn("proxy-authorization", secure.log[0][2])
         proxy.pages["*"] = lambda request: request.reply(b"no", 403)
-        self.assert_lines(self.fetch("get", secure.url, env=env), "^Failed: .*403")
+        self.assert_lines(self.fetch("get", secure.url, env=env), "^Failed: .*the proxy .* refused .*403")
 
     def test_broken_answers(self):
         def reset(request):
