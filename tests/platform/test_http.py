@@ -120,8 +120,6 @@ class Requests(Client):
         self.assertEqual([site.log for site in sites], [[], [], []])
 
     def test_certificates_for_addresses(self):
-        if self.target.windows:
-            self.skipTest("with SSL_CERT_FILE, libcurl on Schannel matches only names")
         sites = [servers.start(self, {"/": HELLO}, self.authority.issue(f"127.0.0.{n}")) for n in (1, 2)]
         lines = self.fetch("get", *[f"https://127.0.0.1:{site.port}" for site in sites])
         self.assert_lines(lines, "^hello$", "^BadCertificate: .*another host name")
@@ -187,6 +185,11 @@ class Requests(Client):
             time.sleep(0.1)
             os.close(request.connection.detach())
 
+        def unmeasured(request):
+            raw(b"HTTP/1.0 200 OK\n\nto the end")(request)
+            if request.server.tls:
+                request.connection.unwrap()
+
         chunked = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n"
         cases = [
             (servers.file(CONTENT, cut=600_000), "^Failed: .*the body was cut short"),
@@ -198,7 +201,7 @@ class Requests(Client):
             (raw(b"HTTP/1.1 200 OK\r\n" + b"A: b\r\n" * 50_000), "^Failed: .*headers are larger"),
             (raw(b"HTTP/1.1 100 Continue\r\n\r\n" * 20_000), "^Failed: .*headers are larger"),
             (raw(chunked + b"0\r\nTrailer: 1\r\n\r\n"), "^hi$"),
-            (raw(b"HTTP/1.0 200 OK\n\nto the end"), "^to the end$"),
+            (unmeasured, "^to the end$"),
         ]
         for tls in None, self.tls:
             site = servers.start(self, {f"/{n}": page for n, (page, _) in enumerate(cases)}, tls)
