@@ -5,6 +5,9 @@
 #include <unistd.h>
 #ifdef __OpenBSD__
 #include <link.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 #endif
 
 /* Two systems make pages executable when asked, and then kill the process that runs them. */
@@ -18,12 +21,24 @@ static int code_memory_note_leave(struct dl_phdr_info *object, size_t size, void
     return 1; /* the first object is the program, and the kernel heeds no other */
 }
 
-/* Compiled code has no landing pads for indirect branches, so the program must be linked with -z nobtcfi. */
+static bool code_memory_cpu_checks_branches(void)
+{
+#ifdef __x86_64__
+    enum { EXTENDED_FEATURES = 7, EDX_IBT = 1 << 20 };
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid_count(EXTENDED_FEATURES, 0, &eax, &ebx, &ecx, &edx) && (edx & EDX_IBT);
+#else
+    return true;
+#endif
+}
+
+/* Compiled code has no landing pads for indirect branches. Where the CPU can demand them, the program must be
+ * linked with -z nobtcfi. */
 static bool code_memory_may_run(void)
 {
     bool allowed = false;
     dl_iterate_phdr(code_memory_note_leave, &allowed);
-    return allowed;
+    return allowed || !code_memory_cpu_checks_branches();
 }
 
 #elif defined(__APPLE__)

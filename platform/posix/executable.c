@@ -7,6 +7,27 @@
 #include "platform/port.h"
 #include "platform/system.h"
 
+#if defined(__FreeBSD__) || defined(__OpenBSD__)
+
+#include <link.h>
+
+static int executable_note_name(struct dl_phdr_info *object, size_t size, void *name)
+{
+    (void)size;
+    *(const char **)name = object->dlpi_name;
+    return 1; /* the first object is the program */
+}
+
+/* What the dynamic loader, or else the C library, called the program when it started. May be NULL. */
+static const char *executable_loaded_name(void)
+{
+    const char *name = NULL;
+    dl_iterate_phdr(executable_note_name, (void *)&name);
+    return name;
+}
+
+#endif
+
 #if defined(__OpenBSD__)
 
 #include <paths.h>
@@ -44,10 +65,12 @@ int system_executable(Text *out)
             return UV_ENOMEM;
         code = sysctl(query, COUNT_OF(query), words, &size, NULL, 0) == 0 ? 0 : uv_translate_sys_error(errno);
     }
-    if (code == 0)
-        code = !words[0]               ? UV_ENOENT
-               : strchr(words[0], '/') ? file_real_path(words[0], out)
-                                       : executable_search_path(words[0], out);
+    /* A SMALL_KERNEL will not say. The loader has kept argv[0] too, but calls any static program a.out. */
+    const char *name = code ? executable_loaded_name() : words[0];
+    if (!name || (code && strcmp(name, "a.out") == 0))
+        code = UV_ENOENT;
+    else
+        code = strchr(name, '/') ? file_real_path(name, out) : executable_search_path(name, out);
     free(words);
     return code;
 }
@@ -104,20 +127,19 @@ int system_executable(Text *out)
 
 #else
 
-#ifdef __FreeBSD__
-#include <sys/auxv.h>
-#endif
-
 int system_executable(Text *out)
 {
     Text given = {0};
     int code = system_query(uv_exepath, &given);
     const char *path = given.bytes;
 #ifdef __FreeBSD__
-    /* After `ld-elf.so.1 PROGRAM` the kernel names the loader, which puts the program's path here. */
-    char loaded[PATH_MAX];
-    if (!code && strstr(path, "/ld-elf") && elf_aux_info(AT_EXECPATH, loaded, sizeof loaded) == 0)
+    /* The kernel knows the name only while that stays in its cache, and after `ld-elf.so.1 PROGRAM` it
+     * gives the loader's. */
+    const char *loaded = code || strstr(path, "/ld-elf") ? executable_loaded_name() : NULL;
+    if (loaded) {
         path = loaded;
+        code = 0;
+    }
 #endif
     if (!code)
         code = file_real_path(path, out);

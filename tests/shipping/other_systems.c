@@ -99,18 +99,26 @@ enum { CTL_KERN = 1, KERN_PROC_ARGS = 55, KERN_PROC_ARGV = 1 };
 static int mock_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data)
 {
     ElfW(Phdr) headers[] = {{.p_type = PT_LOAD}, {.p_type = PT_OPENBSD_NOBTCFI}};
-    struct dl_phdr_info program = {.dlpi_phdr = headers, .dlpi_phnum = getenv("NOBTCFI") ? 2 : 1};
+    struct dl_phdr_info program = {
+        .dlpi_name = getenv("LOADED"), .dlpi_phdr = headers, .dlpi_phnum = getenv("NOBTCFI") ? 2 : 1};
     struct dl_phdr_info library = {.dlpi_phdr = headers, .dlpi_phnum = 2};
     return visit(&program, sizeof program, data) || visit(&library, sizeof library, data);
 }
 
-/* ARGV0 is the first word of a command line of 100,000 bytes. */
+/* ARGV0 is the first word of a command line of 100,000 bytes. Without it, the kernel is a small one. */
 static int sysctl(const int *query, size_t count, char **words, const size_t *size, void *unused, size_t none)
 {
-    errno = count == 4 && query[2] == getpid() && !unused && !none ? ENOMEM : EINVAL;
+    errno = count == 4 && query[2] == getpid() && !unused && !none && getenv("ARGV0") ? ENOMEM : EINVAL;
     words[0] = getenv("ARGV0");
     return errno == EINVAL || *size < 100000 ? -1 : 0;
 }
+
+/* The CPU checks indirect branches, unless NO_IBT is set. */
+#ifdef __x86_64__
+#include <cpuid.h>
+#define __get_cpuid_count(leaf, part, eax, ebx, ecx, edx) /* NOLINT(bugprone-reserved-identifier) */ \
+    (*(eax) = *(ebx) = *(ecx) = 0, *(edx) = getenv("NO_IBT") ? 0 : 1U << 20, (leaf) == 7 && (part) == 0)
+#endif
 
 #define dl_iterate_phdr mock_objects
 #define access(path, mode) 0

@@ -1,5 +1,6 @@
 """What is only for the BSDs and macOS, as far as imitations of their calls can show it on Linux."""
 
+import os
 import sys
 import unittest
 from pathlib import Path
@@ -52,11 +53,14 @@ class Imitated(shipping.Case):
     def test_openbsd(self):
         self.build("OPENBSD")
         self.assertEqual([self.ask("jit"), self.ask("jit", NOBTCFI="")], ["no", "yes"])
+        self.assertEqual(self.ask("jit", NO_IBT=""), "yes" if os.uname().machine == "x86_64" else "no")
         disk = " /bin/app /opt/app ./app "
         for name, path, found in [("/opt/app", "/bin", "yes /opt/app"), ("app", "/x:/opt:/bin", "yes /opt/app"),
                                   ("app", "/x:", "yes ./app"), ("app", "/x", "no"), ("", "/bin", "no")]:
             self.assertEqual(self.ask("self", ARGV0=name, PATH=path, ON_DISK=disk), found)
         self.assertEqual(self.ask("self", ARGV0="app", ON_DISK=disk), "yes /bin/app")
+        self.assertEqual(self.ask("self", LOADED="/opt/app", ON_DISK=disk), "yes /opt/app")
+        self.assertEqual(self.ask("self", LOADED="a.out", PATH="/bin", ON_DISK=" /bin/a.out "), "no")
 
     def test_macos(self):
         self.build("MACOS")
