@@ -212,10 +212,47 @@ int file_real_path(const char *path, Text *out)
     return out->failed ? UV_ENOMEM : code;
 }
 
+static bool file_ends_with_separator(const char *path)
+{
+    return *path && port_is_separator(path[strlen(path) - 1]);
+}
+
+/* Describes what has a name, without following a link. Given the separators after the name, the BSDs would
+ * follow it. */
+static int file_describe_name(const char *path, uv_stat_t *info)
+{
+    size_t whole = strlen(path), size = whole;
+    while (size && port_is_separator(path[size - 1]))
+        size--;
+    if (size == whole || size == 0)
+        return port_stat(path, false, info, NULL);
+    Text name = {0};
+    text_append(&name, path, size);
+    int code = name.failed ? UV_ENOMEM : port_stat(name.bytes, false, info, NULL);
+    text_free(&name);
+    return code;
+}
+
+/* The same, but separators after the name ask for a folder. */
+static int file_describe_entry(const char *path, uv_stat_t *info)
+{
+    int code = file_describe_name(path, info);
+    return !code && file_ends_with_separator(path) && !descriptor_is_folder(info) ? UV_ENOTDIR : code;
+}
+
+static bool file_is_taken(const char *path)
+{
+    uv_stat_t info;
+    return file_describe_name(path, &info) == 0;
+}
+
 static int file_make_folder(const char *path, int mode)
 {
     uv_fs_t request;
-    int code = descriptor_result(&request, uv_fs_mkdir(NULL, &request, path, mode, NULL));
+    /* Given `link/`, FreeBSD would make the folder that a broken link names. */
+    int code = file_ends_with_separator(path) && file_is_taken(path)
+                   ? UV_EEXIST
+                   : descriptor_result(&request, uv_fs_mkdir(NULL, &request, path, mode, NULL));
     /* An existing folder need not give UV_EEXIST: a drive or a read-only disk refuses in other ways. */
     return code && file_kind(path) == FILE_FOLDER ? 0 : code;
 }
@@ -237,22 +274,6 @@ int file_make_folders(const char *path, int mode)
     text_free(&prefix);
     int last = file_make_folder(path, mode);
     return last == UV_ENOENT ? code : last;
-}
-
-/* Describes what has a name, without following a link. Separators after the name ask for a folder. Given
- * them, the BSDs would act on the folder behind a link. */
-static int file_describe_entry(const char *path, uv_stat_t *info)
-{
-    size_t whole = strlen(path), size = whole;
-    while (size && port_is_separator(path[size - 1]))
-        size--;
-    if (size == whole || size == 0)
-        return port_stat(path, false, info, NULL);
-    Text name = {0};
-    text_append(&name, path, size);
-    int code = name.failed ? UV_ENOMEM : port_stat(name.bytes, false, info, NULL);
-    text_free(&name);
-    return code || descriptor_is_folder(info) ? code : UV_ENOTDIR;
 }
 
 int file_remove(const char *path)
@@ -300,13 +321,24 @@ int file_rename(const char *from, const char *to)
 
 int file_hard_link(const char *target, const char *path)
 {
-    uv_stat_t info, old;
+    uv_stat_t info;
     int code = file_describe_entry(target, &info);
     if (code)
         return code;
-    if (file_describe_entry(path, &old) == 0)
+    if (file_is_taken(path))
         return UV_EEXIST;
     return descriptor_is_folder(&info) ? UV_EPERM : port_hard_link(target, path);
+}
+
+int file_symlink(const char *target, const char *path, bool to_folder)
+{
+    if (!*target) /* which the BSDs would take */
+        return UV_ENOENT;
+    if (file_is_taken(path))
+        return UV_EEXIST;
+    uv_fs_t request;
+    int flags = to_folder ? UV_FS_SYMLINK_DIR : 0;
+    return descriptor_result(&request, uv_fs_symlink(NULL, &request, target, path, flags, NULL));
 }
 
 size_t file_name_start(Str path)

@@ -68,6 +68,8 @@ int file_remove(const char *path);
 /* A folder replaces only an empty folder, and nothing else replaces a folder. */
 int file_rename(const char *from, const char *to);
 int file_hard_link(const char *target, const char *path);
+/* Windows has another kind of link for a folder. */
+int file_symlink(const char *target, const char *path, bool to_folder);
 
 /* Whether a path depends on neither the working folder nor, on Windows, the current drive. */
 bool file_is_absolute(Str path);

@@ -47,7 +47,12 @@ int port_set_modified(const char *path, double time)
         nanoseconds += 1000000000;
     }
     struct timespec when = {.tv_sec = (time_t)seconds, .tv_nsec = nanoseconds}, both[] = {when, when};
-    return when.tv_sec == seconds ? port_outcome(utimensat(AT_FDCWD, path, both, 0)) : UV_ERANGE;
+    int code = when.tv_sec == seconds ? port_outcome(utimensat(AT_FDCWD, path, both, 0)) : UV_ERANGE;
+    /* Where a disk has only 32 bits for it, Linux sets the nearest time, but the BSDs drop the other bits. */
+    struct stat info;
+    if (!code && seconds != (int32_t)seconds && stat(path, &info) == 0 && info.st_mtime == (int32_t)seconds)
+        return port_set_modified(path, seconds < 0 ? INT32_MIN : INT32_MAX);
+    return code;
 }
 
 int port_rename(const char *from, const char *to)

@@ -263,10 +263,7 @@ static void fs_start_hard_link(Vm *vm, Slot *slots)
 
 static int64_t fs_symlink(Job *job)
 {
-    uv_fs_t request;
-    int flags = job->numbers[0].i ? UV_FS_SYMLINK_DIR : 0;
-    return descriptor_result(&request,
-                             uv_fs_symlink(NULL, &request, job->paths[0], job->paths[1], flags, NULL));
+    return file_symlink(job->paths[0], job->paths[1], job->numbers[0].i);
 }
 
 /* start_symlink(target: string, path: string, to_folder: bool) */
