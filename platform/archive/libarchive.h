@@ -2,6 +2,9 @@
 #ifndef PLATFORM_ARCHIVE_LIBARCHIVE_H
 #define PLATFORM_ARCHIVE_LIBARCHIVE_H
 
+/* First, since on Windows its winsock2.h has to come before the windows.h of the others. */
+#include <uv.h>
+
 #include <archive.h>
 #include <archive_entry.h>
 
