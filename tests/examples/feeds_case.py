@@ -23,7 +23,7 @@ Tree = Mapping[str, Union[bytes, str]]
 
 def tarball(tree: Tree, compression: str = "gz") -> bytes:
     output = io.BytesIO()
-    with tarfile.open(fileobj=output, mode=f"w:{compression}") as archive:  # type: ignore[call-overload]
+    with tarfile.open(fileobj=output, mode=f"w:{compression}") as archive:
         for name, content in tree.items():
             entry = tarfile.TarInfo(name.rstrip("*"))
             entry.mode, entry.mtime = 0o755 if name.endswith("*") else 0o644, MODIFIED

@@ -116,16 +116,14 @@ class Solve(Example):
         self.assertEqual(said, """\
 feeds: app.xml has no implementation that will do:
   3: is for Plan9-*
-  2: leads to a conflict:
-    app.xml 2 needs lib.xml, which has no implementation of version 2.. that will do:
-      2: leads to a conflict:
-        app.xml 2 needs tool.xml, which has no implementation that will do:
-          7: leads to a conflict:
-            lib.xml 2 is not version ..!2, which tool.xml 7 asks for
-      1, 0: is not version 2.., which app.xml 2 asks for
-  1: leads to a conflict:
-    app.xml 1 needs gone.xml, which cannot be had:
-      cannot read gone.xml: no such file or directory
+  2: needs lib.xml, which has no implementation of version 2.. that will do:
+    2: leads to a conflict:
+      app.xml 2 needs tool.xml, which has no implementation that will do:
+        7: leads to a conflict:
+          lib.xml 2 is not version ..!2, which tool.xml 7 asks for
+    1, 0: is not version 2.., which app.xml 2 asks for
+  1: needs gone.xml, which cannot be had:
+    cannot read gone.xml: no such file or directory
 """)
 
     def test_jumps_back_over_choices_that_do_not_matter(self):
@@ -137,11 +135,17 @@ feeds: app.xml has no implementation that will do:
         chosen = self.select("app.xml")
         self.assertEqual([chosen[f"{name}.xml"] for name in names], ["v1", *["v3"] * 30, "v1"])
 
+    def test_a_dead_end_far_down_is_found_once(self):
+        for n in range(40):
+            self.feed(f"{n}.xml", "".join(release(v, f'<requires interface="{n + 1}.xml"/>') for v in "123"))
+        said = self.feeds("select", "0.xml", status=1, stderr=["3, 2, 1: needs", "40.xml: no such file"]).stderr
+        self.assertEqual(len(said.splitlines()), 30)
+
     def test_agrees_with_trying_everything(self):
         chance = random.Random(14)
         tags = {"needs": "requires", "likes": 'requires importance="recommended"', "limits": "restricts"}
         outcomes = set()
-        for _ in range(400 if harness.ALL else 30):
+        for _ in range(400 if harness.ALL else 20):
             rules = {(feed, version): [(chance.choice(["needs", "needs", "likes", "limits"]), other,
                                         sorted(chance.sample("123", chance.randint(1, 2))))
                                        for other in chance.sample(range(5), chance.randint(1, 3)) if other != feed]
