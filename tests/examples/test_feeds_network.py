@@ -228,7 +228,8 @@ class Interrupt(Site):
             child.send_signal(number)
             statuses.append(child.wait(harness.TIMEOUT_SECONDS))
             self.sound_store(drafts=number == signal.SIGKILL)
-        self.assertEqual(set(statuses) - {0}, {-number})
+        # Wine gives the low byte of STATUS_CONTROL_C_EXIT.
+        self.assertEqual(set(statuses) - {0}, {0x3A if self.target.windows and number == signal.SIGINT else -number})
         self.own("install", app)
         self.assertEqual(len(self.sound_store()), 4)
         self.own("verify", stdout="4 sound, 0 damaged\n")
