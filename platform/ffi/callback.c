@@ -6,9 +6,11 @@
  * of C. */
 #include <errno.h>
 
+#include "platform/code_memory.h"
 #include "platform/ffi/functions.h"
 #include "platform/ffi/state.h"
 #include "platform/state.h"
+#include "platform/system.h"
 
 /* Each level takes some of the thread's own stack. */
 enum { C_MAX_DEPTH = 200 };
@@ -30,9 +32,10 @@ typedef struct {
 
 /* What C calls. It is never freed, since nothing can tell when C has forgotten it. */
 typedef struct CStub {
-    ffi_closure closure;
+    ffi_closure closure; /* unused if it is sealed */
     void *code;
-    CState *state;
+    ffi_cif cif;   /* a copy, which outlives the VM */
+    CState *state; /* NULL once that has gone */
     CSignature *signature;
     CSite *site;
     CRoot *root; /* of its function; NULL while it has none */
@@ -40,7 +43,6 @@ typedef struct CStub {
     uint32_t position;   /* of the taker's parameter for which it was made */
     struct CStub *next;  /* of a frame, of a c.Callback, or among its site's spare ones */
     struct CStub *older; /* in CState.stubs */
-    ffi_cif retired;
 } CStub;
 
 /* One call of C, from `begin` to `end`. */
@@ -96,10 +98,8 @@ static void *c_callback_thread(void)
     return &errno;
 }
 
-static void c_callback_give_zero(ffi_cif *cif, void *result, void **arguments, void *data)
+static void c_callback_give_zero(const ffi_cif *cif, void *result)
 {
-    (void)arguments;
-    (void)data;
     const ffi_type *type = cif->rtype;
     bool exact =
         type->type == FFI_TYPE_STRUCT || type->type == FFI_TYPE_FLOAT || type->size > sizeof(ffi_arg);
@@ -112,7 +112,9 @@ static void c_callback_receive(ffi_cif *cif, void *result, void **arguments, voi
 {
     CStub *stub = data;
     CState *state = stub->state;
-    c_callback_give_zero(cif, result, arguments, data);
+    c_callback_give_zero(cif, result);
+    if (!state)
+        return;
     if (atomic_load_explicit(&state->listener, memory_order_relaxed) != c_callback_thread() || !stub->root) {
         atomic_store(&state->stray, stub);
         return;
@@ -157,19 +159,48 @@ static CSite *c_callback_site(const CTransfer *transfer, const CType *type)
     return site;
 }
 
+static bool c_callback_prepare(CStub *stub, ffi_closure *closure, void *code, const ffi_cif *cif)
+{
+    stub->code = code;
+    stub->cif = *cif;
+    return ffi_prep_closure_loc(closure, &stub->cif, c_callback_receive, stub, code) == FFI_OK;
+}
+
+/* A stub whose closure has a page to itself, which is not written again. The rest is on the next page. */
+static CStub *c_callback_map_sealed(const ffi_cif *cif)
+{
+    const CodeMemory *memory = code_memory_get();
+    void *pages = memory->map(2 * memory->page_size);
+    if (!pages)
+        return NULL;
+    CStub *stub = (void *)((char *)pages + memory->page_size);
+    if (c_callback_prepare(stub, pages, pages, cif) && memory->protect(pages, memory->page_size, true))
+        return stub;
+    memory->unmap(pages, 2 * memory->page_size);
+    return NULL;
+}
+
+static CStub *c_callback_allocate(const ffi_cif *cif)
+{
+    /* There libffi asks for memory that is both writable and executable, which is refused. */
+    CStub *stub = strcmp(system_name(), "openbsd") == 0 ? c_callback_map_sealed(cif) : NULL;
+    void *code;
+    if (stub || !(stub = ffi_closure_alloc(sizeof *stub, &code)) ||
+        c_callback_prepare(stub, &stub->closure, code, cif))
+        return stub;
+    ffi_closure_free(stub);
+    return NULL;
+}
+
 static CStub *c_callback_new_stub(const CTransfer *transfer, const CType *type)
 {
     CState *state = transfer->state;
-    void *code;
-    CStub *stub = ffi_closure_alloc(sizeof *stub, &code);
-    if (!stub || ffi_prep_closure_loc(&stub->closure, &type->callback->cif, c_callback_receive, stub, code)) {
-        if (stub)
-            ffi_closure_free(stub);
+    CStub *stub = c_callback_allocate(&type->callback->cif);
+    if (!stub) {
         text_add(c_value_blame(transfer),
                  STR("is a callback, for which the system gives no executable memory"));
         return NULL;
     }
-    stub->code = code;
     stub->state = state;
     stub->signature = type->callback;
     stub->root = NULL;
@@ -259,9 +290,9 @@ void c_callback_retire_all(CState *state)
 {
     for (CStub *stub = state->stubs; stub; stub = stub->older) {
         const CType *result = &stub->signature->result;
-        ffi_prep_cif(&stub->retired, FFI_DEFAULT_ABI, 0,
-                     result->kind == C_STRUCT ? &ffi_type_void : result->ffi, NULL);
-        ffi_prep_closure_loc(&stub->closure, &stub->retired, c_callback_give_zero, NULL, stub->code);
+        ffi_prep_cif(&stub->cif, FFI_DEFAULT_ABI, 0, result->kind == C_STRUCT ? &ffi_type_void : result->ffi,
+                     NULL);
+        stub->state = NULL;
         stub->root = NULL;
     }
 }
@@ -460,7 +491,7 @@ static void c_callback_give_result(Vm *vm, Slot *slots)
     if (done)
         c_value_widen(&signature->result, frame->result);
     else
-        c_callback_give_zero(&stub->signature->cif, frame->result, NULL, NULL);
+        c_callback_give_zero(&stub->signature->cif, frame->result);
     slots[0].i = done;
 }
 
