@@ -63,6 +63,9 @@ int port_start_loop(uv_loop_t *loop);
 int port_make_room(const uv_handle_t *handle);
 /* For a socket that libuv did not make. */
 void port_keep_from_children(uv_os_sock_t socket);
+/* Wine's Schannel accepts any certificate, so there libcurl must be given roots to check it against. There
+ * alone this appends the system's, as PEM, and at least a newline. */
+void port_unchecked_roots(Text *out);
 /* Lets a thread end without being joined. */
 void port_detach_thread(uv_thread_t thread);
 

@@ -152,6 +152,7 @@ static void client_close(Request *request)
     while (client->sockets.next != &client->sockets)
         client_unwatch(client_socket_of_ring(client->sockets.next));
     request_free_handle(client->timer);
+    text_free(&client->roots);
     request_complete(request, UV_ECANCELED);
 }
 
@@ -162,9 +163,11 @@ static int client_start(HttpClient *client)
     if (code)
         return code;
     client->timer = malloc(sizeof *client->timer);
-    client->multi = client->timer ? libcurl.curl_multi_init() : NULL;
+    port_unchecked_roots(&client->roots);
+    client->multi = client->timer && !client->roots.failed ? libcurl.curl_multi_init() : NULL;
     if (!client->multi) {
         free(client->timer);
+        text_free(&client->roots);
         return UV_ENOMEM;
     }
     uv_timer_init(loop, client->timer);

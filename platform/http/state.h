@@ -13,6 +13,7 @@ typedef struct {
     CURLM *multi;    /* owns the connections that are kept */
     uv_timer_t *timer;
     Ring transfers, sockets;
+    Text roots;        /* from port_unchecked_roots */
     uint64_t received; /* bytes of all bodies */
 } HttpClient;
 
@@ -36,7 +37,7 @@ typedef struct {
     Text head, input, output;
     size_t heads_size;  /* with those of interim responses */
     size_t taken, sent; /* of `input` and `output` */
-    bool has_head, paused, output_ended, ended;
+    bool has_roots, has_head, paused, output_ended, ended;
     CURLcode result;
     int cause; /* the code of the system's failure behind that, or 0 */
     char detail[CURL_ERROR_SIZE];

@@ -234,6 +234,7 @@ static void transfer_trust_only(Vm *vm, Slot *slots)
 {
     (void)vm;
     Transfer *transfer = platform_pointer(slots[0]);
+    transfer->has_roots = true;
     REQUIRE(transfer, CURLOPT_CAINFO, slots[1].string->bytes);
     /* These fail only where there is no such folder or proxy to have. */
     libcurl.curl_easy_setopt(transfer->easy, CURLOPT_CAPATH, (char *)NULL);
@@ -262,6 +263,18 @@ static void transfer_expect_body(Vm *vm, Slot *slots)
     REQUIRE(transfer, CURLOPT_FRESH_CONNECT, 1L);
 }
 
+static void transfer_trust_roots(Transfer *transfer, const Text *roots)
+{
+#if LIBCURL_VERSION_NUM >= 0x074D00
+    struct curl_blob blob = {roots->bytes, roots->size, CURL_BLOB_NOCOPY};
+    REQUIRE(transfer, CURLOPT_CAINFO_BLOB, &blob);
+    REQUIRE(transfer, CURLOPT_PROXY_CAINFO_BLOB, &blob);
+#else
+    (void)roots;
+    transfer_end(transfer, CURLE_SSL_CACERT_BADFILE);
+#endif
+}
+
 /* launch(transfer: int, milliseconds: int) */
 static void transfer_launch(Vm *vm, Slot *slots)
 {
@@ -270,6 +283,8 @@ static void transfer_launch(Vm *vm, Slot *slots)
     int64_t limit = slots[1].i < LEAST_CONNECT_MILLISECONDS ? LEAST_CONNECT_MILLISECONDS : slots[1].i;
     REQUIRE(transfer, CURLOPT_CONNECTTIMEOUT_MS, (long)(limit < INT32_MAX ? limit : INT32_MAX));
     REQUIRE(transfer, CURLOPT_HTTPHEADER, transfer->headers);
+    if (!transfer->has_roots && transfer->client->roots.size)
+        transfer_trust_roots(transfer, &transfer->client->roots);
     if (!transfer->ended &&
         libcurl.curl_multi_add_handle(transfer->client->multi, transfer->easy) != CURLM_OK)
         transfer_end(transfer, CURLE_OUT_OF_MEMORY);

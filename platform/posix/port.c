@@ -216,6 +216,11 @@ void port_keep_from_children(uv_os_sock_t socket)
     fcntl(socket, F_SETFD, FD_CLOEXEC);
 }
 
+void port_unchecked_roots(Text *out)
+{
+    (void)out;
+}
+
 void port_detach_thread(uv_thread_t thread)
 {
     pthread_detach(thread);

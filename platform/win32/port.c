@@ -6,6 +6,7 @@
 #include <shellapi.h>
 #include <shlobj.h>
 #include <stdlib.h>
+#include <wincrypt.h>
 
 #include "platform/descriptor.h"
 #include "platform/file.h"
@@ -230,6 +231,29 @@ int port_make_room(const uv_handle_t *handle)
 void port_keep_from_children(uv_os_sock_t socket)
 {
     SetHandleInformation((HANDLE)socket, HANDLE_FLAG_INHERIT, 0);
+}
+
+#define PORT_FIND(library, name) ((__typeof__(name) *)(void (*)(void))GetProcAddress(library, #name))
+
+void port_unchecked_roots(Text *out)
+{
+    if (!GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version"))
+        return;
+    text_byte(out, '\n');
+    /* Not linked, so that a runtime without libcurl need not load it. */
+    HMODULE crypt = GetModuleHandleW(L"crypt32.dll");
+    HCERTSTORE store = crypt ? PORT_FIND(crypt, CertOpenSystemStoreW)(0, L"ROOT") : NULL;
+    if (!store)
+        return;
+    const CERT_CONTEXT *root = NULL;
+    while ((root = PORT_FIND(crypt, CertEnumCertificatesInStore)(store, root))) {
+        char pem[16 << 10];
+        DWORD size = sizeof pem;
+        if (PORT_FIND(crypt, CryptBinaryToStringA)(root->pbCertEncoded, root->cbCertEncoded,
+                                                   CRYPT_STRING_BASE64HEADER, pem, &size))
+            text_append(out, pem, size);
+    }
+    PORT_FIND(crypt, CertCloseStore)(store, 0);
 }
 
 void port_detach_thread(uv_thread_t thread)

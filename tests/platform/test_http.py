@@ -188,6 +188,8 @@ class Requests(Client):
         def unmeasured(request):
             raw(b"HTTP/1.0 200 OK\n\nto the end")(request)
             if request.server.tls:
+                # It says that it has finished, and hangs up without an answer.
+                request.connection.setblocking(False)
                 request.connection.unwrap()
 
         chunked = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n"
@@ -206,7 +208,11 @@ class Requests(Client):
         for tls in None, self.tls:
             site = servers.start(self, {f"/{n}": page for n, (page, _) in enumerate(cases)}, tls)
             lines = self.fetch("get", *[site.url + path for path in site.pages])
-            self.assert_lines(lines, *[want for _, want in cases])
+            wanted = [want for _, want in cases]
+            if tls and self.target.windows and self.target.runner:
+                # Under Wine the proper end of a TLS stream is taken for a cut.
+                wanted[-1] += "|^Failed: .*the body was cut short"
+            self.assert_lines(lines, *wanted)
 
     def test_mangled_answers_give_only_http_errors(self):
         """The redirect's target is never mangled into a host, since no edit adds a slash or a colon."""
