@@ -407,18 +407,30 @@ const Ty *check_none(Checker *checker, Node *node, const Ty *expected)
     return checker->error;
 }
 
+/* The parameters of a function as a value: all, unless fewer are expected and the rest have defaults. */
+static uint32_t check_held_count(const Entity *function, const Ty *expected)
+{
+    if (expected->kind != TYPE_FUNCTION)
+        return function->slot_count;
+    uint32_t count = function->slot_count;
+    while (count >= expected->count && function->slots[count - 1].has_default)
+        count--;
+    return count + 1 == expected->count ? count : function->slot_count;
+}
+
 static const Ty *check_hold_function(Checker *checker, Node *node, Entity *function, const Ty *expected)
 {
     Compiler *compiler = checker->compiler;
     Instantiation *call = check_start_call(checker, node, function);
     compiler->place = node->offset;
-    for (uint32_t i = 0; i < function->slot_count; i++)
+    uint32_t count = check_held_count(function, expected);
+    for (uint32_t i = 0; i < count; i++)
         ty_push(compiler, function->slots[i].type);
     /* One that never returns is held as one that returns nothing, unless more is asked of it. */
     bool asked =
         expected->kind == TYPE_FUNCTION && expected->arguments[expected->count - 1] == checker->never;
     ty_push(compiler, function->type == checker->never && !asked ? checker->unit : function->type);
-    const Ty *type = ty_pop(compiler, TYPE_FUNCTION, NULL, function->slot_count + 1);
+    const Ty *type = ty_pop(compiler, TYPE_FUNCTION, NULL, count + 1);
     ty_bind(compiler, type, expected, call->arguments);
     node->kind = NODE_HOLD;
     node->call = call;

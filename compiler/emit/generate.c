@@ -236,9 +236,10 @@ static uint32_t generate_number(Generator *generator, const Node *node, uint32_t
 static uint32_t generate_hold(Generator *generator, const Node *node, uint32_t target)
 {
     Entity *function = node->call->callee;
-    Reference reference = {.kind = IMPORT_HOLD, .entity = function, .slot_count = function->slot_count};
-    if (function->type->kind == TY_NEVER && ty_is_unit(node->type->arguments[function->slot_count]))
-        reference.type = node->type->arguments[function->slot_count];
+    uint32_t count = node->type->count - 1U;
+    Reference reference = {.kind = IMPORT_HOLD, .entity = function, .slot_count = count};
+    if (function->type->kind == TY_NEVER && ty_is_unit(node->type->arguments[count]))
+        reference.type = node->type->arguments[count];
     return generate_simple(generator, node, OP_HOLD,
                            generate_reference(generator, &reference, node->call->arguments), 0, target);
 }

@@ -42,6 +42,8 @@ static Node *parse_list_pattern(Parser *parser)
     NodeList items = {0};
     bool has_rest = false, outer = parse_open(parser, TOKEN_LEFT_BRACKET);
     while (parse_more(parser, TOKEN_RIGHT_BRACKET, !items.first)) {
+        if (parse_at(parser, TOKEN_ELLIPSIS))
+            parse_fail(parser, parser->token.offset, "the rest of a list is written with two dots: `..rest`");
         if (!parse_at(parser, TOKEN_RANGE)) {
             parse_append(&items, parse_pattern(parser));
             continue;
@@ -51,8 +53,6 @@ static Node *parse_list_pattern(Parser *parser)
         has_rest = true;
         parse_append(&items, parse_node(parser, NODE_REST_PATTERN));
         parse_advance(parser);
-        if (parse_at(parser, TOKEN_DOT))
-            parse_fail(parser, items.last->offset, "the rest of a list is written with two dots: `..rest`");
         Node *rest = parse_at(parser, TOKEN_NAME) ? parse_binder(parser) : NULL;
         items.last->items = rest && rest->kind == NODE_BINDER ? rest : NULL;
     }

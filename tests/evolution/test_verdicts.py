@@ -257,7 +257,7 @@ class Sources(Versions):
         for old, new, main, client, outcome, word in [
             (pair, pair.replace("a: int, b", "b: int, a"), "print(lib.f(3, 1))", "", "-2\n", "has its type"),
             (pair, pair.replace("a: int", 'c: string = "", a: int'), "lib.f(3, 1)", "", None, "`a` has taken"),
-            (pair, pair.replace("b: int", "b: int, c: int = 0"), "let f: fn(int, int) -> int = lib.f", "", None,
+            (pair, pair.replace("b: int", "b: int, c: int = 0"), "let f = lib.f; print(f(1, 2))", "", None,
              "value"),
             ("pub record P { x: int, y: int }", "pub record P { y: int, x: int }", "print(lib.P(1, 2).x)", "", "2\n",
              "builds or matches"),

@@ -57,6 +57,12 @@ void diff_name_units(Arena *arena, DiffVersion *old, DiffVersion *new)
     new->units.count = kept;
 }
 
+/* One that holds std.core is a whole standard library, and so takes nothing from the runtime's. */
+static bool diff_is_whole_library(const Side *side)
+{
+    return table_get(&side->units, STR(CORE_MODULE)) != NULL;
+}
+
 /* A version may hold modules of the standard library, which then replace the runtime's. */
 static const EmbeddedUnit *diff_library(Diff *diff, const Side *side)
 {
@@ -69,7 +75,7 @@ static const EmbeddedUnit *diff_library(Diff *diff, const Side *side)
                                              (const unsigned char *)unit->bytes.bytes, unit->bytes.size,
                                              NULL});
     }
-    for (const EmbeddedUnit *row = stdlib_units; row->name; row++)
+    for (const EmbeddedUnit *row = stdlib_units; row->name && !diff_is_whole_library(side); row++)
         if (!table_get(&side->units, str_from(row->name)))
             (void)VECTOR_PUSH(diff->arena, rows, *row);
     (void)VECTOR_PUSH(diff->arena, rows, (EmbeddedUnit){0});
@@ -140,7 +146,9 @@ static void diff_load(Diff *diff, Side *side)
 {
     arena_free(&side->program.arena);
     side->program = (Program){.arena.allocator = diff->arena->allocator};
-    LinkOptions options = {.system = diff->system, .libraries = {diff_library(diff, side), platform_units}};
+    LinkOptions options = {
+        .system = diff->system,
+        .libraries = {diff_library(diff, side), diff_is_whole_library(side) ? NULL : platform_units}};
     side->linker = link_new(&side->program, &options);
     diff_require(diff, side, &diff->old);
     diff_require(diff, side, side);
@@ -156,7 +164,8 @@ static void diff_load_homes(Diff *diff, Side *side, const Side *other)
         const Unit *unit = &modules[m]->unit;
         for (uint32_t i = 0; i < unit->aliases.count; i++) {
             Str home = unit->modules.items[unit->aliases.items[i].module].name;
-            if (!link_module(side->linker, home) && (unit_is_standard(home) || diff_has(diff, side, home))) {
+            bool in_runtime = unit_is_standard(home) && !diff_is_whole_library(side);
+            if (!link_module(side->linker, home) && (in_runtime || diff_has(diff, side, home))) {
                 link_require(side->linker, home);
                 diff_serve(diff, side);
             }
