@@ -23,7 +23,7 @@ lang_SOURCES += \
 lang_SOURCES += \
 	tools/pack/archive.c tools/pack/executable.c tools/pack/find.c \
 	tools/pack/files.c tools/pack/output.c tools/pack/pack.c tools/pack/pack.h \
-	tools/pack/small.c tools/pack/static.c tools/pack/steps.h tools/pack/units.c
+	tools/pack/patterns.c tools/pack/small.c tools/pack/static.c tools/pack/steps.h tools/pack/units.c
 lang_LDADD = $(command_libraries) $(system_libraries)
 lang_DEPENDENCIES = $(command_libraries)
 

@@ -32,7 +32,7 @@ static OptionalUse optional_use_of_module(const OptionalRule *rule, const LinkMo
 {
     while (node->importer && node->importer->module.embedded)
         node = node->importer;
-    return (OptionalUse){true, rule->module, STR(""), (const Module *)node->importer, node->line};
+    return (OptionalUse){0, rule->module, STR(""), (const Module *)node->importer, node->line};
 }
 
 /* It goes by bindings, so a name that was re-exported counts. A method comes with an import of its type. */
@@ -45,7 +45,7 @@ static void optional_seek_name(const Linker *linker, const OptionalRule *rule, c
             const UnitImport *import = &module->unit.imports.items[j];
             if (module->bindings[j].module == home && import->owner == NO_INDEX &&
                 str_starts_with(import->name, str_from(rule->start))) {
-                *use = (OptionalUse){true, rule->module, import->name, module, import->line};
+                *use = (OptionalUse){0, rule->module, import->name, module, import->line};
                 return;
             }
         }
@@ -62,7 +62,7 @@ void optional_find_uses(const Linker *linker, OptionalUse uses[OPTIONAL_COUNT])
         if (!home)
             continue;
         if (!rule->needed)
-            use->possible = true;
+            use->askers++;
         else if (rule->start[0])
             optional_seek_name(linker, rule, home, use);
         else

@@ -19,7 +19,7 @@ typedef enum {
 const char *optional_name(OptionalLibrary library);
 
 typedef struct {
-    bool possible; /* the program can come to call it */
+    uint32_t askers; /* the modules of `std` that may ask for it as they run */
     /* If the program cannot do without it: the module of `std` that says so, and the name in that, if any. */
     const char *needed_by;
     Str name;

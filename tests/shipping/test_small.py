@@ -10,7 +10,7 @@ import shipping
 HELLO = 'fn main() { print("hello") }'
 JSON = "import std.json\nfn main() { print(json.encode([1, 2])) }"
 DIGEST = 'import std.hash\nfn main() { print(hash.sha256("").slice(0, 4)) }'
-PATTERN = 'import std.regex\nfn main() { print(regex.escape("a.")) }'
+PATTERN = 'import std.regex\nfn main() { print(regex.compile(regex.escape("a.")).pattern) }'
 VARIANTS = 'import std.dirs\nimport std.path\nfn main() { print(path.parent("b/a")) }'
 # Records with private fields may pass between threads only if they are of the portable modules.
 WORKER = 'import std.worker\nfn main() { let ages = ["a": 1]\n print(worker.spawn(|| ages.len()).join()) }'
@@ -52,6 +52,15 @@ class Everywhere(Case):
         self.assertIsNone(units)
         self.assertGreater(program.stat().st_size, self.target.path("langrun").stat().st_size)
         self.call(program, stdout="a\\.\n")
+
+    def test_only_plain_literal_patterns_do_with_the_small_runtime(self):
+        source = 'import std.regex\nfn main() { print(regex.compile(`(?i)(?<u>u)+`).is_match("U")) }'
+        program, units = self.packed(source)
+        self.assertGreater(units, 1)
+        self.call(program, stdout="true\n")
+        for use in ["compile(`(?iu)a`)", "compile(`[\\p{L}]`)", "compile(if true { `a` } else { `b` })",
+                    "[`a`].map(compile)"]:
+            self.assertIsNone(self.packed(f"import std.regex.{{compile}}\nfn main() {{ print({use}) }}")[1], use)
 
 
 class Runtimes(Case):

@@ -29,8 +29,10 @@ void pack_note_standard(Pack *pack, Linker *linker)
             pack_note_unit(pack, modules[i], link_options(linker)->system);
     OptionalUse uses[OPTIONAL_COUNT];
     optional_find_uses(linker, uses);
+    if (uses[OPTIONAL_UTF8PROC].askers && pack_has_plain_regex(linker))
+        uses[OPTIONAL_UTF8PROC].askers--;
     for (OptionalLibrary library = 0; library < OPTIONAL_COUNT; library++) {
-        pack->may_use[library] |= uses[library].possible;
+        pack->may_use[library] |= uses[library].askers || uses[library].needed_by;
         pack->needs[library] |= uses[library].needed_by != NULL;
     }
 }

@@ -88,6 +88,8 @@ bool pack_attach(Pack *pack, const char *name, Str runtime, Text *out);
 
 /* Notes what of the runtime an attempt uses, once link_bind is true. */
 void pack_note_standard(Pack *pack, Linker *linker);
+/* Whether it has std.regex, and certainly compiles no pattern that needs utf8proc. */
+bool pack_has_plain_regex(const Linker *linker);
 /* Whether a runtime, or its object, has the same `std` as this command. */
 bool pack_has_our_edition(Str file);
 /* Replaces a runtime with the small one that it holds, and sets Pack.shelves, if that can run the program. */
