@@ -125,7 +125,8 @@ static bool port_rename_as_posix(const char *from, const char *to)
     DWORD size = (DWORD)(sizeof(RenameInfo) + room * sizeof(WCHAR));
     RenameInfo *info = room ? calloc(1, size) : NULL;
     DWORD length = info ? GetFullPathNameW(wide, room, info->path, NULL) : 0;
-    HANDLE file = length && length < room ? port_open_handle(from, DELETE, SHARE_ALL, false) : INVALID_HANDLE_VALUE;
+    HANDLE file =
+        length && length < room ? port_open_handle(from, DELETE, SHARE_ALL, false) : INVALID_HANDLE_VALUE;
     bool done = false;
     if (file != INVALID_HANDLE_VALUE) {
         info->flags = REPLACE_EXISTING | AS_POSIX;

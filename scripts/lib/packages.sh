@@ -12,14 +12,21 @@ build_packages="$build_packages ca-certificates"
 # A minimal system knows no `localhost` until it has netbase.
 test_packages="
     0install-core
+    bzip2
     git
     libarchive-tools
     libsqlite3-dev
     locales
+    minisign
     netbase
+    openssl
     patch
     python3
     strace
+    unzip
+    xz-utils
+    zip
+    zstd
 "
 
 # What only scripts/test --all needs, besides the cross compilers that scripts/cross names.
@@ -27,6 +34,7 @@ test_packages="
 full_test_packages="
     bmake
     chromium
+    fish
     clang
     libclang-rt-dev
     libz-mingw-w64
@@ -39,6 +47,7 @@ full_test_packages="
     wine
     wine64
     wine64-preloader
+    zsh
 "
 
 lint_packages="clang clang-format clang-tidy flake8 liblua5.4-dev mandoc mypy shellcheck"

@@ -63,11 +63,11 @@ void invoke_prologue(Translator *t)
 /* Leaves the registers holding nothing. The stores come first, as the moves may overwrite their sources. */
 static void invoke_pass(Translator *t, const IrNode *node, uint32_t in_registers)
 {
-    Transfer transfers[MACHINE_ARGUMENTS];
+    RegisterMove transfers[MACHINE_ARGUMENTS];
     uint32_t count = 0;
     for (uint32_t i = 0; i < node->in_count; i++) {
         if (i < in_registers)
-            transfers[count++] = (Transfer){MACHINE_ARGUMENT(i), registers_find(t->r, node->in[i])};
+            transfers[count++] = (RegisterMove){MACHINE_ARGUMENT(i), registers_find(t->r, node->in[i])};
         else
             translate_store(t, invoke_outgoing(t, i), node->in[i]);
     }

@@ -227,16 +227,16 @@ void registers_restore(const Registers *r)
         machine_load(r->a, (Register)reg, registers_slot(r, r->now.holds[reg]));
 }
 
-static bool registers_is_read(const Transfer *transfers, uint32_t count, const Transfer *transfer)
+static bool registers_is_read(const RegisterMove *transfers, uint32_t count, const RegisterMove *transfer)
 {
-    for (const Transfer *other = transfers; other < transfers + count; other++)
+    for (const RegisterMove *other = transfers; other < transfers + count; other++)
         if (other != transfer && other->from.kind == IN_REGISTER && other->from.base == transfer->to)
             return true;
     return false;
 }
 
 /* When only cycles are left, one value waits in SPARE, and its whole cycle is done before the next. */
-void registers_transfer(Assembler *a, Transfer *transfers, uint32_t count)
+void registers_transfer(Assembler *a, RegisterMove *transfers, uint32_t count)
 {
     while (count) {
         uint32_t ready = 0;
@@ -262,7 +262,8 @@ static uint64_t registers_live_at(const Registers *r, IrLabel label)
 }
 
 /* What must be stored, and what moved, for the registers to hold `there`. Returns the number of moves. */
-static uint32_t registers_compare(const Registers *r, IrLabel label, uint64_t *stores, Transfer *transfers)
+static uint32_t registers_compare(const Registers *r, IrLabel label, uint64_t *stores,
+                                  RegisterMove *transfers)
 {
     const RegisterState *there = r->labels[label];
     uint32_t count = 0;
@@ -272,7 +273,7 @@ static uint32_t registers_compare(const Registers *r, IrLabel label, uint64_t *s
         if (from != NO_REGISTER && (there->dirty >> to & 1))
             *stores &= ~registers_bit(from);
         if (from != to)
-            transfers[count++] = (Transfer){
+            transfers[count++] = (RegisterMove){
                 (Register)to, from == NO_REGISTER ? registers_slot(r, there->holds[to]) : in_register(from)};
     }
     return count;
@@ -307,14 +308,14 @@ bool registers_add_edge(Registers *r, IrLabel label)
             there->dirty |= from != NO_REGISTER && (r->now.dirty >> from & 1) ? registers_bit(to) : 0;
         }
     uint64_t stores;
-    Transfer transfers[REGISTER_COUNT];
+    RegisterMove transfers[REGISTER_COUNT];
     return registers_compare(r, label, &stores, transfers) || stores;
 }
 
 void registers_resolve_edge(const Registers *r, IrLabel label)
 {
     uint64_t stores;
-    Transfer transfers[REGISTER_COUNT];
+    RegisterMove transfers[REGISTER_COUNT];
     uint32_t count = registers_compare(r, label, &stores, transfers);
     registers_store(r, stores);
     registers_transfer(r->a, transfers, count);

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     Register to;
     Operand from;
-} Transfer;
+} RegisterMove;
 
 #define FOR_EACH_REGISTER(reg, set)                                                                        \
     for (uint64_t reg##_rest = (set), reg; reg##_rest && (reg = (uint64_t)__builtin_ctzll(reg##_rest), 1); \
@@ -58,7 +58,7 @@ void registers_write_back(Registers *r, IrLabel handler);
 void registers_save(const Registers *r);
 void registers_restore(const Registers *r);
 /* Uses SPARE. */
-void registers_transfer(Assembler *a, Transfer *transfers, uint32_t count);
+void registers_transfer(Assembler *a, RegisterMove *transfers, uint32_t count);
 
 /* Notes a way from here to a label. Returns whether that needs registers_resolve_edge, which leaves the state
  * as it is. */

@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     Slot *slot;
     size_t position;
-} Fixup;
+} MessageFixup;
 
 struct Courier {
     Vm *vm;
@@ -40,7 +40,7 @@ struct Courier {
     HEAP_ARRAY(Visit) visits;
     size_t refused; /* among the visits */
     HEAP_ARRAY(Object *) objects;
-    HEAP_ARRAY(Fixup) fixups;
+    HEAP_ARRAY(MessageFixup) fixups;
     Table places; /* of the traces that have been unpacked, in the VM's arena */
 };
 

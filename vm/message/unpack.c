@@ -25,7 +25,7 @@ static inline bool unpack_slots(Unpacker *u, const Shape *shape, Slot *to, size_
         for (uint32_t i = 0; i < shape->references.count; i++) {
             Slot *slot = &to[item + shape->references.positions[i]];
             if (slot->u && (room = room && COURIER_RESERVE(courier->fixups, 1)))
-                courier->fixups.items[courier->fixups.count++] = (Fixup){slot, (size_t)slot->u - 1};
+                courier->fixups.items[courier->fixups.count++] = (MessageFixup){slot, (size_t)slot->u - 1};
             slot->u = 0;
         }
     }
@@ -160,7 +160,7 @@ Object *message_unpack(Courier *courier, Message message)
     } while (object && u.next < end);
 
     for (size_t i = 0; object && i < courier->fixups.count; i++) {
-        Fixup fixup = courier->fixups.items[i];
+        MessageFixup fixup = courier->fixups.items[i];
         vm_store(vm, fixup.slot, (Slot){.object = courier->objects.items[fixup.position]});
     }
     Object *root = object ? courier->objects.items[0] : NULL;
