@@ -162,6 +162,7 @@ class Requests(Client):
                 self.assertEqual([headers.get("authorization") for _, _, headers in log], [secret, secret, None, None])
                 if not user:
                     self.assertEqual([headers.get("cookie") for _, _, headers in log], ["a=b", "a=b", None, None])
+                    self.assertEqual([headers.get("x-api-key") for _, _, headers in log], ["k", "k", None, None])
                     self.assertEqual(log[-1][2]["x-other"], "1")
 
     def test_proxies(self):
