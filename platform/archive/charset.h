@@ -20,5 +20,7 @@ typedef enum { CHARSET_NAME, CHARSET_LINK, CHARSET_HARD_LINK } CharsetField;
 bool charset_get(struct archive_entry *entry, CharsetField field, Text *out);
 /* Sets the name or the link. */
 bool charset_set(struct archive_entry *entry, CharsetField field, const char *text);
+/* Whether a hard link could name the entry. If not, its twins are stored as files of their own. */
+bool charset_can_link(struct archive_entry *entry);
 
 #endif

@@ -138,7 +138,7 @@ static void encode_find_twin(ArchiveEncoder *encoder, const uv_stat_t *info)
 {
     struct archive_entry *entry = encoder->entry, *unused;
     if (info->st_nlink < 2 || !info->st_ino || info->st_ino > INT64_MAX ||
-        encoder->conduit->codec == CODEC_ZIP)
+        encoder->conduit->codec == CODEC_ZIP || !charset_can_link(entry))
         return;
     libarchive.archive_entry_set_dev(entry, (dev_t)info->st_dev);
     libarchive.archive_entry_set_ino64(entry, (la_int64_t)info->st_ino);

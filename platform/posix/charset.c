@@ -64,3 +64,9 @@ bool charset_set(struct archive_entry *entry, CharsetField field, const char *te
         libarchive.archive_entry_copy_symlink(entry, text);
     return true;
 }
+
+bool charset_can_link(struct archive_entry *entry)
+{
+    (void)entry;
+    return true;
+}

@@ -1,8 +1,14 @@
 /* The environment on Windows, which has a lock of its own. */
 #include "platform/environment.h"
 
+#include <stdlib.h>
+#include <time.h>
+
 int environment_set(const char *name, const char *value)
 {
+    /* The C runtime keeps a time zone of its own, by which the times in a zip file are read. */
+    if (_stricmp(name, "TZ") == 0 && _putenv_s("TZ", value ? value : "") == 0)
+        _tzset();
     if (value)
         return uv_os_setenv(name, value);
     int code = uv_os_unsetenv(name);
