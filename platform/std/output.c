@@ -61,7 +61,7 @@ static void output_empty_into(Platform *platform, uv_file file, bool may_block)
         outlet_write(platform, file, content, may_block);
 }
 
-void output_offer(Platform *platform)
+static void output_offer_all(Platform *platform)
 {
     output_empty_into(platform, DESCRIPTOR_OUTPUT, !platform_is_busy(platform));
 }
@@ -128,9 +128,19 @@ static void output_offer_lines(Platform *platform)
     while (output->baton && whole && output->bytes[whole - 1] != '\n')
         whole--;
     output->size = whole;
-    output_offer(platform);
-    memmove(output->bytes, output->bytes + whole, size - whole);
+    output_offer_all(platform);
+    if (size > whole)
+        memmove(output->bytes, output->bytes + whole, size - whole);
     output->size = size - whole;
+}
+
+/* Half a line is for a reader to see, as a prompt is. While the reader is behind, it can wait for its end. */
+void output_offer(Platform *platform)
+{
+    if (platform->output.blocked[0])
+        output_offer_lines(platform);
+    else
+        output_offer_all(platform);
 }
 
 /* Whether the line's end is still to be written. Another thread's line could come before it. */
@@ -161,7 +171,7 @@ static int output_write(Platform *platform, uv_file file, Str text, bool newline
     if (full || is_error) {
         output_offer_lines(platform);
         if (is_error || text.size >= OUTPUT_SIZE - output->size)
-            output_offer(platform);
+            output_offer_all(platform);
         if (is_error)
             file = output_route_error(output);
         if (file == DESCRIPTOR_OUTPUT && output->error)
@@ -214,7 +224,7 @@ static void output_write_native(Vm *vm, Slot *slots)
 static void output_flush_native(Vm *vm, Slot *slots)
 {
     Platform *platform = platform_of(vm);
-    output_offer(platform);
+    output_offer_all(platform);
     output_reply(vm, slots, DESCRIPTOR_OUTPUT, output_outcome(&platform->output, DESCRIPTOR_OUTPUT));
 }
 
@@ -236,7 +246,7 @@ static void output_waiter(Vm *vm, Slot *slots)
 static void output_start_wait(Vm *vm, Slot *slots)
 {
     if (slots[1].i)
-        output_offer(platform_of(vm));
+        output_offer_all(platform_of(vm));
     outlet_start_wait(vm, slots, (uv_file)slots[0].i);
 }
 

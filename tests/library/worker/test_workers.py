@@ -30,7 +30,7 @@ class Workers(harness.Case):
         self.assertTrue(sorted(result.stdout.splitlines()) == wanted)
 
     def test_lines_that_are_written_in_pieces_do_not_mix(self):
-        result = self.run_source("""
+        unit = self.compile("""
             import std.io
             import std.worker
 
@@ -45,7 +45,11 @@ class Workers(harness.Case):
                 shout("c")
                 for other in others { other.join() }
             }""")
-        self.assertTrue(sorted(result.stdout.splitlines()) == [letter * 70 for letter in "abc" for _ in range(5001)])
+        wanted = [letter * 70 for letter in "abc" for _ in range(5001)]
+        for reader in "cat", "sleep 0.5; cat":
+            command = ["sh", "-c", f'"$@" | ({reader})', "sh", *self.target.command("langrun"), unit.name]
+            result = harness.execute(command, cwd=self.folder, env=self.target.environment())
+            self.assertTrue(sorted(result.stdout.splitlines()) == wanted, reader)
 
     def test_the_heap_limit_ends_only_the_worker(self):
         unit = self.compile("""
