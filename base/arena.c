@@ -5,8 +5,8 @@
 
 typedef struct ArenaBlock {
     struct ArenaBlock *previous;
-    Allocator allocator; /* an arena may be given another while it lives */
-    uint64_t bytes[];
+    Allocator allocator;          /* an arena may be given another while it lives */
+    _Alignas(8) uint64_t bytes[]; /* i686 would settle for 4, and messages keep three bits in an address */
 } ArenaBlock;
 
 enum { SMALLEST_BLOCK = 1024, LARGEST_BLOCK = 1 << 20 };

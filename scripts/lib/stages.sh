@@ -22,10 +22,11 @@ build_cross() {
     *) flags=-O0 ;;
     esac
     CFLAGS=$flags CONFIGURE_FLAGS=--enable-werror LANGBOOT=$root/build/native/langboot scripts/cross "$1"
-    # The one test program in C that these targets run.
+    # The test programs in C that these targets run.
     case $1 in
     windows-x86_64) make_in "$1" tests/vm/compiling.exe ;;
-    linux-aarch64 | linux-powerpc) make_in "$1" tests/vm/compiling ;;
+    linux-aarch64) make_in "$1" tests/vm/compiling ;;
+    linux-powerpc) make_in "$1" tests/vm/compiling tests/vm/limits ;;
     esac
 }
 
