@@ -169,6 +169,8 @@ class Terminal(harness.Case):
     def test_bars_fit_the_screen_and_show_a_last_change(self):
         session = Session(self, "stalled")
         session.await_text(b"5/10")
+        # Ctrl-C makes the terminal drop what has not been read, so the whole frame must have come.
+        session.await_text(b"and 22 more\r\n", session.shown.split(b"5/10")[0].count(b"and 22 more\r\n") + 1)
         os.write(session.ours, b"\x03")
         self.assertEqual(session.end(), -signal.SIGINT)
         lines = session.screen()
