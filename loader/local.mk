@@ -7,6 +7,7 @@ format_sources += \
 	loader/link/program.h \
 	loader/link/recall.c \
 	loader/link/refusal.c \
+	loader/link/rights.c loader/link/rights.h \
 	loader/link/state.h \
 	loader/link/type.c loader/link/type.h
 
