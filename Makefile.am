@@ -29,6 +29,8 @@ tools_sources =
 # Lang that is embedded in the runtime. Every build holds the variants for all systems.
 stdlib_modules =
 platform_modules =
+# Lang that is embedded in the `lang` command alone: see tools/builtin.h.
+builtin_modules =
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -37,7 +39,7 @@ EXTRA_PROGRAMS =
 dist_man_MANS =
 include_HEADERS =
 CLEANFILES =
-EXTRA_DIST = $(stdlib_modules) $(platform_modules)
+EXTRA_DIST = $(stdlib_modules) $(platform_modules) $(builtin_modules)
 
 # What a program links with. It takes only the objects that it uses.
 core_libraries = libcore.la libformat.la
@@ -56,6 +58,7 @@ include platform/optional/local.mk
 include stdlib/local.mk
 include tests/local.mk
 include tools/local.mk
+include tools/project/local.mk
 include vm/local.mk
 
 noinst_LTLIBRARIES = libformat.la libcompiler.la libinterpreter.la libcore.la

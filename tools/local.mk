@@ -11,7 +11,7 @@ tools_sources += tools/command.c tools/command.h tools/disk.c tools/disk.h
 command_libraries = libtools.la libcompiler.la $(runtime_libraries)
 
 lang_SOURCES = tools/cmd/lang.c tools/cmd/new.c tools/cmd/new.h
-lang_SOURCES += tools/sources.c tools/sources.h
+lang_SOURCES += tools/builtin.c tools/builtin.h tools/sources.c tools/sources.h
 lang_SOURCES += tools/run/launch.c tools/run/launch.h
 lang_SOURCES += \
 	tools/doc/doc.c tools/doc/doc.h \
@@ -77,8 +77,13 @@ langboot = $(LANGBOOT)
 run_langboot = '$(LANGBOOT)'
 endif
 
-nodist_lang_SOURCES = standard-pages.c
-CLEANFILES += standard-pages.c
+nodist_lang_SOURCES = builtin-units.c standard-pages.c
+CLEANFILES += builtin-units.c standard-pages.c
+
+builtin-units.c: $(builtin_modules) $(platform_modules) $(stdlib_modules) $(langboot) Makefile
+	$(AM_V_GEN)(cd $(srcdir) && \
+		$(run_langboot) builtin_units $(builtin_modules) --using $(platform_modules) $(stdlib_modules)) >$@.tmp
+	$(AM_V_at)mv $@.tmp $@
 
 standard-pages.c: docs/library/index.md $(stdlib_modules) $(platform_modules)
 	$(AM_V_GEN)(printf '%s\n' 'const char doc_standard_pages[] = "\n"' && \

@@ -1,5 +1,5 @@
-/* langboot: compiles the standard library into the C table that the runtime embeds. It runs during the build,
- * before there is a platform layer, so it uses nothing but the compiler and the C library.
+/* langboot: compiles the standard library, or the programs of tools/builtin.h, into a C table. It runs during
+ * the build, before there is a platform layer, so it uses nothing but the compiler and the C library.
  *
  *     langboot TABLE SOURCE... [--using SOURCE...] >units.c
  *
@@ -99,9 +99,8 @@ static bool boot_name(Boot *boot, BootModule *module)
     if (source_open(&source, &boot->arena, module->files.items, 1))
         parser_run(&source, PARSE_NAME_ONLY, &ast);
     module->name = ast.module;
-    if (!str_starts_with(module->name, STR("std.")))
-        fprintf(stderr, "%s:1:1: error: expected a line `module std.NAME`\n",
-                module->files.items[0].path.bytes);
+    if (!module->name.size)
+        fprintf(stderr, "%s:1:1: error: expected a `module` line\n", module->files.items[0].path.bytes);
     return module->name.size != 0;
 }
 
@@ -130,7 +129,7 @@ static bool boot_compile(Boot *boot, BootModule *module)
                               .find = boot_find,
                               .context = boot,
                               .platform = module->platform,
-                              .standard = true,
+                              .standard = unit_is_standard(module->name),
                               .warnings = WARNINGS_AS_ERRORS};
     Text unit = {.allocator = options.allocator}, messages = {.allocator = options.allocator};
     bool compiled = compile_module(&options, module->files.items, module->files.count, &unit, &messages);

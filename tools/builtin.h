@@ -1,0 +1,33 @@
+/* Runs the parts of `lang` that are written in Lang.
+ *
+ * The build compiles each source of `builtin_modules` into `lang`. They are ordinary modules, which may
+ * import `std` and each other: tools/project/plan.src says `module project.plan`. Only what a run imports is
+ * linked. */
+#ifndef TOOLS_BUILTIN_H
+#define TOOLS_BUILTIN_H
+
+#include "host/tool.h"
+
+/* The body of an `extern fn`. A table of these ends with a zeroed row. */
+typedef struct {
+    const char *name; /* `project.plan.answer` */
+    LangCallback *callback;
+    /* Or else a `pub fn` with the same signature, whose module is linked at the first call. So a run that
+     * makes none needs none of that module's C libraries. Its errors arrive as `host.Exception`. */
+    const char *deferred;
+} BuiltinFunction;
+
+typedef struct {
+    const char *command; /* starts each message: `lang add` */
+    const char *module;  /* has the `main` */
+    const char *const *arguments;
+    size_t argument_count;
+    const BuiltinFunction *functions; /* may be NULL */
+    void *context;                    /* for their callbacks */
+} Builtin;
+
+/* Runs `main` in a VM of its own, which has the system and is freed afterwards. Returns the exit status, and
+ * has reported an uncaught error or a refused link. */
+int builtin_run(const Builtin *program);
+
+#endif

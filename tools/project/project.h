@@ -1,0 +1,16 @@
+/* Projects and packages. The work is done by the Lang modules of this folder, which alone read lang.toml,
+ * lang.lock and repositories. A function that fails has said why on standard error, after `command`. */
+#ifndef TOOLS_PROJECT_PROJECT_H
+#define TOOLS_PROJECT_PROJECT_H
+
+#include "base/text.h"
+
+/* Seeks lang.toml in the folder `start`, then in each one above. Appends the absolute path of the folder that
+ * has it. It starts no VM and says nothing. */
+bool project_find(const char *start, Text *folder);
+
+/* Appends the plan of the project in `folder`: its own manifest and each package that it uses, with absolute
+ * paths. It brings lang.lock up to date and fetches what the cache lacks, unless `offline` forbids that. */
+bool project_plan(const char *command, const char *folder, bool offline, Text *plan);
+
+#endif
