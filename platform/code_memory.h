@@ -5,5 +5,8 @@
 #include "vm/vm.h"
 
 const CodeMemory *code_memory_get(void);
+/* The same, but it lists the code in /tmp/perf-PID.map, where Linux's `perf` looks for names. It starts that
+ * file anew. On Windows it lists nothing. */
+const CodeMemory *code_memory_get_named(void);
 
 #endif

@@ -139,9 +139,9 @@ static void grant_free_vm(HostPlatform *platform, Vm *vm)
     c_functions_close(grant_c_functions(platform));
 }
 
-void grant_jit(LangVm *host, bool metered)
+void grant_jit(LangVm *host, bool metered, bool named)
 {
-    vm_enable_jit(host_vm(host), code_memory_get(), metered);
+    vm_enable_jit(host_vm(host), named ? code_memory_get_named() : code_memory_get(), metered);
 }
 
 void grant_stop_workers(LangVm *host)
@@ -170,7 +170,7 @@ LangStatus lang_grant(LangVm *host, unsigned grants, const char *const *argument
         host_link_options(host)->safe = !(grants & LANG_GRANT_C_FUNCTIONS);
     }
     if (grants & LANG_GRANT_JIT)
-        grant_jit(host, true);
+        grant_jit(host, true, false);
     grant_name_system(host);
     host_grant(host, grant ? &grant->platform : NULL);
     return LANG_OK;

@@ -14,8 +14,9 @@ LangStatus grant_add_roots(LangVm *host, Roots *roots);
 /* After lang_grant: links as `system` would, loading no C library. Nothing may then run. */
 void grant_link_as(LangVm *host, Str system);
 
-/* As LANG_GRANT_JIT. Unless `metered`, compiled code counts no steps, so a budget cannot stop it. */
-void grant_jit(LangVm *host, bool metered);
+/* As LANG_GRANT_JIT. Unless `metered`, compiled code counts no steps, so a budget cannot stop it. If
+ * `named`, it is listed for `perf`. */
+void grant_jit(LangVm *host, bool metered, bool named);
 
 /* In place of lang_free, just before the process exits. `host` may be NULL. */
 void grant_stop_workers(LangVm *host);

@@ -25,6 +25,8 @@ typedef struct {
     bool (*protect)(void *pages, size_t size, bool executable);
     void (*unmap)(void *pages, size_t size);
     bool windows_abi; /* C functions take their arguments as on Windows */
+    /* Unless NULL, hears what each new piece of code is, for a profiler outside the process. */
+    void (*name)(const void *code, size_t size, Str module, Str function);
 } CodeMemory;
 
 typedef struct {

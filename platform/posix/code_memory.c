@@ -1,7 +1,11 @@
 /* Memory for compiled code on POSIX. A system that refuses to make it executable gets the interpreter. */
 #include "platform/code_memory.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #ifdef __OpenBSD__
 #include <link.h>
@@ -90,10 +94,47 @@ static void code_memory_unmap(void *pages, size_t size)
     munmap(pages, size);
 }
 
+/* A multiple of the page size of every system that has a back end. */
+enum { CODE_PAGE_SIZE = 64 << 10 };
+
 const CodeMemory *code_memory_get(void)
 {
-    /* A multiple of the page size of every system that has a back end. */
-    static const CodeMemory memory = {64 << 10, code_memory_map, code_memory_protect, code_memory_unmap,
-                                      false};
+    static const CodeMemory memory = {CODE_PAGE_SIZE,    code_memory_map, code_memory_protect,
+                                      code_memory_unmap, false,           NULL};
     return &memory;
+}
+
+/* Anyone can put a file at that name beforehand, so only a plain one of this user's is written. */
+static int code_memory_open_names(void)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/tmp/perf-%ld.map", (long)getpid());
+    int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    struct stat status;
+    if (file < 0 || (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+                     status.st_uid == geteuid()))
+        return file;
+    close(file);
+    return -1;
+}
+
+/* Workers compile on their own threads. Each line is one appending write, so they share nothing. */
+static void code_memory_name(const void *code, size_t size, Str module, Str function)
+{
+    int file = code_memory_open_names();
+    if (file < 0)
+        return;
+    dprintf(file, "%" PRIxPTR " %zx %.*s.%.*s\n", (uintptr_t)code, size, STR_ARG(module), STR_ARG(function));
+    close(file);
+}
+
+const CodeMemory *code_memory_get_named(void)
+{
+    static const CodeMemory memory = {CODE_PAGE_SIZE,    code_memory_map, code_memory_protect,
+                                      code_memory_unmap, false,           code_memory_name};
+    int file = code_memory_open_names();
+    bool emptied = file >= 0 && ftruncate(file, 0) == 0;
+    if (file >= 0)
+        close(file);
+    return emptied ? &memory : code_memory_get();
 }

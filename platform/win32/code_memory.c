@@ -23,7 +23,12 @@ static void code_memory_unmap(void *pages, size_t size)
 
 const CodeMemory *code_memory_get(void)
 {
-    static const CodeMemory memory = {64 << 10, code_memory_map, code_memory_protect, code_memory_unmap,
-                                      true};
+    static const CodeMemory memory = {64 << 10, code_memory_map, code_memory_protect, code_memory_unmap, true,
+                                      NULL};
     return &memory;
+}
+
+const CodeMemory *code_memory_get_named(void)
+{
+    return code_memory_get();
 }

@@ -1,6 +1,10 @@
 """langrun's own command line, and how it reports the end of a program."""
 
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import harness
 
@@ -69,6 +73,18 @@ class Langrun(harness.Case):
     def test_max_heap(self):
         self.compile("fn main() {\n let all: [[int]] = []\n while true { all.push(List.filled(100, 0)) }\n}")
         self.call("langrun", "--max-heap", "8M", "app.bc", status=1, stderr="heap")
+
+    def test_perf_map(self):
+        if self.target.name != "native" or sys.platform != "linux":
+            self.skipTest("perf is Linux's")
+        self.compile(BUSY)
+        with subprocess.Popen([self.target.path("langrun"), "app.bc"], cwd=self.folder, stdout=subprocess.DEVNULL,
+                              env={**os.environ, "LANGRUN_PERF_MAP": "1"}) as process:
+            names = Path(f"/tmp/perf-{process.pid}.map")
+        self.addCleanup(names.unlink)
+        if not (text := names.read_text()):
+            self.skipTest("this build has no JIT")
+        self.assertRegex(text, r"^[0-9a-f]+ [0-9a-f]+ lang.stubs\n([0-9a-f]+ [0-9a-f]+ app.spin\n)")
 
     def test_profile(self):
         self.compile(BUSY)

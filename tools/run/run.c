@@ -79,6 +79,14 @@ static void run_set_pace(Run *run)
     text_free(&name);
 }
 
+static bool run_wants_perf_map(void)
+{
+    Text value = {0};
+    bool wanted = system_env("LANGRUN_PERF_MAP", &value) && str_equal(text_str(&value), STR("1"));
+    text_free(&value);
+    return wanted;
+}
+
 static LangStatus run_configure(Run *run)
 {
     const RunOptions *options = run->options;
@@ -92,7 +100,7 @@ static LangStatus run_configure(Run *run)
     if (options->platform)
         grant_link_as(run->host, str_from(options->platform));
     if (!options->no_jit)
-        grant_jit(run->host, run->profiling);
+        grant_jit(run->host, run->profiling, run_wants_perf_map());
     run_set_pace(run);
     lang_set_max_heap(run->host, options->max_heap);
 

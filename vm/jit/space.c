@@ -12,7 +12,7 @@ enum { SPACE_SIZE = 32 << 20 };
 
 /* Only the pages that it writes are made writable, and only meanwhile. No compiled code of this VM is
  * running then, as the driver has called the compiler. */
-bool space_add(Vm *vm, Assembler *a)
+bool space_add(Vm *vm, Assembler *a, const Function *function)
 {
     Jit *jit = vm->jit;
     if (!assembler_place(a, jit->used) || a->starts[SECTION_COUNT] > SPACE_SIZE)
@@ -28,6 +28,10 @@ bool space_add(Vm *vm, Assembler *a)
             vm_break(vm);
         return false;
     }
+    if (written && jit->memory.name)
+        jit->memory.name(jit->space + jit->used, a->starts[SECTION_COUNT] - jit->used,
+                         function ? function->module->unit.name : STR("lang"),
+                         function ? function->row->name : STR("stubs"));
     jit->used = a->starts[SECTION_COUNT];
     return written;
 }
@@ -126,7 +130,7 @@ bool space_open(Vm *vm, Arena *arena)
     for (size_t i = 0; i < STUB_COUNT; i++)
         stubs[i] = assembler_mark(&a);
     space_stubs(&a, jit, stubs);
-    bool added = space_add(vm, &a);
+    bool added = space_add(vm, &a, NULL);
     for (size_t i = 0; added && i < STUB_COUNT; i++)
         jit->stubs[i] = assembler_offset(&a, stubs[i]);
     assembler_end(&a);

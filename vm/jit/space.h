@@ -28,8 +28,8 @@ typedef struct Jit {
 
 /* Reserves the space and writes the stubs, the first time. False if the system refuses. */
 bool space_open(Vm *vm, Arena *arena);
-/* Places and writes the code. False if it does not fit. */
-bool space_add(Vm *vm, Assembler *a);
+/* Places and writes the code of a function, or with NULL of the stubs. False if it does not fit. */
+bool space_add(Vm *vm, Assembler *a, const Function *function);
 void space_close(Jit *jit);
 
 #endif

@@ -242,7 +242,7 @@ static void translate_node(Translator *t, const IrNode *node)
 static bool translate_install(Translator *t)
 {
     Vm *vm = t->builder->vm;
-    if (!ir_ok(t->builder) || !space_add(vm, t->a))
+    if (!ir_ok(t->builder) || !space_add(vm, t->a, t->builder->function))
         return false;
     const uint8_t *space = vm->jit->space;
     for (uint32_t i = 0; i < t->safepoints.count; i++) {
