@@ -1,5 +1,6 @@
 format_sources += \
 	loader/link/bind.c \
+	loader/link/border.c \
 	loader/link/conform.c \
 	loader/link/interfaces.c loader/link/interfaces.h \
 	loader/link/link.c loader/link/link.h \
@@ -8,6 +9,7 @@ format_sources += \
 	loader/link/recall.c \
 	loader/link/refusal.c \
 	loader/link/rights.c loader/link/rights.h \
+	loader/link/scope.c loader/link/scope.h \
 	loader/link/state.h \
 	loader/link/type.c loader/link/type.h
 

@@ -115,6 +115,7 @@ static bool bind_find_symbol(Check *check, SymbolKind kind)
         if (check->symbol.kind == SYMBOL_ALIAS)
             next = next->modules[next->unit.aliases.items[check->symbol.index].module];
     } while (check->symbol.kind == SYMBOL_ALIAS);
+    check->found = border_declarer(check->found, check->symbol);
     if (!bind_is_visible(check, signature_info(&check->found->unit, check->symbol).exported, name))
         return false;
     return check->symbol.kind == kind || bind_wrong_kind(check);

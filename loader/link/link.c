@@ -51,6 +51,7 @@ Linker *link_new(Program *program, const LinkOptions *options)
     linker->program = program;
     linker->options = *options;
     linker->options.system = str_copy(&program->arena, options->system);
+    linker->top.scope = options->scope ? options->scope : ARENA_NEW(&program->arena, Scope);
     program->bind = link_bind_lazily;
     program->verify = verify_function;
     return program->arena.failed ? NULL : linker;
@@ -73,9 +74,9 @@ static void link_check_spelling(Linker *linker, LinkModule *node)
         if (lower[i] >= 'A' && lower[i] <= 'Z')
             lower[i] += 'a' - 'A';
     TableValue *value =
-        table_add(&linker->spellings, link_arena(linker), (Str){lower, node->name.size}, NULL);
+        table_add(&node->home->spellings, link_arena(linker), (Str){lower, node->name.size}, NULL);
     const LinkModule *twin = value ? value->pointer : NULL;
-    if (twin && table_get(&linker->nodes, twin->name) == twin)
+    if (twin && table_get(&node->home->nodes, twin->name) == twin)
         link_problem(
             linker, (Module *)node->importer, node->line,
             "needs %.*s, but the program also has %.*s\nmodules cannot differ only in case: rename one",
@@ -85,11 +86,12 @@ static void link_check_spelling(Linker *linker, LinkModule *node)
 }
 
 /* Finds or adds a node. NULL when out of memory or past the limit. */
-static LinkModule *link_node(Linker *linker, Str name, LinkModule *importer, uint32_t line)
+static LinkModule *link_node(Linker *linker, Scope *scope, Str name, LinkModule *importer, uint32_t line)
 {
     Arena *arena = link_arena(linker);
-    LinkModule *node = table_get(&linker->nodes, name);
-    if (node)
+    LinkScope *home = border_modules(linker, scope);
+    LinkModule *node = home ? table_get(&home->nodes, name) : NULL;
+    if (node || !home)
         return node;
     if (linker->program->modules.count + linker->attempt.nodes.count >= LIMIT_UNITS) {
         if (!linker->attempt.incomplete)
@@ -102,10 +104,22 @@ static LinkModule *link_node(Linker *linker, Str name, LinkModule *importer, uin
     name = str_copy(arena, name);
     if (arena->failed || !VECTOR_PUSH(arena, linker->attempt.nodes, node))
         return NULL;
-    *node = (LinkModule){.linker = linker, .name = name, .importer = importer, .line = line};
+    *node = (LinkModule){.linker = linker, .home = home, .name = name, .importer = importer, .line = line};
+    if (!unit_is_standard(name) || home != &linker->top)
+        node->module.scope = home->scope;
     if (!unit_is_standard(name))
         link_check_spelling(linker, node);
-    return table_set(&linker->nodes, arena, name, node) ? node : NULL;
+    return table_set(&home->nodes, arena, name, node) ? node : NULL;
+}
+
+/* The node for a name as a scope imports it. NULL, with a problem, if there can be none. */
+static LinkModule *link_target(Linker *linker, Scope *from, Str name, LinkModule *importer, uint32_t line)
+{
+    Str own = name;
+    Scope *scope = border_resolve(linker, from, &own, &linker->attempt.steps);
+    if (!scope)
+        border_report_unreachable(linker, (Module *)importer, line, name);
+    return scope ? link_node(linker, scope, own, importer, line) : NULL;
 }
 
 static void link_refuse_unit(Linker *linker, const LinkModule *node, Str origin, Text *cause)
@@ -147,10 +161,16 @@ static void link_accept(Linker *linker, LinkModule *node, bool sound, Str origin
     module->origin = str_copy(link_arena(linker), origin);
     module->modules = ARENA_ARRAY(link_arena(linker), Module *, module->unit.modules.count);
     node->state = sound && module->modules && link_admits(linker, node, cause) ? NODE_READ : NODE_REFUSED;
-    if (node->state == NODE_READ)
-        module->modules[0] = module;
-    else
+    if (node->state != NODE_READ) {
         link_refuse_unit(linker, node, origin, cause);
+        return;
+    }
+    module->modules[0] = module;
+    const Scope *scope = node->home->scope;
+    if (scope->kind == SCOPE_PACKAGE && !module->embedded)
+        module->unit.source =
+            str_format(link_arena(linker), "%.*s-" VERSION_FORMAT "/%.*s", STR_ARG(scope->name),
+                       VERSION_ARG(scope->version), STR_ARG(module->unit.source));
 }
 
 /* `index` is that of an embedded unit, or NULL. */
@@ -186,6 +206,9 @@ static void link_read_embedded(Linker *linker, LinkModule *node)
         node->module.embedded = true;
         link_read(linker, node, (Str){(const char *)unit->bytes, unit->size}, unit->index,
                   STR("the runtime"));
+        /* A copy takes its types from the first. */
+        if (node->module.scope)
+            link_require(linker, node->name);
         return;
     }
     node->state = NODE_MISSING;
@@ -202,7 +225,7 @@ static void link_add_entry(Linker *linker, LinkModule *node)
 {
     Attempt *attempt = &linker->attempt;
     if (!linker->program->modules.count && !attempt->entries.count) {
-        LinkModule *core = link_node(linker, STR(CORE_MODULE), NULL, 0);
+        LinkModule *core = link_node(linker, NULL, STR(CORE_MODULE), NULL, 0);
         if (!core || !VECTOR_PUSH(link_arena(linker), attempt->entries, core))
             return;
     }
@@ -215,7 +238,7 @@ Str link_entry(Linker *linker, Str bytes, Str origin)
     Text cause = {.allocator = link_arena(linker)->allocator};
     Unit unit;
     bool sound = unit_read(link_arena(linker), bytes, false, &unit, &cause);
-    const LinkModule *twin = sound ? table_get(&linker->nodes, unit.name) : NULL;
+    const LinkModule *twin = sound ? table_get(&linker->top.nodes, unit.name) : NULL;
     if (sound && unit_is_standard(unit.name))
         text_format(&cause, "it is named %.*s, but `std.` belongs to the standard library",
                     STR_ARG(unit.name));
@@ -225,7 +248,7 @@ Str link_entry(Linker *linker, Str bytes, Str origin)
         link_refuse_unit(linker, NULL, origin, &cause);
         return STR("");
     }
-    LinkModule *node = link_node(linker, unit.name, NULL, 0);
+    LinkModule *node = link_node(linker, NULL, unit.name, NULL, 0);
     if (!node)
         return STR("");
     node->module.unit = unit;
@@ -236,8 +259,13 @@ Str link_entry(Linker *linker, Str bytes, Str origin)
 
 void link_require(Linker *linker, Str name)
 {
+    link_require_in(linker, linker->top.scope, name);
+}
+
+void link_require_in(Linker *linker, Scope *scope, Str name)
+{
     if (unit_is_module_name(name))
-        link_add_entry(linker, link_node(linker, name, NULL, 0));
+        link_add_entry(linker, link_target(linker, scope, name, NULL, 0));
     else
         link_problem(linker, NULL, 0, "`%.*s` cannot be the name of a module", STR_ARG(name));
 }
@@ -266,7 +294,7 @@ static void link_follow(Linker *linker, LinkModule *node, uint32_t row)
                      "imports %.*s, which is private to the standard library", STR_ARG(import->name));
         return;
     }
-    LinkModule *target = link_node(linker, import->name, node, import->line);
+    LinkModule *target = link_target(linker, node->module.scope, import->name, node, import->line);
     if (!target)
         return;
     if (target->state == NODE_VISITING) {
@@ -324,7 +352,7 @@ bool link_next(Linker *linker, LinkRequest *request)
         } else if (unit_is_standard(node->name)) {
             link_read_embedded(linker, node);
         } else {
-            *request = (LinkRequest){node->name, (Module *)node->importer, node->line};
+            *request = (LinkRequest){node->name, node->module.scope, (Module *)node->importer, node->line};
             return true;
         }
     }
@@ -379,6 +407,7 @@ bool link_bind(Linker *linker)
         Module *module = attempt->order.items[attempt->bound++];
         if (link_is_lazy(linker, module) || !link_make_bindings(linker, module))
             continue;
+        border_check(linker, module);
         link_bind_imports(linker, module, true);
         conform_distinct_types(linker, module);
         recall_same_types(linker, module);
@@ -432,7 +461,8 @@ LinkStatus link_finish(Linker *linker, Text *problems)
         if (status == LINK_REFUSED)
             refusal_write(linker, problems);
         for (uint32_t i = 0; i < attempt->nodes.count; i++) {
-            TableValue *value = table_find(&linker->nodes, attempt->nodes.items[i]->name);
+            const LinkModule *node = attempt->nodes.items[i];
+            TableValue *value = table_find(&node->home->nodes, node->name);
             if (value)
                 value->pointer = NULL;
         }
@@ -445,7 +475,16 @@ LinkStatus link_finish(Linker *linker, Text *problems)
 
 Module *link_module(const Linker *linker, Str name)
 {
-    LinkModule *node = table_get(&linker->nodes, name);
+    return link_module_in(linker, linker->top.scope, name);
+}
+
+Module *link_module_in(const Linker *linker, Scope *scope, Str name)
+{
+    scope = border_resolve(linker, scope, &name, NULL);
+    const LinkScope *home = scope == linker->top.scope
+                                ? &linker->top
+                                : table_get(&linker->scopes, (Str){(const char *)&scope, sizeof(Scope *)});
+    LinkModule *node = home ? table_get(&home->nodes, name) : NULL;
     return node && node->state >= NODE_READ ? &node->module : NULL;
 }
 
@@ -454,7 +493,7 @@ Module *link_find(Module *module, Str name, Symbol *symbol)
 {
     while (module && unit_find(&module->unit, name, symbol)) {
         if (symbol->kind != SYMBOL_ALIAS)
-            return module;
+            return border_declarer(module, *symbol);
         module = module->modules[module->unit.aliases.items[symbol->index].module];
     }
     return NULL;

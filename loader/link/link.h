@@ -24,6 +24,7 @@ typedef struct {
     const EmbeddedUnit *libraries[2];
     bool safe;          /* refuse unsafe units outside `std` */
     bool check_library; /* trust no embedded unit: check its tables and bind it at once, as any other */
+    Scope *scope; /* the program's, which must last; NULL for one that needs no package. It cannot change. */
 } LinkOptions;
 
 /* `program` is zeroed but for its arena's allocator. The linker lives in that arena, and sets Program.bind
@@ -36,9 +37,12 @@ LinkOptions *link_options(Linker *linker);
 Str link_entry(Linker *linker, Str bytes, Str origin);
 /* Adds a module by name, unless it is linked already. */
 void link_require(Linker *linker, Str name);
+/* The same for a name as another scope than the program's would import it. */
+void link_require_in(Linker *linker, Scope *scope, Str name);
 
 typedef struct {
     Str name;               /* a valid module name, never in `std`, so it is safe as part of a path */
+    Scope *scope;           /* where it is to be sought */
     const Module *importer; /* NULL after link_require */
     uint32_t line;
 } LinkRequest;
@@ -80,8 +84,11 @@ typedef enum { LINK_DONE, LINK_REFUSED, LINK_OUT_OF_MEMORY } LinkStatus;
  * `problems`, as indented lines to put under a heading such as `langrun: cannot link app.bc`. */
 LinkStatus link_finish(Linker *linker, Text *problems);
 
-/* A module of the program, or of the attempt in progress; NULL if there is none. */
+/* A module of the program, or of the attempt in progress, by the name that the program's scope has for it;
+ * NULL if there is none. */
 Module *link_module(const Linker *linker, Str name);
+/* The same by the name that another scope has for it. */
+Module *link_module_in(const Linker *linker, Scope *scope, Str name);
 /* Finds a declaration, exported or not, following re-exports. Returns its module, or NULL. */
 Module *link_find(Module *module, Str name, Symbol *symbol);
 /* The function that a module's declaration has under `name`, exported or not; else NO_INDEX. */

@@ -9,6 +9,7 @@
 #define LOADER_LINK_PROGRAM_H
 
 #include "base/lock.h"
+#include "loader/link/scope.h"
 #include "loader/unit/unit.h"
 
 typedef struct Module Module;
@@ -29,7 +30,9 @@ typedef struct {
 } Binding;
 
 struct Module {
-    Unit unit;
+    Unit unit; /* in a package, `source` starts with the package: `semver-1.4.0/util.src` */
+    /* NULL in `std`, but for the copy of std.assets that each scope other than the program's has. */
+    Scope *scope;
     Str origin;                    /* the file that it came from, for messages */
     uint32_t number;               /* its position in Program.modules */
     bool embedded;                 /* part of the runtime: verified by the build, and bound on first use */

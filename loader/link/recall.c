@@ -80,7 +80,8 @@ static void recall_read(Recall *r)
 static Giver *recall_source(Recall *r, const Givers *givers, Giver *giver, Str name)
 {
     for (uint32_t i = 0; !giver->from && i < givers->count; i++) {
-        signature_alias(giver->module, name, givers->items[i]->module, &r->text);
+        signature_alias(scope_split_name(giver->module).module, name,
+                        scope_split_name(givers->items[i]->module).module, &r->text);
         if (!link_charge(r->linker, 4 + r->text.size / 16))
             break;
         if (hash_bytes(text_str(&r->text).bytes, r->text.size, 0) == giver->hash)

@@ -53,7 +53,7 @@ void link_problem(Linker *linker, const Module *module, uint32_t line, const cha
 void link_hidden(Linker *linker, Str name, Str origin)
 {
     Arena *arena = &linker->program->arena;
-    const LinkModule *node = table_get(&linker->nodes, name);
+    const LinkModule *node = table_get(&linker->top.nodes, name);
     if (!node || !node->module.origin.size)
         return;
     Str note = str_format(arena, "%.*s hides another copy of %.*s, %.*s", STR_ARG(node->module.origin),
@@ -102,6 +102,13 @@ static void refusal_find_namesakes(const Type **a, const Type **b)
     }
 }
 
+/* Whether the modules are of two major versions of one package. */
+static bool refusal_are_majors(const Module *a, const Module *b)
+{
+    return a && b && a->scope && b->scope && a->scope != b->scope &&
+           str_equal(a->scope->name, b->scope->name);
+}
+
 void refusal_types_differ(Check *check, Str what, const Type *expected, const Type *found)
 {
     Text was = refusal_text(check->linker), now = was, subject = was;
@@ -109,7 +116,15 @@ void refusal_types_differ(Check *check, Str what, const Type *expected, const Ty
     type_describe(found, &now);
     text_format(&subject, what.size ? "`%.*s`" : "the result%.*s", STR_ARG(what));
     refusal_find_namesakes(&expected, &found);
-    if (str_equal(text_str(&was), text_str(&now)) && expected->module && found->module)
+    bool alike = str_equal(text_str(&was), text_str(&now));
+    if (alike && refusal_are_majors(expected->module, found->module))
+        refusal_reason(check, "use one major version for both",
+                       "%s had the %.*s of %.*s " VERSION_FORMAT " and now has that of %.*s " VERSION_FORMAT
+                       ", and the types of two major versions cannot meet",
+                       text_str(&subject).bytes, STR_ARG(type_declaration(found)->name),
+                       STR_ARG(expected->module->scope->name), VERSION_ARG(expected->module->scope->version),
+                       STR_ARG(found->module->scope->name), VERSION_ARG(found->module->scope->version));
+    else if (alike && expected->module && found->module)
         refusal_reason(check, "restore its type", "%s had the %.*s of %.*s and now has that of %.*s",
                        text_str(&subject).bytes, STR_ARG(type_declaration(found)->name),
                        STR_ARG(expected->module->unit.name), STR_ARG(found->module->unit.name));

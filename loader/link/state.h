@@ -1,6 +1,6 @@
-/* What the parts of the linker share: link.c loads, bind.c serves imports, conform.c checks what spans
- * several imports, recall.c asks how things stood when a unit was compiled, and refusal.c words the problems.
- */
+/* What the parts of the linker share: link.c loads, border.c keeps scopes apart, bind.c serves imports,
+ * conform.c checks what spans several imports, recall.c asks how things stood when a unit was compiled, and
+ * refusal.c words the problems. */
 #ifndef LOADER_LINK_STATE_H
 #define LOADER_LINK_STATE_H
 
@@ -17,10 +17,18 @@ typedef enum {
     NODE_VISITED,
 } NodeState;
 
+/* The modules of one scope. The program's has those of `std` too. */
+typedef struct {
+    Scope *scope;
+    Table nodes;     /* by name */
+    Table spellings; /* those outside `std`, by lower-case name */
+} LinkScope;
+
 /* A module, with what only the linker knows of it. */
 typedef struct LinkModule {
     Module module; /* first, so that a Module is its LinkModule */
     Linker *linker;
+    LinkScope *home;
     Str name;
     NodeState state;
     struct LinkModule *importer; /* the one that it was reached from; NULL for an entry */
@@ -46,8 +54,8 @@ typedef struct {
 struct Linker {
     Program *program;
     LinkOptions options;
-    Table nodes;     /* by name */
-    Table spellings; /* those outside `std`, by lower-case name */
+    LinkScope top; /* the program's */
+    Table scopes;  /* the other LinkScopes, by the address of their Scope */
     Attempt attempt;
     /* A set of numbers that empties at no cost: see link_begin_marks. */
     uint32_t *marks, mark_capacity, mark;
@@ -89,6 +97,19 @@ typedef struct {
     Text reasons;
     const char *advice;
 } Check;
+
+/* border.c */
+
+/* NULL when out of memory. */
+LinkScope *border_modules(Linker *linker, Scope *scope);
+/* As scope_resolve, but `from` is NULL in `std`, and the name may be of `std`. */
+Scope *border_resolve(const Linker *linker, Scope *from, Str *name, uint64_t *steps);
+/* Adds the problem for a name that border_resolve has refused. */
+void border_report_unreachable(Linker *linker, const Module *importer, uint32_t line, Str name);
+/* Holds the packages that a module imports to their versions, and the module to what they export. */
+void border_check(Linker *linker, const Module *module);
+/* The module that counts as declaring one of `module`'s symbols: the copies of one share its types. */
+Module *border_declarer(Module *module, Symbol symbol);
 
 /* bind.c */
 

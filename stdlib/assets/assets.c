@@ -1,6 +1,7 @@
 /* The primitives under std.assets. */
 #include "stdlib/assets/assets.h"
 
+#include "loader/link/scope.h"
 #include "loader/roots/tar.h"
 #include "stdlib/natives.h"
 
@@ -41,12 +42,17 @@ static void assets_return(Vm *vm, Slot *slots, const Root *root, RootStatus stat
     text_free(error);
 }
 
-/* read_asset(name: string) */
+static Root *assets_root(Vm *vm, Slot scope)
+{
+    return scope.u ? ((const Scope *)(uintptr_t)scope.u)->root : *native_context(vm, CONTEXT_ASSETS);
+}
+
+/* read_asset(scope: int, name: string) */
 static void assets_read(Vm *vm, Slot *slots)
 {
-    Root *root = *native_context(vm, CONTEXT_ASSETS);
+    Root *root = assets_root(vm, slots[0]);
     Text path = {.allocator = *native_allocator(vm)}, error = path;
-    Str name = native_str(slots[0].string), content = STR("");
+    Str name = native_str(slots[1].string), content = STR("");
     native_charge_bytes(vm, name.size);
     text_add(&path, STR(ROOT_ASSETS));
     text_add(&path, name);
@@ -60,10 +66,10 @@ static void assets_read(Vm *vm, Slot *slots)
     text_free(&path);
 }
 
-/* list_assets(): each name is followed by a NUL. */
+/* list_assets(scope: int): each name is followed by a NUL. */
 static void assets_list(Vm *vm, Slot *slots)
 {
-    Root *root = *native_context(vm, CONTEXT_ASSETS);
+    Root *root = assets_root(vm, slots[0]);
     Arena scratch = {.allocator = *native_allocator(vm)};
     Text names = {.allocator = scratch.allocator}, error = names;
     RootPaths paths = {0};

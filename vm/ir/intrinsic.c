@@ -105,6 +105,12 @@ static void intrinsic_seed(const Expansion *e)
     intrinsic_give(e, ir_constant(e->builder, CLASS_INT, (Slot){.u = e->builder->vm->host.seed}));
 }
 
+static void intrinsic_scope(const Expansion *e)
+{
+    Slot address = {.u = (uintptr_t)e->builder->function->module->scope};
+    intrinsic_give(e, ir_constant(e->builder, CLASS_INT, address));
+}
+
 static void intrinsic_type_name(const Expansion *e)
 {
     const Type *type = e->type_arguments[0];
@@ -191,6 +197,7 @@ static const Intrinsic intrinsics[] = {
     {"raw_same", intrinsic_same, 0, NULL},
     {"raw_same_type", intrinsic_same_type, 0, NULL},
     {"raw_seed", intrinsic_seed, 0, NULL},
+    {"raw_scope", intrinsic_scope, 0, NULL},
     {"raw_type_name", intrinsic_type_name, 0, NULL},
     {"raw_case_count", intrinsic_case_count, 0, NULL},
     {"raw_case_name", intrinsic_case_name, 0, NULL},
