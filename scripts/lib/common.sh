@@ -78,6 +78,25 @@ install_node_modules() {
         logged "$root/build/npm.log" npm ci --no-audit --no-fund
 }
 
+# Puts go and gofmt on PATH, or fails. Debian's Go is too old to be a fair peer, so this takes conda-forge's.
+need_go() {
+    have go && return
+    if [ ! -x "$cache/go/bin/go" ]; then
+        have micromamba || return
+        say "installing Go"
+        logged "$root/build/go.log" micromamba create -y -p "$cache/go" -c conda-forge go-nocgo=1.26
+    fi
+    PATH=$cache/go/bin:$PATH
+}
+
+# Puts rustc, rustfmt and clippy-driver on PATH, or fails.
+need_rust() {
+    rustfmt --version >/dev/null 2>&1 && clippy-driver --version >/dev/null 2>&1 && return
+    install_packages "$rust_packages"
+    PATH=/usr/bin:$PATH
+    have clippy-driver
+}
+
 # configure_in NAME ARGUMENT...: configures build/NAME, unless that was last done with the same arguments.
 configure_in() {
     folder=$root/build/$1

@@ -51,6 +51,8 @@ full_test_packages="
 "
 
 lint_packages="clang clang-format clang-tidy flake8 liblua5.4-dev mandoc mypy shellcheck"
+# For the benchmarks' peers, on a machine that has no Rust. The packages without `web` in their names are too old.
+rust_packages="rust-web-clippy rustc-web rustfmt-web"
 
 # For unpacking the source packages of a cross target's libraries, and making their configure scripts.
 source_packages="dpkg-dev libltdl-dev"
