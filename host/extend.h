@@ -13,11 +13,14 @@ struct HostSource {
     RootStatus (*find)(HostSource *source, Str module, Str system, RootUnit *unit, Text *error);
     void (*explain_absence)(HostSource *source, Str module, Str system, Text *out);
     void (*hidden)(HostSource *source, Str module, Str system, RootPaths *origins);
+    bool (*seek_package)(HostSource *source, const Scope *wanted, Root **best, Text *error);
     void (*close)(HostSource *source);
+    Arena *arena; /* of its roots, if it has any */
     HostSource *next;
 };
 
-/* `source` must outlive the VM. `root`, which may be NULL, supplies the assets unless an earlier one does. */
+/* `source` must outlive the VM. `root`, which may be NULL, supplies the program's assets and C libraries,
+ * unless it is a package or an earlier one does. */
 void host_add_source(LangVm *host, HostSource *source, Root *root);
 
 /* What LANG_GRANT_SYSTEM adds. Each function is given the HostPlatform itself, or the VM. */
@@ -25,8 +28,7 @@ typedef struct HostPlatform HostPlatform;
 struct HostPlatform {
     const EmbeddedUnit *units;
     const Native *const *natives; /* tables, then NULL */
-    /* `root` has the program's own C libraries, and may be NULL. */
-    void (*link_c_functions)(HostPlatform *platform, Program *program, Linker *linker, Root *root);
+    void (*link_c_functions)(HostPlatform *platform, Program *program, Linker *linker);
     bool (*forward_c_function)(HostPlatform *platform, Module *module, uint32_t function, Forward *forward);
     const char *(*flush)(Vm *vm, bool last); /* at a call's end, NULL or what could not be written */
     bool (*take_exit)(Vm *vm, int *status);
@@ -42,9 +44,9 @@ bool host_may_grant(const LangVm *host);
 void host_grant(LangVm *host, HostPlatform *platform);
 HostPlatform *host_platform(const LangVm *host);
 
-/* Readies the program and the root for VMs on other threads, which take turns through `lock`. Both take their
- * memory from the C library from now on, as the host's allocator may be for one thread. Gives the root, or
- * NULL. A zeroed lock says that those threads have ended. */
+/* Readies the program and the roots for VMs on other threads, which take turns through `lock`. They take
+ * their memory from the C library from now on, as the host's allocator may be for one thread. Gives the
+ * program's root, or NULL. A zeroed lock says that those threads have ended. */
 Root *host_share(LangVm *host, Lock lock);
 /* Whether the module's initialiser has run to its end. */
 bool host_is_initialised(const LangVm *host, const Module *module);

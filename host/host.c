@@ -35,7 +35,9 @@ LangVm *lang_new(LangAllocator *resize, void *context, uint64_t seed)
     /* VMs count from far apart, so that one does not take another's handle for its own. */
     host->serial = (uint32_t)(((uintptr_t)host ^ seed) * UINT64_C(0x9e3779b97f4a7c15) >> 32) | 1;
 
-    host->linker = link_new(&host->program, &(LinkOptions){.libraries = {stdlib_units}, .safe = true});
+    host->packages = (Packages){.arena = &host->arena, .seek = host_seek_package, .context = host};
+    LinkOptions options = {.libraries = {stdlib_units}, .safe = true, .scope = &host->packages.program};
+    host->linker = link_new(&host->program, &options);
     if (host->linker)
         host->vm = vm_new(&host->program, &(VmHost){host, host_find_native, host_find_extern, seed});
     if (!host->vm) {
@@ -101,9 +103,10 @@ Root *host_share(LangVm *host, Lock lock)
         host->program.lock = lock;
         host->program.arena.allocator = (Allocator){0};
     }
-    if (host->root && host->root->arena->allocator.resize)
-        host->root->arena->allocator = (Allocator){0};
-    return host->root;
+    for (HostSource *source = host->sources; source; source = source->next)
+        if (source->arena && source->arena->allocator.resize)
+            source->arena->allocator = (Allocator){0};
+    return host->packages.program.root;
 }
 
 bool host_is_initialised(const LangVm *host, const Module *module)
@@ -129,6 +132,11 @@ Vm *host_vm(const LangVm *host)
 LinkOptions *host_link_options(const LangVm *host)
 {
     return link_options(host->linker);
+}
+
+Packages *host_packages(LangVm *host)
+{
+    return &host->packages;
 }
 
 Arena *host_arena(LangVm *host)
@@ -200,7 +208,8 @@ LangStatus host_vm_failed(LangVm *host)
 
 LangStatus host_root_failed(LangVm *host, Arena *arena)
 {
-    return arena->failed || host->error.failed ? host_out_of_memory(host) : LANG_REFUSED;
+    return arena->failed || host->arena.failed || host->error.failed ? host_out_of_memory(host)
+                                                                     : LANG_REFUSED;
 }
 
 LangStatus host_bad_handle(LangVm *host, HandleKind wanted)

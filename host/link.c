@@ -24,6 +24,20 @@ static bool host_supply(LangVm *host, Str module, bool *out_of_memory)
     return status != ROOT_ABSENT;
 }
 
+/* A package has all of its modules, so the host is never asked for one. */
+static void host_supply_from_package(LangVm *host, const LinkRequest *request, bool *out_of_memory)
+{
+    Text error = {.allocator = host->allocator};
+    RootUnit unit;
+    if (packages_find(request->scope, request->name, host_system(host), &unit, &error) == ROOT_FOUND) {
+        link_supply(host->linker, unit.bytes, unit.origin);
+    } else {
+        *out_of_memory |= error.size == 0 || error.failed;
+        link_missing(host->linker, text_str(&error));
+    }
+    text_free(&error);
+}
+
 static void host_report_missing(LangVm *host, Str module)
 {
     Text detail = {.allocator = host->allocator};
@@ -34,6 +48,9 @@ static void host_report_missing(LangVm *host, Str module)
             text_byte(&detail, '\n');
         source->explain_absence(source, module, host_system(host), &detail);
     }
+    if (host->packages.scopes.count && !detail.size)
+        text_add(&detail, STR("the host has not offered it"));
+    packages_explain_absence(&host->packages, &host->packages.program, module, &detail);
     link_missing(host->linker, text_str(&detail));
     text_free(&detail);
 }
@@ -43,7 +60,7 @@ static void host_report_hidden(LangVm *host)
     uint32_t count;
     Module *const *modules = link_pending(host->linker, &count);
     for (uint32_t i = 0; i < count; i++) {
-        if (modules[i]->embedded)
+        if (modules[i]->scope != &host->packages.program)
             continue;
         for (HostSource *source = host->sources; source; source = source->next) {
             RootPaths origins = {0};
@@ -57,12 +74,13 @@ static void host_report_hidden(LangVm *host)
 
 /* ---- Host functions ---- */
 
-/* Finds the token of the host's promise for an `extern fn`, and leaves its full name in `name`. */
+/* Finds the token of the host's promise for an `extern fn`, and leaves its name in `name`. That starts with
+ * the program's name for the module, so no package takes a function that was meant for another. */
 static const TableValue *host_extern_token(LangVm *host, const Module *module, uint32_t function, Text *name)
 {
     text_clear(name);
-    text_format(name, "%.*s.%.*s", STR_ARG(module->unit.name),
-                STR_ARG(unit_function(&module->unit, function)->name));
+    scope_write_name(&host->packages.program, module->scope, module->unit.name, name);
+    text_format(name, ".%.*s", STR_ARG(unit_function(&module->unit, function)->name));
     return table_find(&host->extern_tokens, text_str(name));
 }
 
@@ -169,6 +187,8 @@ static void host_log_modules(LangVm *host)
     Module *const *modules = link_pending(host->linker, &count);
     for (uint32_t i = 0; i < count; i++) {
         const Unit *unit = &modules[i]->unit;
+        if (modules[i]->embedded && modules[i]->scope)
+            continue;
         text_format(host->link_log, "%-20.*s ", STR_ARG(unit->name));
         if (!modules[i]->embedded)
             text_format(host->link_log, "%.*s\n", STR_ARG(modules[i]->origin));
@@ -186,7 +206,7 @@ static LangStatus host_finish_link(LangVm *host, Str module, bool out_of_memory)
     LinkRequest request;
     link_next(host->linker, &request);
     if (host->platform)
-        host->platform->link_c_functions(host->platform, &host->program, host->linker, host->root);
+        host->platform->link_c_functions(host->platform, &host->program, host->linker);
     if (link_bind(host->linker))
         out_of_memory |= !host_link_externs(host, true) || !host_link_libraries(host);
     else
@@ -234,6 +254,10 @@ static LangStatus host_drive_linker(LangVm *host, HostCall *call, Str module, bo
     bool out_of_memory = false;
     LinkRequest request;
     while (link_next(host->linker, &request)) {
+        if (request.scope->kind == SCOPE_PACKAGE) {
+            host_supply_from_package(host, &request, &out_of_memory);
+            continue;
+        }
         if (host_supply(host, request.name, &out_of_memory))
             continue;
         if (out_of_memory || table_find(&call->asked, request.name)) {

@@ -29,10 +29,18 @@ void host_add_source(LangVm *host, HostSource *source, Root *root)
         end = &(*end)->next;
     *end = source;
     host->last_units = NULL;
-    if (root && !host->root) {
+    if (root && !root->apart && !host->packages.program.root) {
         assets_attach(host->vm, root);
-        host->root = root;
+        host->packages.program.root = root;
     }
+}
+
+bool host_seek_package(void *context, const Scope *wanted, Root **best, Text *error)
+{
+    for (HostSource *source = ((LangVm *)context)->sources; source; source = source->next)
+        if (source->seek_package && !source->seek_package(source, wanted, best, error))
+            return false;
+    return true;
 }
 
 /* ---- Single units ---- */
@@ -118,7 +126,15 @@ static RootStatus archive_find(HostSource *source, Str module, Str system, RootU
 {
     HostArchive *held = (HostArchive *)source;
     held->arena.failed = false;
-    return root_find(&held->archive.root, module, system, unit, error);
+    Root *root = &held->archive.root;
+    return root->apart ? ROOT_ABSENT : root_find(root, module, system, unit, error);
+}
+
+static bool archive_seek_package(HostSource *source, const Scope *wanted, Root **best, Text *error)
+{
+    HostArchive *held = (HostArchive *)source;
+    held->arena.failed = false;
+    return packages_consider(&held->archive.root, wanted, best, error);
 }
 
 static void archive_close(HostSource *source)
@@ -131,14 +147,18 @@ static LangStatus host_add_archive(LangVm *host, Str origin, Str bytes, Str *ent
     HostArchive *held = ARENA_NEW(&host->arena, HostArchive);
     if (!held)
         return host_out_of_memory(host);
-    held->source = (HostSource){.find = archive_find, .close = archive_close};
+    held->source = (HostSource){.find = archive_find,
+                                .seek_package = archive_seek_package,
+                                .close = archive_close,
+                                .arena = &held->arena};
     held->arena.allocator = host->allocator;
     Root *root = &held->archive.root;
 
     text_clear(&host->error);
     bytes = str_copy(&held->arena, bytes);
-    bool opened =
-        !held->arena.failed && archive_open(&held->archive, &held->arena, origin, bytes, &host->error);
+    bool opened = !held->arena.failed &&
+                  archive_open(&held->archive, &held->arena, origin, bytes, &host->error) &&
+                  packages_add_root(&host->packages, root, &host->error);
     if (opened) {
         /* A library's archive has no entry, which is no error here. */
         root_choose_entry(root, &host->error);

@@ -139,8 +139,8 @@ struct LangVm {
     HostEntry last_released;
 
     HostSource *sources;
-    struct HostUnits *last_units;  /* the last source, if it holds single units */
-    Root *root;                    /* the first, which has the assets and the bundled C libraries */
+    struct HostUnits *last_units; /* the last source, if it holds single units */
+    Packages packages;
     VECTOR(uint8_t) module_states; /* HostModuleState, by Module.number */
     Table extern_tokens;           /* by name */
     VECTOR(HostExtern *) externs;
@@ -210,6 +210,11 @@ void host_abandon_link(LangVm *host);
 LangStatus host_plan(LangVm *host, HostCall *call, Module *module);
 /* For VmHost. */
 bool host_find_extern(void *context, Module *module, uint32_t function, Forward *forward);
+
+/* ---- source.c ---- */
+
+/* For Packages. */
+bool host_seek_package(void *context, const Scope *wanted, Root **best, Text *error);
 
 /* ---- function.c ---- */
 

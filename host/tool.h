@@ -6,7 +6,7 @@
 #include "host/lang.h"
 #pragma GCC visibility pop
 
-#include "loader/roots/root.h"
+#include "loader/roots/packages.h"
 
 /* The text behind lang_error, which may hold any bytes. */
 Text *host_error(LangVm *host);
@@ -18,6 +18,9 @@ LangStatus host_root_failed(LangVm *host, Arena *arena);
 
 /* Offers a unit that outlives the VM. If `unit->module` is empty, this reads the unit and fills it in. */
 LangStatus host_add_unit(LangVm *host, RootUnit *unit);
+
+/* The program's scope, and the packages that it needs. */
+Packages *host_packages(LangVm *host);
 
 /* Links a module, and runs no initialiser. One that has not been offered is missing. Unless NULL, `log`
  * receives a line for each module that is read. */

@@ -38,5 +38,7 @@ format_sources += \
 
 loader_sources += \
 	loader/roots/archive.c loader/roots/archive.h \
+	loader/roots/manifest.c loader/roots/manifest.h \
+	loader/roots/packages.c loader/roots/packages.h \
 	loader/roots/root.c loader/roots/root.h \
 	loader/roots/tar.c loader/roots/tar.h

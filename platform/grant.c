@@ -47,6 +47,12 @@ static void grant_hidden(HostSource *source, Str module, Str system, RootPaths *
     roots_hidden(grant_roots(source), module, system, origins);
 }
 
+static bool grant_seek_package(HostSource *source, const Scope *wanted, Root **best, Text *error)
+{
+    grant_roots(source)->arena.failed = false;
+    return roots_seek_package(grant_roots(source), wanted, best, error);
+}
+
 static void grant_close(HostSource *source)
 {
     roots_close(grant_roots(source));
@@ -57,7 +63,8 @@ Roots *grant_new_roots(LangVm *host)
     GrantRoots *held = ARENA_NEW(host_arena(host), GrantRoots);
     if (!held)
         return NULL;
-    held->source = (HostSource){grant_find, grant_explain_absence, grant_hidden, grant_close, NULL};
+    held->source = (HostSource){grant_find,  grant_explain_absence, grant_hidden, grant_seek_package,
+                                grant_close, &held->roots.arena,    NULL};
     held->roots.arena.allocator = host_arena(host)->allocator;
     return &held->roots;
 }
@@ -65,6 +72,9 @@ Roots *grant_new_roots(LangVm *host)
 LangStatus grant_add_roots(LangVm *host, Roots *roots)
 {
     Root *first = roots->list.count ? roots->list.items[0] : NULL;
+    text_clear(host_error(host));
+    if (!roots_add_needs(roots, 0, host_packages(host), host_error(host)))
+        return host_root_failed(host, &roots->arena);
     if (first && roots->kind == ROOTS_UNIT && roots->unit.origin.size) {
         RootUnit unit = roots->unit;
         LangStatus status = host_add_unit(host, &unit);
@@ -112,12 +122,11 @@ LangStatus lang_add_path(LangVm *host, const char *path, const char **module)
 
 /* ---- Grants ---- */
 
-static void grant_link_c_functions(HostPlatform *platform, Program *program, Linker *linker, Root *root)
+static void grant_link_c_functions(HostPlatform *platform, Program *program, Linker *linker)
 {
     /* The linker has refused an unsafe unit, so its libraries must not be loaded. */
     if (link_options(linker)->safe)
         return;
-    grant_c_functions(platform)->root = root;
     c_functions_link(grant_c_functions(platform), program, linker);
 }
 

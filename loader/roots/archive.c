@@ -2,6 +2,7 @@
 #include "loader/roots/archive.h"
 
 #include "loader/unit/file.h"
+#include "loader/unit/variant.h"
 
 /* What links to folders may add to one listing, counted in entries passed and bytes of names. A few links can
  * stand for any number of files. */
@@ -16,10 +17,47 @@ static bool archive_refuse(Archive *archive, Text *cause, Text *error)
     return false;
 }
 
+/* Whether the first part has a file whose name is `start`, then `middle` if that is not empty, and `end`. */
+static bool archive_has_early(const Archive *archive, Str start, Str middle, const char *end)
+{
+    char name[TAR_MAX_NAME];
+    size_t size = start.size + middle.size + 1 + strlen(end);
+    if (size >= sizeof name)
+        return false;
+    memcpy(name, start.bytes, start.size);
+    size = start.size;
+    if (middle.size) {
+        name[size++] = '.';
+        memcpy(name + size, middle.bytes, middle.size);
+        size += middle.size;
+    }
+    memcpy(name + size, end, strlen(end) + 1);
+    return table_find(&archive->tar.names, (Str){name, size + strlen(end)}) != NULL;
+}
+
+/* Whether a file or folder could be among the entries that were put off. A package's manifest lies with its
+ * C libraries, and a module's variants lie together. */
+static bool archive_may_be_late(const Archive *archive, Str path)
+{
+    size_t start = root_start_in_package(path);
+    Str inner = str_slice(path, start, path.size);
+    if (str_starts_with(inner, STR(ROOT_ASSETS)) || str_ends_with(path, STR(".src")))
+        return true;
+    if (!start)
+        return str_equal(path, STR(ROOT_PACKAGES));
+    if (str_equal(inner, STR(ROOT_MANIFEST)) || str_starts_with(inner, STR(ROOT_NATIVE)))
+        return !archive_has_early(archive, str_slice(path, 0, start), STR(""), ROOT_MANIFEST);
+    const char *dot = memchr(inner.bytes, '.', inner.size);
+    for (uint32_t i = VARIANT_TAG_COUNT + 1; dot && i-- > 0;)
+        if (archive_has_early(archive, str_slice(path, 0, (size_t)(dot - path.bytes)), variant_tag(i), ".bc"))
+            return false;
+    return true;
+}
+
 /* Reads the entries that were put off, if `path` could be among them. */
 static bool archive_complete(Archive *archive, Str path, Text *error)
 {
-    if (!archive->read_rest || !str_starts_with(path, STR(ROOT_ASSETS)))
+    if (!archive->read_rest || !archive_may_be_late(archive, path))
         return true;
     Arena *arena = archive->root.arena;
     Text cause = {.allocator = arena->allocator};

@@ -11,7 +11,8 @@ struct Archive {
     Tar tar;
     Str name; /* of its file */
     Str top;  /* the folder inside it that is the root: `app-1.0/`, or empty */
-    /* `lang pack` puts the assets last, so that they need not be looked at until one is wanted. If
+    /* `lang pack` puts last the assets, the sources of a package, and what the program does not reach of its
+     * packages, so that those need not be looked at until one is wanted. If
      * `read_rest` is set, it then gives what follows the bytes that were opened, or appends why it cannot.
      * `check`, if set, says whether the file at a position among those has the content that was packed. */
     bool (*read_rest)(Archive *archive, Str *rest, Text *error);

@@ -36,6 +36,29 @@ bool root_parse_unit_path(Arena *arena, Str path, RootUnit *unit)
     return module && unit_is_module_name(unit->module);
 }
 
+Str root_package_folder(Arena *arena, const Scope *package)
+{
+    return str_format(arena, ROOT_PACKAGES "%.*s-%u/", STR_ARG(package->name),
+                      (unsigned)package->version.major);
+}
+
+/* No import can name a folder with a hyphen, so a program's own modules under ROOT_PACKAGES are safe. */
+size_t root_start_in_package(Str path)
+{
+    size_t start = STR(ROOT_PACKAGES).size;
+    const char *hyphen =
+        str_starts_with(path, STR(ROOT_PACKAGES)) ? memchr(path.bytes, '-', path.size) : NULL;
+    if (!hyphen)
+        return 0;
+    size_t end = (size_t)(hyphen - path.bytes);
+    Str rest = str_slice(path, end + 1, path.size);
+    uint32_t major;
+    return scope_is_package_name(str_slice(path, start, end)) && scope_take_number(&rest, &major) &&
+                   str_starts_with(rest, STR("/"))
+               ? path.size - rest.size + 1
+               : 0;
+}
+
 static size_t root_after_last(Str text, char separator)
 {
     size_t at = text.size;
@@ -85,6 +108,17 @@ RootStatus root_find(Root *root, Str module, Str platform, RootUnit *unit, Text 
     return status;
 }
 
+bool root_has_module(Root *root, Str module)
+{
+    Text ignored = {.allocator = root->arena->allocator};
+    RootUnit unit;
+    bool has = false;
+    for (uint32_t i = 0; i <= VARIANT_TAG_COUNT && !has; i++)
+        has = root_find_variant(root, module, variant_tag(i), &unit, &ignored) != ROOT_ABSENT;
+    text_free(&ignored);
+    return has;
+}
+
 static int root_compare_paths(const void *a, const void *b)
 {
     return str_compare(*(const Str *)a, *(const Str *)b);
@@ -109,7 +143,8 @@ bool root_units(Root *root, RootUnits *units, Text *error)
     uint64_t size = 0;
     for (uint32_t i = 0; i < paths.count; i++) {
         RootUnit unit;
-        if (!root_parse_unit_path(root->arena, paths.items[i], &unit))
+        if (root_start_in_package(paths.items[i]) ||
+            !root_parse_unit_path(root->arena, paths.items[i], &unit))
             continue;
         RootStatus status = root_read_unit(root, paths.items[i], &unit, error);
         if (status == ROOT_ABSENT)
@@ -126,47 +161,18 @@ bool root_units(Root *root, RootUnits *units, Text *error)
     return !root->arena->failed;
 }
 
-/* Takes the next word from `line`. */
-static Str root_take_word(Str *line)
-{
-    size_t start = 0;
-    while (start < line->size && (uint8_t)line->bytes[start] <= ' ')
-        start++;
-    size_t end = start;
-    while (end < line->size && (uint8_t)line->bytes[end] > ' ')
-        end++;
-    Str word = str_slice(*line, start, end);
-    *line = str_slice(*line, end, line->size);
-    return word;
-}
-
-/* Each line is a key and its value. Other keys are skipped, which leaves room for later ones. */
 bool root_read_manifest(Root *root, Text *error)
 {
     Str text;
     RootStatus status = root->read(root, STR(ROOT_MANIFEST), true, &text, error);
     if (status != ROOT_FOUND)
         return status == ROOT_ABSENT;
-    if (str_starts_with(text, STR("\xEF\xBB\xBF")))
-        text = str_slice(text, 3, text.size);
-    for (unsigned number = 1; text.size; number++) {
-        const char *end = memchr(text.bytes, '\n', text.size);
-        Str line = {text.bytes, end ? (size_t)(end - text.bytes) + 1 : text.size};
-        text = str_slice(text, line.size, text.size);
-        if (!str_equal(root_take_word(&line), STR("main")))
-            continue;
-        /* A source's name, and so a module's, may have spaces inside. */
-        Str module = root_take_word(&line);
-        for (Str word; (word = root_take_word(&line)).size;)
-            module.size = (size_t)(word.bytes - module.bytes) + word.size;
-        if (!unit_is_module_name(module)) {
-            text_format(error, "%.*s" ROOT_MANIFEST ":%u: `main` must be followed by a module's name",
-                        STR_ARG(root->prefix), number);
-            return false;
-        }
-        root->entry = str_copy(root->arena, module);
-    }
-    return !root->arena->failed;
+    Str origin = str_format(root->arena, "%.*s" ROOT_MANIFEST, STR_ARG(root->prefix));
+    if (!manifest_read(root->arena, origin, text, &root->manifest, error))
+        return false;
+    if (root->manifest.main.size)
+        root->entry = root->manifest.main;
+    return true;
 }
 
 /* A unit that cannot be read is a failure, since it might have been the entry. */
@@ -190,6 +196,11 @@ bool root_choose_entry(Root *root, Text *error)
 {
     if (root->entry.size)
         return true;
+    if (root->manifest.package.size) {
+        text_format(error, "%.*s is the library %s, and has no `main`", STR_ARG(root_name(root)),
+                    root->manifest.package.bytes);
+        return false;
+    }
     RootUnits units = {0};
     RootPaths entries = {0};
     if (!root_units(root, &units, error))

@@ -3,7 +3,7 @@
 #ifndef LOADER_ROOTS_ROOT_H
 #define LOADER_ROOTS_ROOT_H
 
-#include "base/table.h"
+#include "loader/roots/manifest.h"
 
 /* With ROOT_FAILED the cause, which names the file, was appended to `error`, or else the root's arena has
  * failed. The same goes for the functions that return false. */
@@ -15,9 +15,11 @@ typedef VECTOR(Str) RootPaths;
 typedef struct Root Root;
 struct Root {
     Arena *arena;
-    Str prefix;   /* before a path in messages: `libs/`, `app.tar.gz:top/`, or empty */
-    bool on_disk; /* `prefix` and a path name a real file */
-    Str entry;    /* the module that the manifest names, or the unit that was opened; else empty */
+    Str prefix;        /* before a path in messages: `libs/`, `app.tar.gz:top/`, or empty */
+    bool on_disk;      /* `prefix` and a path name a real file */
+    Str entry;         /* the module that the manifest names, or the unit that was opened; else empty */
+    Manifest manifest; /* zeroed if it has none, or until root_read_manifest */
+    bool apart; /* it serves only as a package, so its modules are not sought for the program's scope */
     /* `content` lasts as long as the root if `keep` is set, and otherwise until the next read. */
     RootStatus (*read)(Root *root, Str path, bool keep, Str *content, Text *error);
     /* Appends, in any order, the paths of the files under `folder`, which ends with `/`, at any depth. An
@@ -28,6 +30,8 @@ struct Root {
 #define ROOT_MANIFEST "lang.manifest"
 #define ROOT_ASSETS "assets/"
 #define ROOT_NATIVE "native/"
+/* A shipped program holds each of its packages in a folder under this one. */
+#define ROOT_PACKAGES "packages/"
 
 /* A unit's file. All of it lasts as long as the root. */
 typedef struct {
@@ -43,9 +47,11 @@ typedef VECTOR(RootUnit) RootUnits;
 RootStatus root_find(Root *root, Str module, Str platform, RootUnit *unit, Text *error);
 /* Finds exactly one variant; `variant` is a tag or empty. */
 RootStatus root_find_variant(Root *root, Str module, Str variant, RootUnit *unit, Text *error);
-/* Appends every unit, with all variants, in the order of their paths. */
+/* Whether it has any variant of the module, readable or not. */
+bool root_has_module(Root *root, Str module);
+/* Appends every unit but those of its packages, with all variants, in the order of their paths. */
 bool root_units(Root *root, RootUnits *units, Text *error);
-/* Sets `root->entry` to what the manifest names, if there is one. */
+/* Sets `root->manifest`, and `root->entry` to what that names, if there is one. */
 bool root_read_manifest(Root *root, Text *error);
 /* Sets `root->entry`, if it is empty, to the one module that has a `main`. */
 bool root_choose_entry(Root *root, Text *error);
@@ -57,7 +63,13 @@ bool root_list(Root *root, Str folder, Arena *arena, RootPaths *paths, Text *err
 /* Appends `net/feed.posix.bc`. */
 void root_unit_path(Str module, Str variant, Text *out);
 
-/* The reverse: sets `unit->module` and `unit->platform`. False if no unit could have that path. */
+/* `packages/semver-1/`. */
+Str root_package_folder(Arena *arena, const Scope *package);
+/* The size of such a folder at the start of `path`; 0 if there is none. */
+size_t root_start_in_package(Str path);
+
+/* The reverse of root_unit_path: sets `unit->module` and `unit->platform`. False if no unit could have that
+ * path. */
 bool root_parse_unit_path(Arena *arena, Str path, RootUnit *unit);
 /* The size of the part of `path` that leads to the root, given the module that the file holds: that of
  * `libs/` for `net.feed` in `libs/net/feed.bc`. A file that is out of its place has its own folder. */

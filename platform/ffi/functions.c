@@ -19,7 +19,7 @@ static CLinked *c_functions_linked(CFunctions *functions)
 {
     CLinked *linked = functions->linked;
     if (!linked && (linked = calloc(1, sizeof *linked))) {
-        linked->libraries = (CLibraries){.arena = &linked->arena, .root = functions->root};
+        linked->libraries = (CLibraries){.arena = &linked->arena};
         functions->linked = linked;
     }
     return linked;
@@ -31,6 +31,7 @@ static void c_functions_resolve(CLinked *linked, Linker *linker, const Module *m
     Text cause = {.allocator = linked->arena.allocator};
     Str symbol = c_text_symbol(declaration);
     c_order_classify(function, symbol);
+    linked->libraries.root = module->scope->root;
     function->address = c_library_find(&linked->libraries, declaration->c_library, symbol, &cause);
     function->absence = str_copy(&linked->arena, text_str(&cause));
     if (!function->address && !declaration->optional)

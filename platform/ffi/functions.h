@@ -3,12 +3,10 @@
 #define PLATFORM_FFI_FUNCTIONS_H
 
 #include "loader/link/link.h"
-#include "loader/roots/root.h"
 #include "vm/vm.h"
 
-/* Start one zeroed but for its first two fields. It costs nothing until a unit declares a C function. */
+/* Start one zeroed but for its first field. It costs nothing until a unit declares a C function. */
 typedef struct {
-    Root *root;      /* the program's, whose `native/` comes first; may be NULL */
     bool check_only; /* check the signatures, but load nothing: for linking as another system would */
     struct CLinked *linked;
 } CFunctions;

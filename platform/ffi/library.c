@@ -12,8 +12,9 @@ enum { C_LIBRARY_CAN_LOAD = false };
 enum { C_LIBRARY_CAN_LOAD = true };
 #endif
 
-/* One that was sought, so that it is sought only once. */
+/* One that was sought for a scope, so that it is sought only once. */
 typedef struct CLibrary {
+    const Root *root;
     Str name;
     void *handle; /* NULL if it was not found */
     Str detail;   /* the file that was loaded, or else why none was */
@@ -51,7 +52,7 @@ static void *c_library_load(const CLibraries *libraries, Str name, Text *detail)
 static const CLibrary *c_library_open(CLibraries *libraries, Str name)
 {
     for (const CLibrary *library = libraries->opened; library; library = library->next)
-        if (str_equal(library->name, name))
+        if (library->root == libraries->root && str_equal(library->name, name))
             return library;
     CLibrary *library = ARENA_NEW(libraries->arena, CLibrary);
     name = str_copy(libraries->arena, name);
@@ -59,7 +60,8 @@ static const CLibrary *c_library_open(CLibraries *libraries, Str name)
         return NULL;
     Text detail = {.allocator = libraries->arena->allocator};
     void *handle = c_library_load(libraries, name, &detail);
-    *library = (CLibrary){name, handle, str_copy(libraries->arena, text_str(&detail)), libraries->opened};
+    *library = (CLibrary){libraries->root, name, handle, str_copy(libraries->arena, text_str(&detail)),
+                          libraries->opened};
     text_free(&detail);
     libraries->runtime_count = c_loader_runtimes(libraries->runtimes);
     return libraries->opened = library;

@@ -17,10 +17,10 @@ typedef struct {
 
 enum { C_MAX_RUNTIMES = 8 };
 
-/* Start one zeroed but for its first two fields. */
+/* Start one zeroed but for its first field. */
 typedef struct {
     Arena *arena;
-    Root *root; /* whose `native/` comes first; may be NULL */
+    Root *root; /* of the scope that is asking, whose `native/` comes first; may be NULL */
     struct CLibrary *opened;
     CRuntime runtimes[C_MAX_RUNTIMES]; /* those that the opened libraries may use */
     size_t runtime_count;

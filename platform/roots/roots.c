@@ -143,6 +143,11 @@ static const char *roots_other_compression(Str file)
     return NULL;
 }
 
+static bool roots_program_has_needs(const Roots *roots)
+{
+    return roots->list.count && roots->list.items[0]->manifest.needs.count;
+}
+
 /* Adds the root at `path`. Only the program's may be given as a unit. */
 static RootStatus roots_open_path(Roots *roots, const char *path, bool program, Text *error)
 {
@@ -164,7 +169,8 @@ static RootStatus roots_open_path(Roots *roots, const char *path, bool program, 
         kind = ROOTS_FOLDER;
         Str prefix = str_format(&roots->arena, file_name_start(name) == name.size ? "%s" : "%s/", path);
         folder_open(&held->folder, &roots->arena, prefix);
-        opened = !roots->arena.failed && (!program || root_read_manifest(&held->folder.root, error));
+        opened = !roots->arena.failed && (!(program || roots_program_has_needs(roots)) ||
+                                          root_read_manifest(&held->folder.root, error));
     } else if (tarball_detect(file)) {
         opened = roots_open_gzipped(roots, held, path, error);
     } else if (packed_format(file) != PACKED_NONE) {
@@ -186,6 +192,7 @@ static RootStatus roots_open_path(Roots *roots, const char *path, bool program, 
     if (program)
         roots->kind = kind;
     Root *root = kind == ROOTS_UNIT || kind == ROOTS_FOLDER ? &held->folder.root : &held->archive.root;
+    root->apart = roots_program_has_needs(roots) && manifest_is_library(&root->manifest);
     return opened && !roots->arena.failed && VECTOR_PUSH(&roots->arena, roots->list, root) ? ROOT_FOUND
                                                                                            : ROOT_FAILED;
 }
@@ -270,13 +277,31 @@ static RootStatus roots_reach(Roots *roots, uint32_t position, Text *error)
     return ROOT_FOUND;
 }
 
+bool roots_add_needs(Roots *roots, uint32_t first, Packages *packages, Text *error)
+{
+    for (uint32_t i = first; i < roots->list.count; i++)
+        if (!roots->list.items[i]->apart && !packages_add_root(packages, roots->list.items[i], error))
+            return false;
+    return true;
+}
+
+bool roots_seek_package(void *roots, const Scope *wanted, Root **best, Text *error)
+{
+    RootStatus status;
+    for (uint32_t i = 0; (status = roots_reach(roots, i, error)) == ROOT_FOUND; i++)
+        if (!packages_consider(((Roots *)roots)->list.items[i], wanted, best, error))
+            return false;
+    return status == ROOT_ABSENT;
+}
+
 /* Searches from the root at `*position`, and leaves that after the root which answered. */
 static RootStatus roots_search(Roots *roots, uint32_t *position, Str module, Str platform, RootUnit *unit,
                                Text *error)
 {
     RootStatus status;
     while ((status = roots_reach(roots, *position, error)) == ROOT_FOUND) {
-        status = root_find(roots->list.items[(*position)++], module, platform, unit, error);
+        Root *root = roots->list.items[(*position)++];
+        status = root->apart ? ROOT_ABSENT : root_find(root, module, platform, unit, error);
         if (status != ROOT_ABSENT)
             break;
     }
@@ -357,10 +382,12 @@ void roots_explain_absence(Roots *roots, Str module, Str platform, Text *out)
 {
     text_add(out, STR("there is no "));
     root_unit_path(module, STR(""), out);
+    for (uint32_t i = 0, shown = 0; i < roots->list.count; i++)
+        if (!roots->list.items[i]->apart)
+            text_format(out, "%s%.*s", shown++ ? " or " : " in ", STR_ARG(root_name(roots->list.items[i])));
     for (uint32_t i = 0; i < roots->list.count; i++)
-        text_format(out, "%s%.*s", i ? " or " : " in ", STR_ARG(root_name(roots->list.items[i])));
-    for (uint32_t i = 0; i < roots->list.count; i++)
-        roots_explain_near_misses(roots->list.items[i], module, platform, out);
+        if (!roots->list.items[i]->apart)
+            roots_explain_near_misses(roots->list.items[i], module, platform, out);
 }
 
 void roots_close(Roots *roots)

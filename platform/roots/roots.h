@@ -3,7 +3,7 @@
 #ifndef PLATFORM_ROOTS_ROOTS_H
 #define PLATFORM_ROOTS_ROOTS_H
 
-#include "loader/roots/root.h"
+#include "loader/roots/packages.h"
 #include "loader/unit/embedded.h"
 #include "platform/file.h"
 
@@ -36,6 +36,12 @@ bool roots_add(Roots *roots, const char *path, Text *error);
 /* Adds the absolute entries of LANGRUN_PATH. Each is opened when a search first reaches it, and skipped if it
  * does not exist. */
 bool roots_add_environment(Roots *roots);
+
+/* Tells `packages` of the roots from `first` on, as packages_add_root does. A program that lists its needs
+ * gains none from a later root that is a package: that is only offered. */
+bool roots_add_needs(Roots *roots, uint32_t first, Packages *packages, Text *error);
+/* A PackagesSeek, whose context is the Roots. It opens all of LANGRUN_PATH. */
+bool roots_seek_package(void *roots, const Scope *wanted, Root **best, Text *error);
 
 /* Finds a module's most specific variant, for the system with the tag `platform`, in the first root that has
  * one. It looks no further, so hidden copies cost nothing. */

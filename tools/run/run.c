@@ -14,6 +14,7 @@ typedef struct {
     const RunOptions *options;
     Allocator allocator;
     LangVm *host;
+    Roots *roots;
     Text entry; /* the module */
     Profile profile;
     bool profiling;
@@ -50,7 +51,7 @@ static LangStatus run_add_units(Run *run)
 static LangStatus run_add_roots(Run *run)
 {
     const RunOptions *options = run->options;
-    Roots *roots = grant_new_roots(run->host);
+    Roots *roots = run->roots = grant_new_roots(run->host);
     if (!roots)
         return host_out_of_memory(run->host);
     Text *error = host_error(run->host);
@@ -69,6 +70,33 @@ static LangStatus run_add_roots(Run *run)
     if (done && !options->packed)
         done = roots_add_environment(roots);
     return done ? grant_add_roots(run->host, roots) : host_root_failed(run->host, &roots->arena);
+}
+
+static LangStatus run_add_project(Run *run)
+{
+    const Scope *project = run->options->project;
+    Scope *program = &host_packages(run->host)->program;
+    if (!project)
+        return LANG_OK;
+    program->name = project->name;
+    program->version = project->version;
+    for (uint32_t i = 0; i < project->needs.count; i++)
+        if (!scope_add_need(program, host_arena(run->host), project->needs.items[i]))
+            return host_out_of_memory(run->host);
+    return LANG_OK;
+}
+
+/* An older package is passed over, so that one command line can serve a program as it is updated. */
+static void run_warn_of_unused(Run *run)
+{
+    const Packages *packages = host_packages(run->host);
+    for (uint32_t i = 1;
+         packages->scopes.count && i <= run->options->root_count && i < run->roots->list.count; i++) {
+        Text line = {0};
+        if (packages_explain_unused(packages, run->roots->list.items[i], &line))
+            fprintf(stderr, "%s: warning: %s\n", run->options->command, text_str(&line).bytes);
+        text_free(&line);
+    }
 }
 
 static void run_set_pace(Run *run)
@@ -107,6 +135,8 @@ static LangStatus run_configure(Run *run)
     if (options->main)
         text_add(&run->entry, str_from(options->main));
     status = run_add_units(run);
+    if (status == LANG_OK)
+        status = run_add_project(run);
     if (status == LANG_OK)
         status = run_add_roots(run);
     return run->entry.failed ? host_out_of_memory(run->host) : status;
@@ -195,6 +225,7 @@ static int run_link(Run *run, const RunOptions *options)
     if (log.size)
         fputs(log.bytes, stderr);
     text_free(&log);
+    run_warn_of_unused(run);
     return status == LANG_OK ? 0 : status == LANG_REFUSED ? run_refused_link(run) : run_failed(run, status);
 }
 

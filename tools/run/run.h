@@ -2,7 +2,7 @@
 #ifndef TOOLS_RUN_RUN_H
 #define TOOLS_RUN_RUN_H
 
-#include "base/text.h"
+#include "loader/link/scope.h"
 
 /* Exit statuses. */
 enum { RUN_FAILED = 1, RUN_USAGE = 2, RUN_REFUSED = 125 };
@@ -25,6 +25,7 @@ typedef struct {
     size_t root_count;
     bool packed;  /* `program` is this executable: LANGRUN_PATH is ignored, and bare runtimes are refused */
     uint64_t tie; /* then, as for roots_open_self */
+    const Scope *project; /* a build's, which outlives the run: the program takes its name and its packages */
 
     const char *main; /* the entry module */
     const char *const *arguments;
