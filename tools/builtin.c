@@ -11,7 +11,7 @@ extern const EmbeddedUnit builtin_units[];
 static LangStatus builtin_configure(const Builtin *program, LangVm *host)
 {
     LangStatus status = lang_grant(host, LANG_GRANT_SYSTEM, program->arguments, program->argument_count);
-    grant_jit(host, false);
+    grant_jit(host, false, false);
     for (const EmbeddedUnit *row = builtin_units; row->name && status == LANG_OK; row++) {
         RootUnit unit = {.module = str_from(row->name),
                          .platform = str_from(row->platform),
