@@ -32,6 +32,7 @@ compiler_sources += \
 	compiler/emit/emit.c compiler/emit/emit.h \
 	compiler/emit/generate.c compiler/emit/generate.h \
 	compiler/emit/loop.c \
+	compiler/emit/mark.c \
 	compiler/emit/notation.c \
 	compiler/emit/operator.c \
 	compiler/emit/pattern.c \
@@ -62,3 +63,5 @@ compiler_sources += \
 	compiler/warn/flow.c \
 	compiler/warn/unused.c \
 	compiler/warn/warn.c compiler/warn/warn.h
+
+format_sources += loader/unit/marks.c loader/unit/marks.h

@@ -35,6 +35,7 @@ typedef struct {
     Str platform;  /* the variant's tag, or empty */
     bool tests;    /* compile the `test` blocks too */
     bool explains; /* a failed `assert` gives its source and its operands */
+    bool unmarked; /* leave out what a debugger needs: see loader/unit/marks.h */
     bool standard; /* it is part of the standard library: see docs/std-internals.md */
     WarningMode warnings;
 } CompileOptions;

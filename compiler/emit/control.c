@@ -87,6 +87,7 @@ static void generate_open_defer(Generator *generator, const Node *node)
 {
     Emitter *out = generator->out;
     Unwind exit = {.node = node,
+                   .locals = generator->locals,
                    .error = emit_register(out, library_core(generator->compiler, STR("Error"))->type)};
     if (node->flags & NODE_EXIT_LABELLED)
         exit.route = emit_register(out, generator->compiler->simple[TYPE_INT]);
@@ -102,6 +103,7 @@ static void generate_close_defer(Generator *generator)
 {
     Emitter *out = generator->out;
     Unwind exit = generator->exits.items[--generator->exits.count];
+    generator->locals = exit.locals;
     emit_catch(out, exit.error);
     generate(generator, exit.node->body, NO_REGISTER);
     EMIT(out, OP_RETHROW, exit.guard);
@@ -125,6 +127,7 @@ static void generate_block(Generator *generator, const Node *node, uint32_t targ
 {
     uint32_t exits = generator->exits.count;
     for (const Node *item = node->items; item && !generator->out->dead; item = item->next) {
+        generate_mark_statement(generator, item);
         if (item->kind == NODE_LET)
             generate_let(generator, item);
         else if (item->kind == NODE_DEFER)
@@ -140,8 +143,11 @@ static void generate_if(Generator *generator, const Node *node, uint32_t target)
 {
     Emitter *out = generator->out;
     Label done = emit_open(out, OP_BLOCK);
-    for (const Node *arm = node->items; arm; arm = arm->next) {
+    uint32_t locals = generator->locals;
+    for (const Node *arm = node->items; arm; arm = arm->next, generator->locals = locals) {
         Label failed = arm->next ? emit_open(out, OP_BLOCK) : done;
+        if (arm->right && arm != node->items)
+            generate_mark_statement(generator, arm->right);
         if (arm->right)
             generate_branch(generator, arm->right, false, failed);
         generate(generator, arm->body, target);
@@ -158,11 +164,13 @@ static void generate_arms(Generator *generator, const Node *node, uint32_t subje
                           Label done)
 {
     Emitter *out = generator->out;
-    for (const Node *arm = node->items; arm && !out->dead; arm = arm->next) {
+    uint32_t locals = generator->locals;
+    for (const Node *arm = node->items; arm && !out->dead; arm = arm->next, generator->locals = locals) {
         Label failed = emit_open(out, OP_BLOCK);
         generate_match(generator, arm->pattern, subject, failed);
         if (arm->right)
             generate_branch(generator, arm->right, false, failed);
+        generate_mark_statement(generator, arm->body);
         generate(generator, arm->body, target);
         EMIT(out, OP_BRANCH, done);
         emit_end(out);
@@ -257,6 +265,7 @@ uint32_t generate_control(Generator *generator, const Node *node, uint32_t targe
     /* The branches of what gives `()` may give anything, which is dropped. */
     bool drops = ty_is_unit(node->type) || node->type->kind == TY_NEVER || target == NO_REGISTER;
     uint32_t inner = drops ? NO_REGISTER : generate_target(generator, node->type, target);
+    uint32_t locals = generator->locals;
     switch (node->kind) {
     case NODE_BLOCK:
         generate_block(generator, node, inner);
@@ -299,5 +308,6 @@ uint32_t generate_control(Generator *generator, const Node *node, uint32_t targe
     default:
         generate(generator, node->right, NO_REGISTER);
     }
+    generator->locals = locals;
     return drops ? generate_unit(generator, target) : inner;
 }

@@ -10,7 +10,7 @@ void emit_start(Emitter *emitter, const UnitFunction *function)
     text_clear(&emitter->types);
     emitter->parameter_count = emitter->register_count = function->parameter_count;
     emitter->line = emitter->run_line = emitter->last_line = function->line;
-    emitter->run_size = 0;
+    emitter->run_size = emitter->instruction_count = 0;
     emitter->dead = emitter->overflowed = false;
 }
 
@@ -85,6 +85,7 @@ static void emit_write(Emitter *emitter, const Instruction *instruction)
     if (emitter->line != emitter->run_line)
         emit_end_run(emitter);
     emitter->run_size++;
+    emitter->instruction_count++;
     code_write(&emitter->code, instruction);
 }
 

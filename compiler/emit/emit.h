@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Compiler *compiler;
     Text code, lines, types;
-    uint32_t parameter_count, register_count;
+    uint32_t parameter_count, register_count, instruction_count;
     uint32_t line, run_line, run_size, last_line; /* a run is the instructions that share a line */
     bool dead;                                    /* control cannot reach here */
     bool overflowed;                              /* a limit was passed and reported */

@@ -344,12 +344,16 @@ static void generate_function(Generator *generator, const Routine *body, UnitFun
     generator->compiler->generics = body->generics;
     generator->compiler->place = body->offset;
     emit_start(generator->out, function);
+    generator->marks.count = generator->locals = 0;
     uint32_t parameter = 0;
     for (const Node *pattern = body->parameters; pattern; pattern = pattern->next)
         generate_bind(generator, pattern, parameter++);
     /* The function that made this closure is finished, so its locals can take new registers. */
-    for (uint32_t i = 0; i < body->captures.count; i++)
+    for (uint32_t i = 0; i < body->captures.count; i++) {
         body->captures.items[i]->reg = parameter++;
+        generate_mark_local(generator, body->captures.items[i]);
+    }
+    generate_mark_statement(generator, body->code);
     generate_return(generator, body->code);
     emit_finish(generator->out, function);
 }
@@ -365,8 +369,15 @@ void generate_module(Compiler *compiler)
     generator->compiler = compiler;
     generator->out = &out;
     tables_add_definitions(compiler);
-    for (uint32_t i = 0; i < compiler->bodies.count; i++)
-        if (compiler->bodies.items[i]->code)
-            generate_function(generator, compiler->bodies.items[i], &compiler->unit.functions.items[i]);
+    Text marks = {.allocator = allocator};
+    for (uint32_t i = 0; i < compiler->bodies.count; i++) {
+        if (!compiler->bodies.items[i]->code)
+            continue;
+        generate_function(generator, compiler->bodies.items[i], &compiler->unit.functions.items[i]);
+        if (generator->marks.count)
+            marks_write(&marks, i, generator->marks.items, generator->marks.count);
+    }
+    compiler->unit.marks = str_copy(compiler->arena, text_str(&marks));
+    text_free(&marks);
     emit_free(&out);
 }

@@ -7,6 +7,7 @@
 #include "compiler/check/ty.h"
 #include "compiler/emit/emit.h"
 #include "compiler/emit/tables.h"
+#include "loader/unit/marks.h"
 
 /* Where a value should go: a register, or one of these. */
 #define ANY_REGISTER UINT32_MAX
@@ -21,6 +22,7 @@ typedef struct {
     Label after, guard; /* a `defer`: the block around all its copies, and its try */
     uint32_t error;     /* a `defer`: receives what is thrown */
     uint32_t route;     /* a `defer`: holds where a jump to a label goes on to */
+    uint32_t locals;    /* a `defer`: Generator.locals there */
 } Unwind;
 
 typedef struct {
@@ -30,6 +32,8 @@ typedef struct {
     VECTOR(Unwind) exits;
     VECTOR(const Node *) chain; /* operators that wait for their left operands */
     uint32_t result;            /* holds what is returned while `defer`s run; ANY_REGISTER until needed */
+    VECTOR(Mark) marks;
+    uint32_t locals; /* how many of those in the marks are in scope */
     uint32_t slots[LIMIT_FIELDS];
 } Generator;
 
@@ -88,6 +92,13 @@ uint32_t generate_optional(Generator *generator, const Node *node, uint32_t targ
 /* loop.c */
 void generate_while(Generator *generator, const Node *node);
 void generate_for(Generator *generator, const Node *node);
+
+/* mark.c */
+
+/* Says that a statement's code comes next. A block is none, as it marks its own. */
+void generate_mark_statement(Generator *generator, const Node *node);
+/* Brings a local into scope, once it has its register. */
+void generate_mark_local(Generator *generator, const Local *local);
 
 /* pattern.c */
 

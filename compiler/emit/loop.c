@@ -13,6 +13,7 @@ static void generate_loop_body(Generator *generator, const Node *node, Label don
     if (continues)
         emit_end(generator->out);
     emit_at(generator->out, node->offset);
+    generate_mark_statement(generator, node);
 }
 
 static void generate_repeat(Generator *generator, Label loop)

@@ -21,6 +21,8 @@ static void generate_binder(Generator *generator, const Node *pattern, uint32_t 
                          ? generate_move(generator, emit_register(out, local->type), value)
                          : value;
     }
+    if (!local->global && !(pattern->flags & NODE_REBINDS))
+        generate_mark_local(generator, local);
 }
 
 /* Gives a register to each name that several alternatives bind, before any of them is known to be reached. */

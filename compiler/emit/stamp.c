@@ -7,7 +7,7 @@
 #include "loader/unit/signature.h"
 
 /* Raise this when a change to the compiler should make old units be compiled again. */
-enum { COMPILER_REVISION = 3 };
+enum { COMPILER_REVISION = 4 };
 
 static uint64_t stamp_hash_source(const Source *source, const CompileOptions *options)
 {

@@ -30,9 +30,13 @@ enum {
     X("ALIA", aliases, alias)            \
     X("STRS", strings, string)
 
+/* The sections that follow those, which are decoded only by whoever needs them: X(tag, field of Unit). */
+#define UNIT_EXTRAS(X)  \
+    X("cfld", c_fields) \
+    X("stmp", stamp)    \
+    X("mark", marks)
+
 #define UNIT_HEAD_TAG "UNIT"
-#define UNIT_C_FIELDS_TAG "cfld"
-#define UNIT_STAMP_TAG "stmp"
 
 /* A row's flags. The second means `extern?` in a function, `open` in a type and `var` in a global. */
 enum { UNIT_EXPORTED = 1, UNIT_MODIFIED = 2, UNIT_FLAGS = 3 };

@@ -297,12 +297,16 @@ static int read_section(Decoder *d, const char *tag, Unit *unit)
     UNIT_TABLES(READ_TABLE)
 #undef READ_TABLE
 
-    bool is_stamp = memcmp(tag, UNIT_STAMP_TAG, UNIT_TAG_SIZE) == 0;
-    if (!is_stamp && memcmp(tag, UNIT_C_FIELDS_TAG, UNIT_TAG_SIZE) != 0)
-        return 0;
-    *(is_stamp ? &unit->stamp : &unit->c_fields) = (Str){(const char *)d->reader.at, read_left(d)};
-    d->reader.at = d->reader.end;
-    return place + 1 + is_stamp;
+#define READ_EXTRA(name, field)                                        \
+    place++;                                                           \
+    if (memcmp(tag, name, UNIT_TAG_SIZE) == 0) {                       \
+        unit->field = (Str){(const char *)d->reader.at, read_left(d)}; \
+        d->reader.at = d->reader.end;                                  \
+        return place;                                                  \
+    }
+    UNIT_EXTRAS(READ_EXTRA)
+#undef READ_EXTRA
+    return 0;
 }
 
 static bool read_refuse(Text *error, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -245,6 +245,7 @@ struct Unit {
     uint64_t interface_hash;
     Str c_fields; /* see loader/unit/c_text.h; may be empty */
     Str stamp;    /* see loader/unit/notes.h; may be empty */
+    Str marks;    /* see loader/unit/marks.h; may be empty */
 
     VECTOR(UnitModule) modules;
     VECTOR(UnitType) types;

@@ -210,14 +210,13 @@ static void write_sections(Writer *w, const Unit *unit)
     UNIT_TABLES(WRITE_TABLE)
 #undef WRITE_TABLE
 
-    if (unit->c_fields.size) {
-        text_add(&w->section, unit->c_fields);
-        write_section(w, UNIT_C_FIELDS_TAG);
+#define WRITE_EXTRA(tag, field)             \
+    if (unit->field.size) {                 \
+        text_add(&w->section, unit->field); \
+        write_section(w, tag);              \
     }
-    if (unit->stamp.size) {
-        text_add(&w->section, unit->stamp);
-        write_section(w, UNIT_STAMP_TAG);
-    }
+    UNIT_EXTRAS(WRITE_EXTRA)
+#undef WRITE_EXTRA
 }
 
 static void write_fixed32_at(char *place, size_t number)

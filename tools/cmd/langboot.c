@@ -130,6 +130,7 @@ static bool boot_compile(Boot *boot, BootModule *module)
                               .context = boot,
                               .platform = module->platform,
                               .standard = unit_is_standard(module->name),
+                              .unmarked = true,
                               .warnings = WARNINGS_AS_ERRORS};
     Text unit = {.allocator = options.allocator}, messages = {.allocator = options.allocator};
     bool compiled = compile_module(&options, module->files.items, module->files.count, &unit, &messages);
