@@ -1,6 +1,7 @@
 /* Runs the compiler's stages over one module. */
 #include "compiler/build/compile.h"
 
+#include "compiler/build/stages.h"
 #include "compiler/check/check.h"
 #include "compiler/check/declare.h"
 #include "compiler/emit/generate.h"
@@ -47,7 +48,7 @@ static Str compile_source_name(Compiler *compiler, Str module)
     return path;
 }
 
-static bool compile_write(Compiler *compiler, Text *out)
+bool compile_write(Compiler *compiler, Text *out)
 {
     Unit *unit = &compiler->unit;
     unit->name = compiler->own->name;
@@ -69,21 +70,23 @@ static bool compile_write(Compiler *compiler, Text *out)
     return compiler->source.errors.count == 0;
 }
 
-static bool compile_stages(Compiler *compiler, Text *out)
+void compile_start(Compiler *compiler)
 {
-    if (!parser_run(&compiler->source, PARSE_ALL, &compiler->ast))
-        return false;
     stamp_start(compiler);
     ty_start(compiler);
     library_start(compiler, compile_module_name(compiler));
-    if (compiler->source.errors.count)
-        return false;
+}
+
+void compile_check(Compiler *compiler)
+{
     tables_module(compiler, compiler->own, false);
     tables_module(compiler, compiler->core, true);
     declare_module(compiler);
     check_module(compiler);
-    if (compiler->source.errors.count)
-        return false;
+}
+
+bool compile_finish(Compiler *compiler, Text *out)
+{
     generate_module(compiler);
     if (compiler->source.errors.count)
         return false;
@@ -91,6 +94,17 @@ static bool compile_stages(Compiler *compiler, Text *out)
     if (warn_module(compiler) || compiler->source.warnings.count)
         stamp_mark_unsettled(compiler);
     return compile_write(compiler, out);
+}
+
+static bool compile_stages(Compiler *compiler, Text *out)
+{
+    if (!parser_run(&compiler->source, PARSE_ALL, &compiler->ast))
+        return false;
+    compile_start(compiler);
+    if (compiler->source.errors.count)
+        return false;
+    compile_check(compiler);
+    return !compiler->source.errors.count && compile_finish(compiler, out);
 }
 
 bool compile_module(const CompileOptions *options, const SourceFile *files, uint32_t file_count, Text *unit,

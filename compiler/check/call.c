@@ -57,8 +57,10 @@ bool check_labels(Checker *checker, Node *items, const Entity *callee, uint32_t 
         }
         checker->given[slot] = true;
         item->field = slot;
-        if (item->kind == NODE_LABELLED)
+        if (item->kind == NODE_LABELLED) {
+            SEE(compiler, SIGHT_SLOT, item->offset, (Entity *)callee, .slot = slot);
             check_replace(item, item->right);
+        }
     }
     return true;
 }

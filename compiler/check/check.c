@@ -159,6 +159,8 @@ static const Ty *check_operation(Checker *checker, Node *node, const Ty *expecte
 {
     const Ty *const *simple = checker->compiler->simple;
     switch (node->kind) {
+    case NODE_MISSING:
+        return checker->error;
     case NODE_BOOL:
         return simple[TYPE_BOOL];
     case NODE_INT:
@@ -235,7 +237,7 @@ static void check_parameters(Checker *checker, Routine *body)
         pattern->type = slot->type;
         if (!str_equal(slot->item->name->text, STR("_"))) {
             pattern->kind = NODE_BINDER;
-            pattern->local = check_declare(checker, slot->item->name, slot->type);
+            pattern->local = check_declare(checker, slot->item->name, pattern->offset, slot->type);
             pattern->local->parameter = true;
         }
         *link = pattern;

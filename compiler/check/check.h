@@ -53,13 +53,17 @@ Node *check_new_node(Checker *checker, NodeKind kind, uint32_t offset);
 void check_replace(Node *node, const Node *with);
 
 /* name.c */
-Local *check_declare(Checker *checker, Name *name, const Ty *type);
+Local *check_declare(Checker *checker, Name *name, uint32_t offset, const Ty *type);
 /* Ends the scope of the locals that were declared since there were `count`. */
 void check_leave(Checker *checker, uint32_t count);
 /* Resolves a name or a member as far as it can without knowing its use. Returns the entity that it names, or
  * NULL if it is now a typed expression. A method's node keeps its receiver in `left`. */
 Entity *check_path(Checker *checker, Node *node);
 const Ty *check_name(Checker *checker, Node *node, const Ty *expected);
+/* What holds the members of values of this type; NULL if they have none. */
+Entity *check_owner(const Compiler *compiler, const Ty *type);
+/* Whether it has the built-in method `len`. */
+bool check_has_length(const Ty *type);
 /* A field or method of a value of this type; NULL if there is none. */
 Entity *check_find_member(Checker *checker, const Ty *type, Str name, uint32_t offset);
 

@@ -98,6 +98,11 @@ static const Ty *library_type(Compiler *compiler, Library *library, uint32_t row
     const UnitType *type = &unit->types.items[row];
     if (type->kind == TYPE_PARAMETER)
         return ty_parameter(compiler, type->index);
+    /* See tables_unknown. */
+    if (type->kind == TYPE_LIST && unit->types.items[type->arguments[0]].kind == TYPE_NEVER) {
+        compiler->blind = true;
+        return compiler->simple[TY_ERROR];
+    }
     Entity *entity = NULL;
     if (type->kind == TYPE_NAMED) {
         const UnitImport *import = &unit->imports.items[type->index];
@@ -299,6 +304,7 @@ Entity *library_require(Compiler *compiler, Library *library, Str name, uint32_t
 {
     compiler->place = offset;
     Entity *entity = library_find(compiler, library, name);
+    SEE(compiler, SIGHT_EXPORT, offset, entity, .library = library);
     if (entity) {
         if (entity_is_type(entity))
             library_note_path(compiler, library, entity);

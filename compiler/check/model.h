@@ -69,6 +69,7 @@ typedef struct {
     Str name;
     const Ty *type;
     bool variable, hidden, has_default;
+    uint32_t offset;   /* of a local function's parameter */
     const Item *item;  /* in this module */
     Routine *fallback; /* likewise: computes the default */
 } Formal;
@@ -137,13 +138,15 @@ struct Local {
     Routine *body;    /* that declares it */
     Routine *captor;  /* the innermost open closure that has it among its captures, or else `body` */
     Local *shadowed;  /* what its name meant before */
+    Local *previous;  /* the one before it among those in scope */
     Entity *global;   /* that it stands for, in the pattern of a top-level `let` */
     Entity *function; /* of a local function: its parameters, for calls that name them */
     bool variable, parameter, assigned, captured;
-    bool by_let;    /* a `let` statement declares it */
-    bool recursive; /* a local function as its own body sees it: an option, filled once the closure exists */
-    bool rebound;   /* several alternatives of a pattern bind it */
-    bool unstable;  /* an operand assigns it, so a read must copy it before the next operand runs */
+    bool by_let;     /* a `let` statement declares it */
+    bool recursive;  /* a local function as its own body sees it: an option, filled once the closure exists */
+    bool rebound;    /* several alternatives of a pattern bind it */
+    bool unstable;   /* an operand assigns it, so a read must copy it before the next operand runs */
+    uint32_t offset; /* of the binder that declares it */
     uint32_t position; /* among the locals in scope */
     uint32_t operand_depth;
     const Node *value;         /* of a plain `let`, once warn/ has passed it */
@@ -175,6 +178,35 @@ typedef struct {
     uint32_t offset;
 } Mention;
 
+/* Each kind lists its fields. An `entity` in brackets is NULL or bad if the name was not found. */
+typedef enum {
+    SIGHT_LOCAL,          /* local: it is declared or used */
+    SIGHT_NAME,           /* [entity], [local: the last in scope]: any other name in an expression */
+    SIGHT_TYPE,           /* [entity]: a name in a type */
+    SIGHT_TYPE_PARAMETER, /* it is declared or used */
+    SIGHT_MEMBER,         /* [entity], type: a name after a value of that type */
+    SIGHT_PART,           /* [entity], owner: a name after that type's */
+    SIGHT_EXPORT,         /* [entity], library: a name that is sought in that module */
+    SIGHT_ENTITY,         /* entity: it is declared, imported, or named by a pattern */
+    SIGHT_SLOT,           /* entity, slot: its parameter or field is declared, or given by name */
+    SIGHT_EXPECTED,       /* type: no name, but what a pattern or a failed expression should be */
+} SightKind;
+
+/* What the checker saw at a name, for compiler/analysis/. */
+typedef struct {
+    SightKind kind;
+    uint32_t offset;
+    Entity *entity;
+    union {
+        Local *local;
+        const Ty *type;
+        Entity *owner;
+        Library *library;
+        uint32_t slot;
+    };
+    TyGenerics generics; /* in scope */
+} Sight;
+
 typedef enum {
     BUILTIN_BOOL, /* these seven are in the order of TypeKind */
     BUILTIN_INT,
@@ -197,6 +229,9 @@ typedef struct {
     TyGenerics generics; /* in scope */
     bool bounds_wait;    /* not all lists of interfaces are known yet, so bound_check does nothing */
 
+    bool watched; /* an editor wants the sights */
+    VECTOR(Sight) sights;
+
     /* ty.c */
     Table types;
     VECTOR(const Ty *) type_stack;
@@ -208,6 +243,7 @@ typedef struct {
     Table libraries, short_names;
     Entity *builtins[BUILTIN_COUNT];
     Text stamp;
+    bool blind; /* it has met a type that another module's errors leave unknown, so there can be no code */
 
     /* declare.c */
     VECTOR(Entity *) scope; /* what the module declares and imports, under the names that it gives them */
@@ -228,6 +264,10 @@ typedef struct {
 
 #define REPORT(compiler, offset, ...) source_error(&(compiler)->source, offset, __VA_ARGS__)
 #define WARN(compiler, offset, ...) source_warn(&(compiler)->source, offset, __VA_ARGS__)
+
+/* Takes a Sight's kind and offset, then its other fields by name. */
+#define SEE(compiler, ...) ((compiler)->watched ? scope_see(compiler, (Sight){.kind = __VA_ARGS__}) : (void)0)
+void scope_see(Compiler *compiler, Sight sight);
 
 static inline bool entity_is_type(const Entity *entity)
 {

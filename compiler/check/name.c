@@ -3,17 +3,25 @@
 #include "compiler/check/check.h"
 #include "loader/unit/file.h"
 
-Local *check_declare(Checker *checker, Name *name, const Ty *type)
+static Local *check_last_local(const Checker *checker)
+{
+    return checker->locals.count ? checker->locals.items[checker->locals.count - 1] : NULL;
+}
+
+Local *check_declare(Checker *checker, Name *name, uint32_t offset, const Ty *type)
 {
     Local *local = ARENA_NEW(checker->compiler->arena, Local);
     local->name = name;
     local->type = type;
     local->body = local->captor = checker->frame.body;
     local->shadowed = name->local;
+    local->previous = check_last_local(checker);
+    local->offset = offset;
     local->operand_depth = checker->operand_depth;
     local->position = checker->locals.count;
     name->local = local;
     VECTOR_PUSH(checker->compiler->arena, checker->locals, local);
+    SEE(checker->compiler, SIGHT_LOCAL, offset, .local = local);
     return local;
 }
 
@@ -34,6 +42,7 @@ static void check_use_local(Checker *checker, Node *node, Local *local)
     }
     local->captor = checker->frame.body;
     local->mentions++;
+    SEE(checker->compiler, SIGHT_LOCAL, node->offset, .local = local);
     if (node->items)
         REPORT(checker->compiler, node->offset, "`%.*s` takes no type arguments", STR_ARG(local->name->text));
     node->kind = NODE_LOCAL;
@@ -133,6 +142,7 @@ static Entity *check_plain_name(Checker *checker, Node *node)
     }
     checker->compiler->place = node->offset;
     Entity *entity = scope_find(checker->compiler, node->name);
+    SEE(checker->compiler, SIGHT_NAME, node->offset, entity, .local = check_last_local(checker));
     if (check_default_mentions(checker, node, entity))
         return check_fail(checker, node);
     if (entity)
@@ -141,8 +151,7 @@ static Entity *check_plain_name(Checker *checker, Node *node)
     return check_fail(checker, node);
 }
 
-/* What holds the members of values of this type; NULL if they have none. */
-static Entity *check_owner(const Compiler *compiler, const Ty *type)
+Entity *check_owner(const Compiler *compiler, const Ty *type)
 {
     return type->kind <= TYPE_OPTION ? compiler->builtins[type->kind] : type->entity;
 }
@@ -173,7 +182,7 @@ static void check_suggest_members(Compiler *compiler, Entity *owner, Suggestion 
         check_suggest_own_members(compiler, owner->shape->interfaces.items[i]->entity, suggestion);
 }
 
-static bool check_has_length(const Ty *type)
+bool check_has_length(const Ty *type)
 {
     return type->kind == TYPE_STRING || type->kind == TYPE_BYTES || type->kind == TYPE_LIST;
 }
@@ -242,10 +251,12 @@ static Entity *check_member_of_value(Checker *checker, Node *node)
         return check_fail(checker, node);
     }
     if (check_has_length(type) && str_equal(name, STR("len"))) {
+        SEE(compiler, SIGHT_MEMBER, node->offset, .type = type);
         node->kind = NODE_LENGTH;
         return compiler->builtins[type->kind];
     }
     Entity *member = check_find_member(checker, type, name, node->offset);
+    SEE(compiler, SIGHT_MEMBER, node->offset, member, .type = type);
     if (check_is_absent(checker, member)) {
         check_report_no_member(checker, node, type);
         return check_fail(checker, node);
@@ -272,6 +283,7 @@ static Entity *check_member_of_type(Checker *checker, Node *node, Entity *owner)
     Compiler *compiler = checker->compiler;
     Str name = node->name->text;
     Entity *member = scope_member(compiler, owner, name, node->offset);
+    SEE(compiler, SIGHT_PART, node->offset, member, .owner = owner);
     if (check_is_absent(checker, member)) {
         Suggestion suggestion = {.written = name};
         check_suggest_members(compiler, owner, &suggestion);
@@ -320,5 +332,7 @@ Entity *check_path(Checker *checker, Node *node)
 const Ty *check_name(Checker *checker, Node *node, const Ty *expected)
 {
     Entity *entity = check_path(checker, node);
+    if (node->type == checker->error && !node->left)
+        SEE(checker->compiler, SIGHT_EXPECTED, node->offset, .type = expected);
     return entity ? check_hold(checker, node, entity, expected) : node->type;
 }

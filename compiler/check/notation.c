@@ -155,7 +155,8 @@ static Entity *check_local_signature(Compiler *compiler, Name *name, const Node 
     Entity *function = library_new_entity(compiler, ENTITY_FUNCTION, compiler->own, name->text);
     function->slots = ARENA_ARRAY(compiler->arena, Formal, node_count(closure->pattern));
     for (const Node *parameter = closure->pattern; parameter; parameter = parameter->next)
-        function->slots[function->slot_count++].name = parameter->name->text;
+        function->slots[function->slot_count++] =
+            (Formal){.name = parameter->name->text, .offset = parameter->offset};
     return function;
 }
 
@@ -203,7 +204,8 @@ void check_local_function(Checker *checker, Node *node)
     Node *closure = node->right;
     const Ty *type = check_annotation(checker, node->pattern);
     uint32_t first = checker->locals.count;
-    Local *own = check_declare(checker, name, ty_wrap(compiler, TYPE_OPTION, type));
+    Local *own =
+        check_declare(checker, name, node->pattern->pattern->offset, ty_wrap(compiler, TYPE_OPTION, type));
     own->recursive = true;
     own->function = check_local_signature(compiler, name, closure);
     check_value(checker, closure, type);

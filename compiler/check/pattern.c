@@ -44,7 +44,9 @@ static void check_binder(const PatternScope *binding, Node *pattern, const Ty *t
     Name *name = pattern->name;
     if (name->local && name->local->position >= binding->first)
         REPORT(checker->compiler, pattern->offset, "`%.*s` is bound twice", STR_ARG(name->text));
-    pattern->local = check_declare(checker, name, type);
+    pattern->local = check_declare(checker, name, pattern->offset, type);
+    if (binding->use >= PATTERN_CONDITION)
+        SEE(checker->compiler, SIGHT_EXPECTED, pattern->offset, .type = type);
     pattern->local->variable = binding->use == PATTERN_VAR;
 }
 
@@ -147,6 +149,7 @@ static PatternScope check_inner_scope(const PatternScope *binding)
 static Entity *check_qualified_record(Compiler *compiler, const Node *pattern, const Ty *type)
 {
     const Entity *module = scope_find(compiler, pattern->left->name);
+    SEE(compiler, SIGHT_TYPE, pattern->left->offset, pattern->left->name->entity);
     Entity *entity = NULL;
     if (!ty_is(type, ENTITY_RECORD))
         REPORT(compiler, pattern->left->offset, "%s",
@@ -189,6 +192,8 @@ static void check_case_pattern(const PatternScope *binding, Node *pattern, const
 {
     Compiler *compiler = binding->checker->compiler;
     Entity *entity = check_constructor(compiler, pattern, type);
+    if (entity)
+        SEE(compiler, SIGHT_ENTITY, pattern->offset, entity);
     if (entity && entity->kind == ENTITY_RECORD)
         library_complete(compiler, entity);
     if (!entity || !check_labels(binding->checker, pattern->items, entity, 0)) {
@@ -236,7 +241,7 @@ static uint32_t check_rebind(Checker *checker, Node *pattern, uint32_t first)
             count += check_rebind(checker, item, first);
         return count;
     }
-    const Local *own = pattern->local;
+    Local *own = pattern->local;
     Local *shared = own->name->local;
     bool counts = !(pattern->flags & NODE_REBINDS);
     if (!shared || shared->position < first) {
@@ -250,6 +255,7 @@ static uint32_t check_rebind(Checker *checker, Node *pattern, uint32_t first)
                STR_ARG(own->name->text), ty_text(checker->compiler, own->type),
                ty_text(checker->compiler, shared->type));
     shared->rebound = true;
+    own->offset = shared->offset;
     pattern->local = shared;
     pattern->flags |= NODE_REBINDS;
     return counts;

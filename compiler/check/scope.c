@@ -21,6 +21,12 @@ static Entity *scope_find_always(Compiler *compiler, Str name)
     return str_equal(name, STR("Cell")) ? NULL : library_find(compiler, compiler->core, name);
 }
 
+void scope_see(Compiler *compiler, Sight sight)
+{
+    sight.generics = compiler->generics;
+    VECTOR_PUSH(compiler->arena, compiler->sights, sight);
+}
+
 static Entity *scope_mention(Compiler *compiler, Entity *entity)
 {
     if (entity && entity->item && !entity->exported && entity->kind != ENTITY_FIELD)
@@ -126,6 +132,7 @@ static Entity *scope_find_type(Compiler *compiler, const Node *node)
     Suggestion suggestion = {.written = (node->left ? node->left : node)->name->text};
     if (node->left) {
         const Entity *module = scope_find(compiler, node->left->name);
+        SEE(compiler, SIGHT_TYPE, node->left->offset, node->left->name->entity);
         if (module && module->kind == ENTITY_MODULE)
             return library_require(compiler, module->library, node->name->text, node->offset);
         if (module && module->kind != ENTITY_BAD)
@@ -140,6 +147,7 @@ static Entity *scope_find_type(Compiler *compiler, const Node *node)
         Entity *shadowed = scope_find_always(compiler, node->name->text);
         entity = shadowed && shadowed->shape ? shadowed : entity;
     }
+    SEE(compiler, SIGHT_TYPE, node->offset, entity);
     if (scope_is_ord(node))
         REPORT(compiler, node->offset, "`Ord` is a bound, not a type: declare `<T: Ord>`, and use `T`");
     else if (!entity)
@@ -156,6 +164,7 @@ static const Ty *scope_named_type(Compiler *compiler, const Node *node, bool pub
             if (count)
                 REPORT(compiler, node->offset, "the type parameter `%.*s` takes no type arguments",
                        STR_ARG(name));
+            SEE(compiler, SIGHT_TYPE_PARAMETER, node->offset);
             return ty_parameter(compiler, i);
         }
     }

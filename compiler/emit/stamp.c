@@ -41,9 +41,7 @@ static bool stamp_is_field(const Unit *unit, Str name)
     return false;
 }
 
-/* All that the compiler can learn by seeking a name, as a number: 0 if it finds nothing, and 1 if it finds
- * something that is not exported. */
-static uint64_t stamp_hash_symbol(const Unit *unit, Str name)
+uint64_t stamp_hash_symbol(const Unit *unit, Str name)
 {
     if (str_equal(name, STR(STAMP_RE_EXPORTS))) {
         uint64_t hash = 0;

@@ -5,6 +5,10 @@
 
 #include "compiler/check/model.h"
 
+/* All that the compiler can learn by seeking a name, as a number: 0 if it finds nothing, and 1 if it finds
+ * something that is not exported. */
+uint64_t stamp_hash_symbol(const Unit *unit, Str name);
+
 void stamp_start(Compiler *compiler);
 /* Records, by inverting the source's hash, that the module has warnings, or may gain some from a change that
  * the notes do not follow. Whoever wants warnings must then compile it again. */

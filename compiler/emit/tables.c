@@ -34,7 +34,7 @@ static Library *tables_type_path(Compiler *compiler, Entity *type)
             continue;
         stamp_note_once(compiler, library, STR(STAMP_RE_EXPORTS));
         Symbol symbol;
-        if (unit_find(library->unit, type->name, &symbol) && symbol.kind == SYMBOL_ALIAS &&
+        if (library->unit && unit_find(library->unit, type->name, &symbol) && symbol.kind == SYMBOL_ALIAS &&
             library_find(compiler, library, type->name) == type)
             return library;
     }
@@ -86,9 +86,22 @@ uint32_t tables_type(Compiler *compiler, const Ty *type)
     return tables_result(compiler, type->kind == TY_NEVER ? compiler->simple[TYPE_TUPLE] : type);
 }
 
+/* Only the interface that compiler/analysis/ makes of a module with errors has a type that is not known. It
+ * is written `[never]`, which no sound unit may hold. */
+static uint32_t tables_unknown(Compiler *compiler)
+{
+    uint32_t never = tables_result(compiler, compiler->simple[TY_NEVER]);
+    UnitType row = {
+        .kind = TYPE_LIST, .count = 1, .arguments = arena_copy(compiler->arena, &never, sizeof never)};
+    VECTOR_PUSH(compiler->arena, compiler->unit.types, row);
+    return compiler->unit.types.count - 1;
+}
+
 uint32_t tables_result(Compiler *compiler, const Ty *type)
 {
-    if (type->kind > TY_NEVER)
+    if (type->kind == TY_ERROR)
+        return tables_unknown(compiler);
+    if (type->kind == TY_HOLE)
         type = compiler->simple[TYPE_TUPLE];
     if (!type->row) {
         UnitType row = {.kind = (uint8_t)type->kind, .count = type->count, .index = type->position};

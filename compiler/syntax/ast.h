@@ -27,6 +27,7 @@ typedef enum {
     NODE_FUNCTION_TYPE, /* items: the parameters, then the result */
 
     /* Expressions. */
+    NODE_MISSING,  /* stands for what a syntax error left out */
     NODE_BOOL,     /* number */
     NODE_INT,      /* number */
     NODE_FLOAT,    /* real */
@@ -170,7 +171,8 @@ struct Item {
     uint32_t offset; /* of its name */
     /* Its heading: from its first token up to its body, or up to a global's `=`, or else to its end. */
     uint32_t start, end;
-    Str doc; /* the `///` lines before it, as they are written */
+    uint32_t body_end; /* of a declaration or a member: past its last token */
+    Str doc;           /* the `///` lines before it, as they are written */
     Item *next;
     Name *name;
     Str path;
@@ -181,10 +183,23 @@ struct Item {
 };
 
 typedef struct {
+    uint32_t start, end;
+} SourceSpan;
+
+/* The text of a node. Only editors need it, so it is kept apart and nodes stay small. */
+typedef struct {
+    uint32_t offset; /* Node.offset */
+    SourceSpan span;
+} NodeExtent;
+
+typedef struct {
     Str module; /* from its `module` line, or empty */
     uint32_t module_offset;
     Item *items;
     VECTOR(Token) tokens; /* with PARSE_KEEP_TOKENS: all of them, comments included, then TOKEN_END */
+    /* With PARSE_MENDING. */
+    VECTOR(NodeExtent) extents; /* of expressions, types and patterns, each after those inside it */
+    VECTOR(SourceSpan) broken;  /* the statements, members and declarations that have a syntax error */
     Table names;
 } Ast;
 

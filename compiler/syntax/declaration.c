@@ -227,17 +227,18 @@ static void parse_type_declaration(Parser *parser, Item *item, ItemKind kind)
     ItemList members = {0};
     bool has_method = false;
     parse_enter(parser);
-    bool outer = parse_open(parser, TOKEN_LEFT_BRACE);
-    while (parse_more_lines(parser)) {
+    Braces braces = parse_open_braces(parser);
+    while (parse_more_lines(parser, &braces)) {
         Token first = parser->token;
         Item *member = parse_item(parser, &members, ITEM_FIELD);
         parse_type_member(parser, member, kind);
         if (member->kind == ITEM_CASE && has_method && !parser->failed)
             source_error(parser->source, member->offset, "an enum's cases come before its methods");
         has_method |= member->kind == ITEM_FUNCTION;
+        member->body_end = parser->previous_end;
         parse_end_line(parser, first, true);
     }
-    parse_close(parser, TOKEN_RIGHT_BRACE, outer);
+    parse_close(parser, TOKEN_RIGHT_BRACE, braces.outer_newlines);
     parser->depth--;
     item->members = members.first;
 }
@@ -322,9 +323,10 @@ void parse_module(Parser *parser)
         return;
     if (parser->mode == PARSE_IMPORTS_ONLY)
         parse_imports(parser, &items);
-    while (parse_more_lines(parser) || !parse_at(parser, TOKEN_END)) {
+    while (parse_more_lines(parser, NULL) || !parse_at(parser, TOKEN_END)) {
         first = parser->token;
         parse_declaration(parser, parse_item(parser, &items, ITEM_GLOBAL));
+        items.last->body_end = parser->previous_end;
         parse_end_line(parser, first, false);
     }
     parser->ast->items = items.first;

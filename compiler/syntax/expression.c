@@ -231,7 +231,7 @@ static Node *parse_primary(Parser *parser)
         if ((node = parse_literal(parser, false)) || (node = parse_control(parser)))
             return node;
         parse_fail_operand(parser);
-        return parse_node(parser, NODE_TUPLE);
+        return parse_node(parser, NODE_MISSING);
     }
 }
 
@@ -265,7 +265,7 @@ static Node *parse_close_optional(Node **optional, Node *last)
 }
 
 /* postfix = primary {member | arguments | subscript | "!"}. A `?.` reaches to the next `?.` or `!`. */
-static Node *parse_postfix(Parser *parser, Node *left)
+static Node *parse_postfix(Parser *parser, Node *left, uint32_t start)
 {
     for (Node *optional = NULL;;) {
         Node *node;
@@ -297,7 +297,7 @@ static Node *parse_postfix(Parser *parser, Node *left)
         if (node->kind != NODE_CALL || (left->kind != NODE_NAME && left->kind != NODE_MEMBER))
             parse_wrap(parser);
         node->left = left;
-        left = node;
+        left = parse_extent(parser, node, start);
     }
 }
 
@@ -306,7 +306,7 @@ static Node *parse_unary(Parser *parser)
 {
     Token token = parser->token;
     if (token.kind != TOKEN_MINUS && token.kind != TOKEN_BANG && token.kind != TOKEN_TILDE)
-        return parse_postfix(parser, parse_primary(parser));
+        return parse_postfix(parser, parse_primary(parser), token.offset);
     parse_take_as(parser, TOKEN_IS_PREFIX);
     Node *node;
     if (token.kind == TOKEN_MINUS && (parse_at(parser, TOKEN_INT) || parse_at(parser, TOKEN_FLOAT)) &&
@@ -371,7 +371,7 @@ static Node *parse_operator(Parser *parser, Node *left, Level level, bool lets)
 /* binary = unary {operator binary}, with operators no looser than `lowest` */
 static Node *parse_binary(Parser *parser, Level lowest)
 {
-    uint32_t outer = parser->deepest;
+    uint32_t outer = parser->deepest, start = parser->token.offset;
     parser->deepest = 0;
     parse_enter(parser);
     bool lets = lowest == LEVEL_CONDITION;
@@ -381,11 +381,11 @@ static Node *parse_binary(Parser *parser, Level lowest)
     Node *node = tests ? parse_let_test(parser) : parse_unary(parser);
     parser->depth += tests;
     while (levels[parser->token.kind] >= lowest && !parse_at_line_end(parser))
-        node = parse_operator(parser, node, levels[parser->token.kind], lets);
+        node = parse_operator(parser, parse_extent(parser, node, start), levels[parser->token.kind], lets);
     parser->depth--;
     if (outer > parser->deepest)
         parser->deepest = outer;
-    return node;
+    return parse_extent(parser, node, start);
 }
 
 Node *parse_expression(Parser *parser)

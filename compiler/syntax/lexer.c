@@ -17,11 +17,6 @@ static bool lexer_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-static bool lexer_is_word(char c)
-{
-    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || lexer_is_digit(c) || c == '_';
-}
-
 static void lexer_skip_word(Lexer *lexer)
 {
     const char *at = lexer->text + lexer->at;

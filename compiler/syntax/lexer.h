@@ -43,6 +43,11 @@ typedef struct {
     uint32_t outer_braces[LEXER_MAX_STRING_DEPTH];
 } Lexer;
 
+static inline bool lexer_is_word(char c)
+{
+    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c >= '0' && c <= '9') || c == '_';
+}
+
 /* Start one as `(Lexer){.text = source.text.bytes}`. At the end it yields TOKEN_END for ever. */
 Token lexer_next(Lexer *lexer);
 /* A keyword or a symbol as it is written; any other kind in words. */

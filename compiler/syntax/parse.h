@@ -18,9 +18,11 @@ typedef struct {
     bool newlines;         /* they end statements here: the innermost bracket is a brace */
     bool guessing;         /* trying `<` as type arguments, so an error is not reported */
     bool failed;
-    Token failed_token; /* the one that TOKEN_END stands in for */
-    uint32_t depth;     /* of the node being parsed */
-    uint32_t deepest;   /* that any part of the current operand has reached */
+    Token failed_token;  /* the one that TOKEN_END stands in for */
+    uint32_t depth;      /* of the node being parsed */
+    uint32_t deepest;    /* that any part of the current operand has reached */
+    uint32_t line_start; /* the last statement, arm, member or `}` that was first on its line */
+    uint32_t unclosed;   /* with PARSE_MENDING: how many `}` are still to be supplied */
 } Parser;
 
 /* Collects nodes in order. A zeroed one is empty. */
@@ -43,6 +45,15 @@ static inline bool parse_at(const Parser *parser, TokenKind kind)
 static inline bool parse_at_line_end(const Parser *parser)
 {
     return parser->newlines && (parser->token.flags & TOKEN_STARTS_LINE);
+}
+
+/* Notes that a node's text runs from `start` to the last token taken. */
+static inline Node *parse_extent(Parser *parser, Node *node, uint32_t start)
+{
+    if (parser->mode == PARSE_MENDING)
+        VECTOR_PUSH(parser->source->arena, parser->ast->extents,
+                    (NodeExtent){node->offset, {start, parser->previous_end}});
+    return node;
 }
 
 /* parser.c */
@@ -73,10 +84,20 @@ bool parse_open(Parser *parser, TokenKind bracket);
 void parse_close(Parser *parser, TokenKind bracket, bool outer_newlines);
 /* For `while (parse_more(…))` over a list with commas; `first` says that nothing was parsed yet. */
 bool parse_more(Parser *parser, TokenKind closer, bool first);
-/* The same inside braces. It skips empty statements. */
-bool parse_more_lines(Parser *parser);
-/* Ends the statement, arm or member that began with `first`, and recovers from an error in it. */
-void parse_end_line(Parser *parser, Token first, bool commas);
+
+/* Braces that hold statements, arms or members. */
+typedef struct {
+    uint32_t offset;     /* of the `{` */
+    uint32_t line_start; /* Parser.line_start there */
+    bool outer_newlines;
+} Braces;
+
+Braces parse_open_braces(Parser *parser);
+/* As parse_more, inside braces; or at the top level, without any. It skips empty statements. */
+bool parse_more_lines(Parser *parser, const Braces *braces);
+/* Ends the statement, arm or member that began with `first`. If it has an error, this finds where to go on,
+ * and returns false. */
+bool parse_end_line(Parser *parser, Token first, bool commas);
 
 /* declaration.c */
 void parse_module(Parser *parser);

@@ -15,7 +15,7 @@ Name *parser_name(Source *source, Ast *ast, Str text)
 
 static void parse_keep(Parser *parser)
 {
-    if (parser->mode == PARSE_KEEP_TOKENS)
+    if (parser->mode >= PARSE_KEEP_TOKENS && parser->token.size)
         VECTOR_PUSH(parser->source->arena, parser->ast->tokens, parser->token);
 }
 
@@ -234,16 +234,59 @@ bool parse_more(Parser *parser, TokenKind closer, bool first)
     return !parse_at(parser, closer) && !parse_at(parser, TOKEN_END);
 }
 
-bool parse_more_lines(Parser *parser)
+static uint32_t parse_indent(const Parser *parser, uint32_t offset)
+{
+    return offset - parser->source->lines.items[source_line(parser->source, offset) - 1];
+}
+
+/* How many more `{` than `}` the source has. */
+static uint32_t parse_count_unclosed(const Source *source)
+{
+    Lexer lexer = {.text = source->text.bytes};
+    uint32_t open = 0;
+    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
+        open += (uint32_t)((token.kind == TOKEN_LEFT_BRACE) - (open && token.kind == TOKEN_RIGHT_BRACE));
+    return open;
+}
+
+Braces parse_open_braces(Parser *parser)
+{
+    Braces braces = {.offset = parser->token.offset, .line_start = parser->line_start};
+    braces.outer_newlines = parse_open(parser, TOKEN_LEFT_BRACE);
+    return braces;
+}
+
+/* While a block is being typed, its `{` would take the next `}` and so spoil all that follows. If the
+ * indentation says that the block has ended, this puts a `}` of no size before the next token. */
+static void parse_supply_brace(Parser *parser, const Braces *braces)
+{
+    if (parser->failed || parser->lexer.string_depth > parse_at(parser, TOKEN_STRING_START))
+        return;
+    if (!parse_at(parser, TOKEN_END) &&
+        (!(parser->token.flags & TOKEN_STARTS_LINE) ||
+         parse_indent(parser, parser->token.offset) + parse_at(parser, TOKEN_RIGHT_BRACE) >
+             parse_indent(parser, braces->line_start)))
+        return;
+    source_error(parser->source, braces->offset, "this `{` is not closed: expected `}`");
+    parser->unclosed--;
+    parser->line_start = braces->line_start;
+    parser->token = (Token){.kind = TOKEN_RIGHT_BRACE, .offset = parser->previous_end};
+    parser->lexer = (Lexer){.text = parser->lexer.text, .at = parser->previous_end};
+    /* The comments that follow will be read again. */
+    Ast *ast = parser->ast;
+    while (ast->tokens.items[ast->tokens.count - 1].offset >= parser->previous_end)
+        ast->tokens.count--;
+}
+
+bool parse_more_lines(Parser *parser, const Braces *braces)
 {
     while (parse_at(parser, TOKEN_SEMICOLON))
         parse_advance(parser);
+    if (parser->unclosed && braces)
+        parse_supply_brace(parser, braces);
+    if (parser->token.flags & TOKEN_STARTS_LINE)
+        parser->line_start = parser->token.offset;
     return !parse_at(parser, TOKEN_RIGHT_BRACE) && !parse_at(parser, TOKEN_END);
-}
-
-static uint32_t parse_indent(const Parser *parser, Token token)
-{
-    return token.offset - parser->source->lines.items[source_line(parser->source, token.offset) - 1];
 }
 
 /* Brackets may not balance after an error, so this goes by indentation: on to the next line that is no
@@ -252,7 +295,7 @@ static void parse_recover(Parser *parser, Token first)
 {
     if (!(first.flags & TOKEN_STARTS_LINE) || parser->source->errors.count == SOURCE_MAX_ERRORS)
         return;
-    uint32_t indent = parse_indent(parser, first);
+    uint32_t indent = parse_indent(parser, first.offset);
     if (indent == 0 && parser->depth > 0)
         return;
     parser->failed = false;
@@ -263,7 +306,7 @@ static void parse_recover(Parser *parser, Token first)
             continue;
         parser->lexer.string_depth = token.kind == TOKEN_STRING_START;
         parser->lexer.tall = (token.flags & TOKEN_IS_TALL) != 0;
-        uint32_t found = parse_indent(parser, token);
+        uint32_t found = parse_indent(parser, token.offset);
         if (found < indent && token.kind == TOKEN_RIGHT_BRACE)
             return;
         if (found < indent)
@@ -276,13 +319,19 @@ static void parse_recover(Parser *parser, Token first)
     parse_stop(parser);
 }
 
-void parse_end_line(Parser *parser, Token first, bool commas)
+bool parse_end_line(Parser *parser, Token first, bool commas)
 {
     if (!(commas && parse_take(parser, TOKEN_COMMA)) && !parse_at_line_end(parser) &&
         !parse_at(parser, TOKEN_SEMICOLON) && !parse_at(parser, TOKEN_RIGHT_BRACE))
         parse_fail_expected(parser, commas ? "a new line or `,`" : "a new line or `;`");
-    if (parser->failed)
-        parse_recover(parser, first);
+    if (!parser->failed)
+        return true;
+    /* The nodes that stand for what is missing have the offset of the token at fault. */
+    if (parser->mode == PARSE_MENDING)
+        VECTOR_PUSH(parser->source->arena, parser->ast->broken,
+                    (SourceSpan){first.offset, parser->failed_token.offset + 1});
+    parse_recover(parser, first);
+    return false;
 }
 
 bool parser_run(Source *source, ParseMode mode, Ast *ast)
@@ -290,8 +339,11 @@ bool parser_run(Source *source, ParseMode mode, Ast *ast)
     *ast = (Ast){0};
     Parser parser = {
         .source = source, .ast = ast, .mode = mode, .lexer.text = source->text.bytes, .newlines = true};
+    if (mode == PARSE_MENDING)
+        parser.unclosed = parse_count_unclosed(source);
     parse_fetch(&parser);
     parse_module(&parser);
-    parse_keep(&parser);
+    if (mode >= PARSE_KEEP_TOKENS)
+        VECTOR_PUSH(source->arena, ast->tokens, parser.token);
     return source->errors.count == 0;
 }

@@ -7,9 +7,10 @@
 
 typedef enum {
     PARSE_ALL,
-    PARSE_KEEP_TOKENS,  /* also fills Ast.tokens, for tools that rewrite source */
     PARSE_IMPORTS_ONLY, /* skips every other declaration, and so finds few of the errors */
     PARSE_NAME_ONLY,    /* stops after the `module` line */
+    PARSE_KEEP_TOKENS,  /* parses all, and fills Ast.tokens, for tools that rewrite source */
+    PARSE_MENDING,      /* the same for editors: it notes extents, and supplies each `}` that is missing */
 } ParseMode;
 
 /* The tree lives in the source's arena. False if there were errors, which it records in `source`. */

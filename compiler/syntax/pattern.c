@@ -176,6 +176,7 @@ static Node *parse_alternative(Parser *parser)
 /* pattern = alternative {"|" alternative} */
 Node *parse_pattern(Parser *parser)
 {
+    uint32_t start = parser->token.offset;
     parse_enter(parser);
     Node *node = parse_alternative(parser);
     if (parse_at(parser, TOKEN_BAR)) {
@@ -186,5 +187,5 @@ Node *parse_pattern(Parser *parser)
         node->items = items.first;
     }
     parser->depth--;
-    return node;
+    return parse_extent(parser, node, start);
 }

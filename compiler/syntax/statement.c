@@ -28,7 +28,7 @@ static Node *parse_labelled_loop(Parser *parser, const Node *label)
         parse_fail(parser, label->offset,
                    "only a `for` or a `while` takes a label: to declare `%.*s`, start with `let` or `var`",
                    STR_ARG(label->name->text));
-        return parse_node(parser, NODE_TUPLE);
+        return parse_node(parser, NODE_MISSING);
     }
     parse_enter(parser);
     Node *loop = parse_control(parser);
@@ -79,16 +79,17 @@ Node *parse_block(Parser *parser)
     Node *node = parse_node(parser, NODE_BLOCK);
     NodeList items = {0};
     parse_enter(parser);
-    bool outer = parse_open(parser, TOKEN_LEFT_BRACE);
-    while (parse_more_lines(parser)) {
+    Braces braces = parse_open_braces(parser);
+    while (parse_more_lines(parser, &braces)) {
         Token first = parser->token;
         parse_append(&items, parse_statement(parser));
-        parse_end_line(parser, first, false);
+        if (!parse_end_line(parser, first, false))
+            parse_append(&items, parse_node(parser, NODE_MISSING));
     }
     node->items = items.first;
     if (parse_at(parser, TOKEN_END))
         parse_fail_unclosed(parser, node);
-    parse_close(parser, TOKEN_RIGHT_BRACE, outer);
+    parse_close(parser, TOKEN_RIGHT_BRACE, braces.outer_newlines);
     parser->depth--;
     return node;
 }
@@ -124,8 +125,8 @@ static void parse_match(Parser *parser, Node *node)
 {
     node->right = parse_expression(parser);
     NodeList arms = {0};
-    bool outer = parse_open(parser, TOKEN_LEFT_BRACE);
-    while (parse_more_lines(parser)) {
+    Braces braces = parse_open_braces(parser);
+    while (parse_more_lines(parser, &braces)) {
         Token first = parser->token;
         Node *arm = parse_node(parser, NODE_ARM);
         arm->pattern = parse_pattern(parser);
@@ -136,7 +137,7 @@ static void parse_match(Parser *parser, Node *node)
         parse_append(&arms, arm);
         parse_end_line(parser, first, true);
     }
-    parse_close(parser, TOKEN_RIGHT_BRACE, outer);
+    parse_close(parser, TOKEN_RIGHT_BRACE, braces.outer_newlines);
     node->items = arms.first;
 }
 

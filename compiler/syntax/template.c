@@ -168,11 +168,15 @@ Node *parse_template(Parser *parser)
         VECTOR_PUSH(parser->source->arena, stretches, stretch);
     }
     parser->newlines = outer;
-    if (parser->failed)
+    NodeList items = {0};
+    if (parser->failed) {
+        for (uint32_t i = 0; i < stretches.count; i++)
+            parse_append(&items, stretches.items[i].value);
+        node->items = items.first;
         return node;
+    }
     VECTOR_PUSH(parser->source->arena, stretches, (Stretch){parser->token, NULL});
     Str margin = literal_margin(parser->source, parser->token);
-    NodeList items = {0};
     for (uint32_t i = 0; i < stretches.count; i++) {
         Stretch stretch = stretches.items[i];
         Str text = literal_string(parser->source, stretch.token, margin);

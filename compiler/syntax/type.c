@@ -98,7 +98,7 @@ static Node *parse_plain_type(Parser *parser)
 /* type = plain-type {"?"} */
 Node *parse_type(Parser *parser)
 {
-    uint32_t outer = parser->deepest;
+    uint32_t outer = parser->deepest, start = parser->token.offset;
     parser->deepest = 0;
     parse_enter(parser);
     Node *type = parse_plain_type(parser);
@@ -115,5 +115,5 @@ Node *parse_type(Parser *parser)
     parser->depth--;
     if (outer > parser->deepest)
         parser->deepest = outer;
-    return type;
+    return parse_extent(parser, type, start);
 }
