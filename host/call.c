@@ -210,7 +210,7 @@ static void call_returned(LangVm *host, HostCall *call)
         status = host_direct_finish(host, call, result);
     } else if (!result[0].i) {
         status = host_fail(host, LANG_WRONG_TYPE, "%.*s: %s", STR_ARG(call->function->name),
-                           result[1].string->bytes);
+                           native_str(result[1].string).bytes);
     } else if (!host_set_text(&call->text, native_str(result[1].string))) {
         status = host_out_of_memory(host);
     }

@@ -93,7 +93,7 @@ void platform_reserve_streams(Platform *platform);
 /* Whether a string can be given to the system, which would take a NUL for its end. */
 static inline bool platform_is_c_string(const String *string)
 {
-    return strlen(string->bytes) == (size_t)string->size;
+    return strlen(native_str(string).bytes) == (size_t)string->size;
 }
 
 static inline int64_t platform_number(const void *pointer)

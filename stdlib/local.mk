@@ -104,6 +104,7 @@ stdlib_sources += \
 stdlib_sources += \
 	stdlib/core/bytes.c \
 	stdlib/core/number.c \
+	stdlib/core/search.c \
 	stdlib/core/string.c
 
 stdlib_sources += \

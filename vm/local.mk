@@ -5,12 +5,14 @@ vm_sources += \
 	vm/call.c \
 	vm/fiber.c vm/fiber.h \
 	vm/function.c vm/function.h \
+	vm/map.c vm/map.h \
 	vm/native.c vm/native.h \
 	vm/primitive.c vm/primitive.h \
 	vm/run.c \
 	vm/safepoint.c vm/safepoint.h \
 	vm/sibling.c vm/sibling.h \
 	vm/state.h \
+	vm/string.c vm/string.h \
 	vm/tier.c vm/tier.h \
 	vm/trace.c vm/trace.h \
 	vm/vm.c vm/vm.h
@@ -59,6 +61,7 @@ vm_sources += \
 	vm/jit/machine.h \
 	vm/jit/objects.c \
 	vm/jit/registers.c vm/jit/registers.h \
+	vm/jit/shortcut.c \
 	vm/jit/space.c vm/jit/space.h \
 	vm/jit/translate.c \
 	vm/jit/translator.h \

@@ -3,27 +3,6 @@
 
 enum { SMALLEST_BUFFER = 23, SMALLEST_ARRAY = 4 };
 
-String *native_new_string(Vm *vm, uint64_t size)
-{
-    String *string = (String *)heap_new(vm, &vm->string_shape, heap_string_width(size));
-    if (string) {
-        string->size = (int64_t)size;
-        string->bytes[size] = '\0';
-        native_charge_bytes(vm, size);
-    }
-    return string;
-}
-
-String *native_copy_string(Vm *vm, Str text)
-{
-    if (text.size == 0)
-        return vm->empty_string;
-    String *string = native_new_string(vm, text.size);
-    if (string)
-        memcpy(string->bytes, text.bytes, text.size);
-    return string;
-}
-
 List *native_copy_bytes(Vm *vm, Str content)
 {
     String *buffer = native_copy_string(vm, content);
@@ -140,19 +119,6 @@ void native_step_back(Vm *vm)
     vm->stepping_back = vm->attention = true;
 }
 
-String *native_fix_string(Vm *vm, String *string)
-{
-    if (!heap_is_young(&vm->heap, string))
-        return string;
-    size_t width = (size_t)heap_string_width((uint64_t)string->size);
-    Slot *copy = heap_new_old(vm, width);
-    if (!copy)
-        return vm_fail_memory(vm);
-    if (vm->heap.old_size > vm->heap.threshold)
-        vm->heap.wanted = vm->attention = true;
-    return memcpy(copy, string, width * sizeof(Slot));
-}
-
 String *native_fix_bytes(Vm *vm, List *bytes)
 {
     String *buffer = native_fix_string(vm, bytes->buffer);
@@ -182,6 +148,11 @@ const Lock *native_program_lock(const Vm *vm)
 uint64_t native_seed(const Vm *vm)
 {
     return vm->host.seed;
+}
+
+CpuFeatures native_cpu(Vm *vm)
+{
+    return vm->cpu ? vm->cpu : (vm->cpu = cpu_features());
 }
 
 void **native_context(Vm *vm, NativeContext which)

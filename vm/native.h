@@ -14,6 +14,7 @@
 #ifndef VM_NATIVE_H
 #define VM_NATIVE_H
 
+#include "base/cpu.h"
 #include "base/lock.h"
 #include "base/text.h"
 
@@ -35,11 +36,12 @@ typedef union {
     uintptr_t word;
 } Slot;
 
-/* Also the storage of a Bytes, whose `size` is then its capacity. */
+/* Also the storage of a Bytes, whose `size` is then its capacity. A long string may be a view of another, and
+ * then has no `bytes` of its own: read any string that you did not make through native_str. */
 struct String {
     Slot header;
     int64_t size;
-    char bytes[]; /* followed by a NUL */
+    char bytes[]; /* followed by NULs, at least one, to the end of a slot */
 };
 
 /* A list's storage. */
@@ -67,9 +69,15 @@ typedef struct {
     NativeFunction *function;
 } Native;
 
+enum { NATIVE_SHORTEST_VIEW = 256 };
+
+const char *native_long_bytes(const String *string);
+
+/* A NUL follows it. */
 static inline Str native_str(const String *string)
 {
-    return (Str){string->bytes, (size_t)string->size};
+    return (Str){string->size < NATIVE_SHORTEST_VIEW ? string->bytes : native_long_bytes(string),
+                 (size_t)string->size};
 }
 
 static inline Str native_bytes(const List *bytes)
@@ -80,11 +88,21 @@ static inline Str native_bytes(const List *bytes)
 /* A string for the caller to fill. */
 String *native_new_string(Vm *vm, uint64_t size);
 String *native_copy_string(Vm *vm, Str text);
+/* The same, but quicker, for a part of a string or Bytes. */
+String *native_copy_part(Vm *vm, Str part);
+/* A list of strings, from some such parts. */
+enum { NATIVE_MOST_PARTS = 128 };
+List *native_copy_parts(Vm *vm, const Str *parts, size_t count);
+/* A part as a string, which may share the bytes. */
+String *native_slice(Vm *vm, String *text, size_t start, size_t end);
+/* `separator` may be NULL. */
+String *native_join(Vm *vm, const Slot *parts, size_t count, const String *separator);
 List *native_copy_bytes(Vm *vm, Str content);
 /* Makes a list or Bytes hold `capacity` items without growing. It at least doubles what it replaces. */
 bool native_reserve(Vm *vm, List *list, uint64_t capacity);
 /* Appends to a Bytes. `content` may lie inside it. */
 bool native_append(Vm *vm, List *bytes, Str content);
+void native_append_string(Vm *vm, List *bytes, const String *text);
 
 /* A record whose slots are all zero. Call native_stored after putting a reference in any record's field. */
 Object *native_new_record(Vm *vm, const struct Type *type);
@@ -116,7 +134,8 @@ void native_step_out(Vm *vm, NativeErrand *errand, void *context);
 /* Makes the innermost vm_reenter return, once this primitive or errand has. */
 void native_step_back(Vm *vm);
 
-/* A string with the same content that will never move: itself, or a copy. It still needs a root. */
+/* A string with the same content that will never move and is no view: itself, or a copy. It still needs a
+ * root. */
 String *native_fix_string(Vm *vm, String *string);
 /* Does that to the storage of a Bytes. */
 String *native_fix_bytes(Vm *vm, List *bytes);
@@ -128,6 +147,8 @@ const Allocator *native_allocator(const Vm *vm);
 const Lock *native_program_lock(const Vm *vm);
 /* The seed of this VM's maps. */
 uint64_t native_seed(const Vm *vm);
+/* The first call in a VM is slow, so make it only for long work. */
+CpuFeatures native_cpu(Vm *vm);
 
 /* Each layer above the VM keeps its state in one of these. They start as NULL. */
 typedef enum {

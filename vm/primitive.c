@@ -1,23 +1,7 @@
 /* The primitives that the VM supplies itself. */
 #include "vm/primitive.h"
 
-#include "base/hash.h"
 #include "vm/state.h"
-
-void primitive_concat(Vm *vm, Slot *slots)
-{
-    const Slot *first = slots + 1, *end = first + slots[0].i;
-    uint64_t size = 0;
-    for (const Slot *part = first; part < end; part++)
-        size += (uint64_t)part->string->size;
-    String *joined = native_new_string(vm, size);
-    if (!joined)
-        return;
-    char *at = joined->bytes;
-    for (const Slot *part = first; part < end; at += part++->string->size)
-        memcpy(at, part->string->bytes, (size_t)part->string->size);
-    slots[0].string = joined;
-}
 
 void primitive_reserve(Vm *vm, Slot *slots)
 {
@@ -42,21 +26,6 @@ void primitive_copy(Vm *vm, Slot *slots)
     memmove(to, from, width * sizeof(Slot));
     heap_remember_items(vm, shape, to, width);
     native_charge_bytes(vm, width * sizeof(Slot));
-}
-
-void primitive_string_equal(Vm *vm, Slot *slots)
-{
-    const String *a = slots[0].string, *b = slots[1].string;
-    if (a->size >= NATIVE_BYTES_PER_STEP && a->size == b->size)
-        native_charge_bytes(vm, (uint64_t)a->size);
-    slots[0].i = a == b || str_equal(native_str(a), native_str(b));
-}
-
-void primitive_string_hash(Vm *vm, Slot *slots)
-{
-    Str text = native_str(slots[0].string);
-    native_charge_bytes(vm, text.size);
-    slots[0].u = hash_bytes(text.bytes, text.size, vm->host.seed);
 }
 
 static Function *primitive_function_of(Slot value)

@@ -4,11 +4,9 @@
 
 #include "vm/native.h"
 
-NativeFunction primitive_concat;  /* (count, strings…) -> string */
 NativeFunction primitive_reserve; /* (list, capacity) */
 NativeFunction primitive_copy;    /* (to, at, from, start, count) */
 NativeFunction primitive_trace;   /* () -> string */
-NativeFunction primitive_string_equal, primitive_string_hash;
 NativeFunction primitive_function_number;
 NativeFunction primitive_fiber_start, primitive_fiber_current, primitive_fiber_switch, primitive_fiber_exit,
     primitive_fiber_alive;

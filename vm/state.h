@@ -94,8 +94,10 @@ struct Vm {
     uint32_t build_depth; /* of body_for_inlining calls */
     SafepointTable safepoints;
     Trampoline finish, to_compiled;
-    Shape string_shape, list_shape;
+    Shape string_shape, view_shape, list_shape;
     String *empty_string;
+    Array *no_strings; /* the storage of an empty list of them; NULL until it is needed */
+    CpuFeatures cpu;   /* likewise 0 */
 
     Call *calls, *free_calls;
     VECTOR(Fiber *) fibers;

@@ -1,6 +1,7 @@
 /* Making and freeing a VM, its failures, and what it keeps for each module. */
 #include "vm/heap/collect.h"
 #include "vm/jit/jit.h"
+#include "vm/string.h"
 #include "vm/threaded/interpret.h"
 
 static bool vm_init_trampoline(Vm *vm, Trampoline *trampoline, Action action, bool outermost)
@@ -27,6 +28,7 @@ Vm *vm_new(Program *program, const VmHost *host)
     vm->pace = STRESS ? VM_PACE_HASTY : VM_PACE_NORMAL;
     interpret(vm, NULL, NULL);
     vm->string_shape.kind = SHAPE_STRING;
+    vm->view_shape = (Shape){.width = sizeof(StringView) / sizeof(Slot), .references = {&storage, 1}};
     vm->list_shape = (Shape){.width = sizeof(List) / sizeof(Slot), .references = {&storage, 1}};
     if (heap_init(vm) && (vm->empty_string = vm_static_string(vm, STR(""))) &&
         vm_init_trampoline(vm, &vm->finish, DO_FINISH, true) &&

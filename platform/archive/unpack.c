@@ -33,8 +33,8 @@ static void unpack_add_step(Vm *vm, Slot *slots)
     UnpackStep step = {(UnpackAction)slots[1].i, {slots[4].i, slots[5].i}, slots[6].f};
     text_append(steps, &step, sizeof step);
     for (int i = 2; i <= 3; i++) {
-        size_t size = strlen(slots[i].string->bytes) + 1;
-        text_append(steps, slots[i].string->bytes, size);
+        size_t size = strlen(native_str(slots[i].string).bytes) + 1;
+        text_append(steps, native_str(slots[i].string).bytes, size);
         native_charge_bytes(vm, size);
     }
 }

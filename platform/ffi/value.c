@@ -89,13 +89,14 @@ static bool c_value_address_to_c(CTransfer *transfer, const CType *type, Slot va
     if (value.object && type->kind == C_POINTER) {
         address = (void *)(uintptr_t)native_fields(value.object)[0].u; /* NOLINT(performance-no-int-to-ptr) */
     } else if (value.object) {
-        if (type->kind == C_STRING && strlen(value.string->bytes) != (size_t)value.string->size) {
+        if (type->kind == C_STRING && strlen(native_str(value.string).bytes) != (size_t)value.string->size) {
             text_add(c_value_blame(transfer),
                      STR("holds a NUL, where C would stop reading; declare it as Bytes"));
             return false;
         }
         if (!transfer->lend)
-            address = type->kind == C_STRING ? value.string->bytes : value.list->buffer->bytes;
+            address =
+                type->kind == C_STRING ? (char *)native_str(value.string).bytes : value.list->buffer->bytes;
         else if (!(address = transfer->lend(transfer, type, value)))
             return false;
     }

@@ -212,8 +212,8 @@ static void transfer_new(Vm *vm, Slot *slots)
     transfer_set_up(transfer);
     native_charge_bytes(vm, (uint64_t)(slots[1].string->size + slots[2].string->size));
     REQUIRE(transfer, CURLOPT_NOBODY, (long)str_equal(native_str(slots[1].string), STR("HEAD")));
-    REQUIRE(transfer, CURLOPT_CUSTOMREQUEST, slots[1].string->bytes);
-    REQUIRE(transfer, CURLOPT_URL, slots[2].string->bytes);
+    REQUIRE(transfer, CURLOPT_CUSTOMREQUEST, native_str(slots[1].string).bytes);
+    REQUIRE(transfer, CURLOPT_URL, native_str(slots[2].string).bytes);
     slots[0].i = platform_number(transfer);
 }
 
@@ -222,7 +222,8 @@ static void transfer_add_header(Vm *vm, Slot *slots)
 {
     Transfer *transfer = platform_pointer(slots[0]);
     native_charge_bytes(vm, (uint64_t)slots[1].string->size);
-    struct curl_slist *headers = libcurl.curl_slist_append(transfer->headers, slots[1].string->bytes);
+    struct curl_slist *headers =
+        libcurl.curl_slist_append(transfer->headers, native_str(slots[1].string).bytes);
     if (headers)
         transfer->headers = headers;
     else
@@ -235,10 +236,10 @@ static void transfer_trust_only(Vm *vm, Slot *slots)
     (void)vm;
     Transfer *transfer = platform_pointer(slots[0]);
     transfer->has_roots = true;
-    REQUIRE(transfer, CURLOPT_CAINFO, slots[1].string->bytes);
+    REQUIRE(transfer, CURLOPT_CAINFO, native_str(slots[1].string).bytes);
     /* These fail only where there is no such folder or proxy to have. */
     libcurl.curl_easy_setopt(transfer->easy, CURLOPT_CAPATH, (char *)NULL);
-    libcurl.curl_easy_setopt(transfer->easy, CURLOPT_PROXY_CAINFO, slots[1].string->bytes);
+    libcurl.curl_easy_setopt(transfer->easy, CURLOPT_PROXY_CAINFO, native_str(slots[1].string).bytes);
     libcurl.curl_easy_setopt(transfer->easy, CURLOPT_PROXY_CAPATH, (char *)NULL);
 }
 
@@ -248,7 +249,7 @@ static void transfer_set_body(Vm *vm, Slot *slots)
     Transfer *transfer = platform_pointer(slots[0]);
     native_charge_bytes(vm, (uint64_t)slots[1].string->size);
     REQUIRE(transfer, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)slots[1].string->size);
-    REQUIRE(transfer, CURLOPT_COPYPOSTFIELDS, slots[1].string->bytes);
+    REQUIRE(transfer, CURLOPT_COPYPOSTFIELDS, native_str(slots[1].string).bytes);
 }
 
 /* expect_body(transfer: int, size: int): `feed` will give it. With a size of -1 it is sent in chunks. */

@@ -197,7 +197,7 @@ Job *job_new(Vm *vm, Slot *slots, JobWork *work, int paths, int numbers)
     char *next = (char *)(job + 1);
     for (int i = 0; i < paths; i++) {
         const String *path = slots[i].string;
-        job->paths[i] = memcpy(next, path->bytes, (size_t)path->size);
+        job->paths[i] = memcpy(next, native_str(path).bytes, (size_t)path->size);
         next += path->size + 1;
         if (!platform_is_c_string(path))
             request_complete(&job->request, UV_EINVAL);

@@ -39,8 +39,8 @@ static int net_parse(const String *ip, int64_t port, Address *address)
 {
     if (!platform_is_c_string(ip))
         return UV_EINVAL;
-    return strchr(ip->bytes, ':') ? uv_ip6_addr(ip->bytes, (int)port, &address->v6)
-                                  : uv_ip4_addr(ip->bytes, (int)port, &address->v4);
+    return strchr(native_str(ip).bytes, ':') ? uv_ip6_addr(native_str(ip).bytes, (int)port, &address->v6)
+                                             : uv_ip4_addr(native_str(ip).bytes, (int)port, &address->v4);
 }
 
 static int64_t net_look_up(Job *job)
@@ -76,7 +76,7 @@ static void net_start_lookup(Vm *vm, Slot *slots)
         return;
     Address address;
     if (net_parse(host, 0, &address) == 0) { /* an address needs no resolver, and so no thread */
-        text_format(&job->request.reply, "%s ", host->bytes);
+        text_format(&job->request.reply, "%s ", native_str(host).bytes);
         request_complete(&job->request, 0);
         return;
     }
@@ -106,7 +106,7 @@ static void net_send_promptly(Stream *stream)
 static void net_new_socket(Vm *vm, Slot *slots)
 {
     Stream *stream;
-    unsigned family = strchr(slots[0].string->bytes, ':') ? AF_INET6 : AF_INET;
+    unsigned family = strchr(native_str(slots[0].string).bytes, ':') ? AF_INET6 : AF_INET;
     int code = stream_watched_new_socket(platform_of(vm), family, &stream);
     if (!code)
         net_send_promptly(stream);

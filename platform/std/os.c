@@ -38,7 +38,8 @@ static void os_variable(Vm *vm, Slot *slots)
 {
     Text *answer = os_begin_answer(vm);
     os_end_answer(vm, slots,
-                  platform_is_c_string(slots[0].string) && system_env(slots[0].string->bytes, answer));
+                  platform_is_c_string(slots[0].string) &&
+                      system_env(native_str(slots[0].string).bytes, answer));
 }
 
 /* variables() -> string, in which a NUL follows each name and each value */
@@ -61,7 +62,7 @@ static void os_set_variable(Vm *vm, Slot *slots)
 {
     const String *name = slots[0].string, *value = slots[1].string;
     native_charge_bytes(vm, (uint64_t)(name->size + (value ? value->size : 0)));
-    int code = environment_set(name->bytes, value ? value->bytes : NULL);
+    int code = environment_set(native_str(name).bytes, value ? native_str(value).bytes : NULL);
     slots[0].string = code ? native_copy_string(vm, str_from(file_error(code))) : NULL;
 }
 

@@ -28,7 +28,7 @@ static char **process_borrow_strings(const List *list)
 {
     char **strings = calloc((size_t)list->size + 1, sizeof *strings);
     for (int64_t i = 0; strings && i < list->size; i++)
-        strings[i] = list->array->slots[i].string->bytes;
+        strings[i] = (char *)native_str(list->array->slots[i].string).bytes;
     return strings;
 }
 
@@ -36,10 +36,10 @@ static int process_read_launch(const Slot *launch, uv_process_options_t *options
 {
     const List *environment = launch[LAUNCH_ENVIRONMENT].list;
     *options = (uv_process_options_t){
-        .file = launch[LAUNCH_FILE].string->bytes,
+        .file = native_str(launch[LAUNCH_FILE].string).bytes,
         .args = process_borrow_strings(launch[LAUNCH_ARGUMENTS].list),
         .env = environment ? process_borrow_strings(environment) : NULL,
-        .cwd = launch[LAUNCH_FOLDER].string ? launch[LAUNCH_FOLDER].string->bytes : NULL,
+        .cwd = launch[LAUNCH_FOLDER].string ? native_str(launch[LAUNCH_FOLDER].string).bytes : NULL,
         .flags = launch[LAUNCH_VERBATIM].i ? UV_PROCESS_WINDOWS_VERBATIM_ARGUMENTS : 0,
     };
     return options->args && (options->env || !environment) ? 0 : UV_ENOMEM;

@@ -15,7 +15,7 @@ static void core_bytes_filled(Vm *vm, Slot *slots)
 /* (bytes, text) */
 static void core_bytes_append(Vm *vm, Slot *slots)
 {
-    native_append(vm, slots[0].list, native_str(slots[1].string));
+    native_append_string(vm, slots[0].list, slots[1].string);
 }
 
 /* (bytes, other) */
@@ -34,7 +34,7 @@ static void core_bytes_slice(Vm *vm, Slot *slots)
 /* (bytes) -> string */
 static void core_bytes_to_string(Vm *vm, Slot *slots)
 {
-    slots[0].string = native_copy_string(vm, native_bytes(slots[0].list));
+    slots[0].string = native_copy_part(vm, native_bytes(slots[0].list));
 }
 
 /* (text) -> Bytes */

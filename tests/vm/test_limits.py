@@ -16,6 +16,7 @@ let zeros = "0".repeat(size)
 let bytes = text.to_bytes()
 let items = List.filled(size / 8, 0)
 let blanks = List.filled(size / 8, "")
+let numbered = List.make(1000, |i| (i, i)).to_map()
 let kinds: [(int, fn())] = [
     (1000, || print(text)),
     (1000, || eprint(text)),
@@ -23,7 +24,16 @@ let kinds: [(int, fn())] = [
     (1000, || keep(text == twin)),
     (1000, || keep(text < twin)),
     (1000, || keep(text.contains("b"))),
-    (10000, || keep(text.find_last("b"))),
+    (1000, || keep(text.find_last("b"))),
+    (20000, || keep(text.find_last("aba"))),
+    (1000, || keep(text.count("a"))),
+    (20000, || keep(text.count("aa"))),
+    (1000, || keep(text.split("b"))),
+    (1000, || keep(text.lines())),
+    (1000, || keep(text.words())),
+    (1000, || keep(text.is_utf8())),
+    (1000, || keep(text.upper())),
+    (1000, || keep(numbered.copy())),
     (1000, || keep(text.starts_with(twin))),
     (1000, || keep(text.replace(twin, ""))),
     (1000, || keep([text: 1])),

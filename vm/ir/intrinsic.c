@@ -2,8 +2,10 @@
  * docs/std-internals.md says what each intrinsic does. Only std declares them, so their types are trusted. */
 #include "vm/ir/access.h"
 #include "vm/ir/passes.h"
+#include "vm/map.h"
 #include "vm/primitive.h"
 #include "vm/state.h"
+#include "vm/string.h"
 
 typedef struct Intrinsic Intrinsic;
 
@@ -64,6 +66,28 @@ static void intrinsic_set(const Expansion *e)
 {
     access_set(e->builder, e->parameters[0], false, intrinsic_in(e, 0), intrinsic_in(e, 1),
                access_member(e->builder, e->in, e->parameters, 2));
+}
+
+static void intrinsic_empty_array(const Expansion *e)
+{
+    const Array *empty = layout_empty_array(e->builder->vm, e->type_arguments[0]);
+    intrinsic_give(e, ir_pointer(e->builder, CLASS_REFERENCE, empty));
+}
+
+static void intrinsic_array_item(const Expansion *e)
+{
+    Layout *items = layout_of(e->builder->vm, e->type_arguments[0]);
+    bool gets = e->row->detail == IR_GET;
+    for (uint32_t i = 0; items && i < items->width; i++) {
+        ir_inputs(e->builder, ir_part(e->in, 0, 2));
+        if (!gets)
+            ir_input(e->builder, intrinsic_in(e, 2 + i));
+        IrNode *node = ir_add(e->builder, e->row->detail, gets ? ir_part(e->out, i, 1) : (Span){0});
+        node->target = items;
+        node->offset = i;
+        node->width = items->width;
+        node->flags = NODE_DIRECT | (!gets && items->classes[i] == CLASS_REFERENCE ? NODE_BARRIER : 0);
+    }
 }
 
 static void intrinsic_set_size(const Expansion *e)
@@ -191,6 +215,9 @@ static const Intrinsic intrinsics[] = {
     {"raw_case", intrinsic_operation, IR_TAG, NULL},
     {"raw_get", intrinsic_get, 0, NULL},
     {"raw_set", intrinsic_set, 0, NULL},
+    {"raw_array_empty", intrinsic_empty_array, 0, NULL},
+    {"raw_array_get", intrinsic_array_item, IR_GET, NULL},
+    {"raw_array_set", intrinsic_array_item, IR_SET, NULL},
     {"raw_set_size", intrinsic_set_size, 0, NULL},
     {"raw_reserve", intrinsic_reserve, 0, NULL},
     {"raw_zero", intrinsic_zero, 0, NULL},
@@ -208,8 +235,11 @@ static const Intrinsic intrinsics[] = {
     {"raw_copy", intrinsic_native, 0, primitive_copy},
     {"raw_same_function", intrinsic_same, 0, NULL},
     {"raw_function_number", intrinsic_native, NODE_QUIET, primitive_function_number},
-    {"raw_string_equal", intrinsic_native, NODE_QUIET, primitive_string_equal},
-    {"raw_string_hash", intrinsic_native, NODE_QUIET, primitive_string_hash},
+    {"raw_string_equal", intrinsic_native, NODE_QUIET, string_equal},
+    {"raw_string_hash", intrinsic_native, NODE_QUIET, string_hash},
+    {"raw_map_rebuild", intrinsic_native, 0, map_rebuild},
+    {"raw_map_copy", intrinsic_native, 0, map_copy},
+    {"raw_map_place", intrinsic_native, 0, map_place},
     {"raw_fiber_start", intrinsic_native, 0, primitive_fiber_start},
     {"raw_fiber_current", intrinsic_native, NODE_QUIET, primitive_fiber_current},
     {"raw_fiber_switch", intrinsic_native, 0, primitive_fiber_switch},
@@ -239,6 +269,17 @@ static void intrinsic_forward(const Expansion *e, Function *function)
     access_call(e->builder, vm_function(vm, forward.module, forward.function, types), e->out);
 }
 
+/* In the modules that only compute, a primitive's signature declares its effect: docs/std-internals.md has
+ * the rule. Any other may do anything. */
+static unsigned intrinsic_effect(const Expansion *e, Str name)
+{
+    static const char computing[][12] = {"std.core.", "std.hash.", "std.json.", "std.math.", "std.regex."};
+    bool computes = false;
+    for (size_t i = 0; i < COUNT_OF(computing); i++)
+        computes |= str_starts_with(name, str_from(computing[i]));
+    return computes && e->out.count && !str_equal(name, STR("std.core.write_output")) ? NODE_QUIET : 0;
+}
+
 static void intrinsic_primitive(const Expansion *e, const Function *function)
 {
     Vm *vm = e->builder->vm;
@@ -248,7 +289,7 @@ static void intrinsic_primitive(const Expansion *e, const Function *function)
     if (ir_ok(e->builder) && !native)
         intrinsic_missing(vm, function);
     ir_inputs(e->builder, e->in);
-    access_native(e->builder, native, 0, e->out);
+    access_native(e->builder, native, intrinsic_effect(e, name), e->out);
 }
 
 void intrinsic_build(Builder *builder, Function *function)

@@ -2,7 +2,7 @@
  * Each register becomes a value for each of its slots. */
 #include "vm/ir/lowering.h"
 #include "vm/ir/passes.h"
-#include "vm/primitive.h"
+#include "vm/string.h"
 
 /* Registers get their values on first use, so a type that only unreachable code names is never
  * instantiated. */
@@ -151,7 +151,7 @@ static void lower_instruction(Lowering *l)
     case OP_CONCAT:
         ir_input(builder, ir_int(builder, operands[1]));
         lower_queue_list(l, operands[1]);
-        access_native(builder, primitive_concat, NODE_QUIET, spans[0]);
+        access_native(builder, string_concat, NODE_QUIET, spans[0]);
         break;
     case OP_TUPLE:
         for (uint32_t i = 0, at = 0; i < operands[1]; at += lower_listed(l, i++).count)

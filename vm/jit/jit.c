@@ -27,6 +27,8 @@ static void jit_expand(Builder *builder)
             access_push_slowly(builder, node->target, node->in[0], &node->in[1]);
         else if (node->op == IR_GET || node->op == IR_SET)
             access_expand_item(builder, node);
+        else if (node->op == IR_NATIVE)
+            shortcut_primitive(builder, node);
         else
             ir_copy(builder, node);
     }

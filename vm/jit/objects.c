@@ -1,5 +1,6 @@
 /* Machine code for objects: loads, stores, the write barrier and allocation. */
 #include "vm/jit/translator.h"
+#include "vm/string.h"
 
 #ifdef MACHINE
 
@@ -36,6 +37,35 @@ static Operand objects_item(Translator *t, const IrNode *node)
         machine_arithmetic(t->a, IR_MUL, SCRATCH, item.index, constant(node->width), 0);
     item.index = SCRATCH;
     return item;
+}
+
+/* The two shapes that a string can have are neighbours, so the lowest byte of the header tells a view. */
+static void objects_string_byte(Translator *t, const IrNode *node)
+{
+    Assembler *a = t->a;
+    Operand from = objects_item(t, node), header = in_memory(from.base, 0);
+    Register to = registers_define(t->r, node->out[0]);
+    Mark view = assembler_mark(a);
+    header.byte = true;
+    machine_load(a, SPARE, header);
+    machine_branch(a, IF_EQ, false, SPARE, constant((uint8_t)(uintptr_t)&t->builder->vm->view_shape), view);
+    machine_load(a, to, from);
+    Mark done = assembler_here(a);
+
+    Section section = translate_out_of_line(t, view);
+    machine_load(a, SCRATCH, in_memory(from.base, offsetof(StringView, owner)));
+    machine_arithmetic(a, IR_ADD, SCRATCH, SCRATCH, in_memory(from.base, offsetof(StringView, start)), 0);
+    from.base = SCRATCH;
+    machine_load(a, to, from);
+    assembler_jump(a, done);
+    a->section = section;
+}
+
+/* A constant is never a view. */
+static bool objects_may_read_view(Translator *t, const IrNode *node)
+{
+    return (node->flags & NODE_BYTE) && (node->flags & NODE_IMMUTABLE) &&
+           !ir_info(t->analysis.body, node->in[0])->constant;
 }
 
 /* The nursery is one range, so one subtraction and an unsigned comparison tell whether an address is in
@@ -120,6 +150,10 @@ void objects_node(Translator *t, const IrNode *node)
     switch (node->op) {
     case IR_LOAD:
     case IR_GET:
+        if (objects_may_read_view(t, node)) {
+            objects_string_byte(t, node);
+            break;
+        }
         from = node->op == IR_LOAD ? objects_slot(t, node) : objects_item(t, node);
         machine_load(t->a, registers_define(t->r, node->out[0]), from);
         break;

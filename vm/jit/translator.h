@@ -56,4 +56,7 @@ void objects_node(Translator *t, const IrNode *node);
 void invoke_node(Translator *t, const IrNode *node);
 void invoke_prologue(Translator *t);
 
+/* Adds a NATIVE to a body, or nodes that usually do without it. */
+void shortcut_primitive(Builder *builder, const IrNode *call);
+
 #endif

@@ -46,12 +46,13 @@ static void explain_entry(const Vm *vm, const Type *row, const Slot *slots, size
 static void explain_item(const Courier *courier, const Visit *owner, size_t slot, Text *path)
 {
     const Vm *vm = courier->vm;
-    const Array *array = ((const List *)owner->object)->array;
+    bool of_map = owner->shape->kind == SHAPE_ARRAY;
+    const Array *array = of_map ? (const Array *)owner->object : ((const List *)owner->object)->array;
     const Shape *shape = layout_shape_of(array);
     const Visit *holder = &courier->visits.items[owner->parent];
     size_t item = slot / shape->width;
     slot %= shape->width;
-    if (explain_is_core(vm, holder, "Map")) {
+    if (of_map) {
         explain_entry(vm, shape->type.pointer, array->slots + item * shape->width, slot, path);
         return;
     }
@@ -67,7 +68,7 @@ static void explain_step(const Courier *courier, const Visit *visit, Text *path)
     const Vm *vm = courier->vm;
     const Visit *owner = &courier->visits.items[visit->parent];
     const Shape *shape = owner->shape;
-    if (shape == &vm->list_shape) {
+    if (shape == &vm->list_shape || shape->kind == SHAPE_ARRAY) {
         explain_item(courier, owner, visit->slot, path);
         return;
     }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "vm/message/state.h"
+#include "vm/string.h"
 
 Courier *message_new_courier(Vm *vm, CourierHost host)
 {
@@ -78,16 +79,23 @@ static bool pack_text(Courier *courier, PackedKind kind, Str text)
     return to != NULL;
 }
 
+static bool pack_items(Courier *courier, size_t position, PackedKind kind, const Shape *shape,
+                       const Array *array, int64_t count)
+{
+    return pack_word(courier, shape->type.word | kind) && pack_word(courier, (uint64_t)count) &&
+           pack_slots(courier, position, shape, array->slots, 0, (size_t)count * shape->width);
+}
+
 /* Only the items are copied, so the spare capacity is left behind. */
 static bool pack_list(Courier *courier, size_t position, const List *list)
 {
-    /* An empty Bytes has the empty string for its buffer, and that may have been visited. */
+    /* What is empty shares its storage, which may have been visited as a string or as part of a map. */
     const Slot header = list->array->header;
-    const Shape *shape = header.word & HEAP_MARK ? &courier->vm->string_shape : header.pointer;
+    const Shape *shape =
+        header.word & HEAP_MARK ? courier->visits.items[(header.word >> 1) - 1].shape : header.pointer;
     if (shape->kind == SHAPE_STRING)
         return pack_text(courier, PACKED_BYTES, native_bytes(list));
-    return pack_word(courier, shape->type.word | PACKED_LIST) && pack_word(courier, (uint64_t)list->size) &&
-           pack_slots(courier, position, shape, list->array->slots, 0, (size_t)list->size * shape->width);
+    return pack_items(courier, position, PACKED_LIST, shape, list->array, list->size);
 }
 
 /* An instance is its row, module and type arguments. An adapter is 0, its target, and then its positions
@@ -128,7 +136,9 @@ static MessageStatus pack_all(Courier *courier, Object *root)
     for (size_t i = 0; packed && i < courier->visits.count; i++) {
         const Slot *object = (const Slot *)courier->visits.items[i].object;
         Shape *shape = (Shape *)courier->visits.items[i].shape;
-        if (shape->type.pointer) {
+        if (shape->kind == SHAPE_ARRAY) {
+            packed = pack_items(courier, i, PACKED_ARRAY, shape, (const Array *)object, object[SLOT_SIZE].i);
+        } else if (shape->type.pointer) {
             if (!shape->message_rule)
                 shape->message_rule = (uint8_t)courier->host.rule(vm, shape->type.pointer);
             if (shape->message_rule == MESSAGE_REFUSE) {
@@ -137,8 +147,10 @@ static MessageStatus pack_all(Courier *courier, Object *root)
             }
             shared += shape->message_rule == MESSAGE_SHARE;
             packed = pack_declared(courier, i, shape, object);
-        } else if (shape == &vm->string_shape) {
-            packed = pack_text(courier, PACKED_STRING, native_str((const String *)object));
+        } else if (shape == &vm->string_shape || shape == &vm->view_shape) {
+            const char *bytes =
+                shape == &vm->view_shape ? string_view_bytes(object) : ((const String *)object)->bytes;
+            packed = pack_text(courier, PACKED_STRING, (Str){bytes, (size_t)object[SLOT_SIZE].i});
         } else if (shape == &vm->list_shape) {
             packed = pack_list(courier, i, (const List *)object);
         } else {

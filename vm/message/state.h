@@ -16,6 +16,7 @@ typedef enum {
     PACKED_STRING,  /* with its size; then the bytes */
     PACKED_BYTES,   /* the same */
     PACKED_LIST,    /* with the type of an item; then the length, and the items' slots */
+    PACKED_ARRAY,   /* the same, for the storage of a Map */
     PACKED_CLOSURE, /* then the function (see pack_function), and the slots that it captured */
 } PackedKind;
 enum { PACKED_KIND_BITS = 3, PACKED_KIND_MASK = 7 };

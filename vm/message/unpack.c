@@ -71,7 +71,7 @@ static Str unpack_text(Unpacker *u, uint64_t head)
     return text;
 }
 
-static Object *unpack_list(Unpacker *u, const Type *item)
+static Array *unpack_array(Unpacker *u, const Type *item)
 {
     Vm *vm = u->vm;
     int64_t size = u->next++->i;
@@ -85,9 +85,16 @@ static Object *unpack_list(Unpacker *u, const Type *item)
         if (!unpack_slots(u, shape, array->slots, 0, width))
             return NULL;
     }
+    return array;
+}
+
+static Object *unpack_list(Unpacker *u, const Type *item)
+{
+    Vm *vm = u->vm;
+    Array *array = unpack_array(u, item);
     List *list = array ? (List *)heap_new(vm, &vm->list_shape, vm->list_shape.width) : NULL;
     if (list) {
-        list->size = size;
+        list->size = array->capacity;
         list->storage.u = 0;
         vm_store(vm, &list->storage, (Slot){.pointer = array});
     }
@@ -135,6 +142,8 @@ static Object *unpack_object(Unpacker *u)
         return (Object *)native_copy_bytes(u->vm, unpack_text(u, head));
     case PACKED_LIST:
         return unpack_list(u, unpack_address(head));
+    case PACKED_ARRAY:
+        return (Object *)unpack_array(u, unpack_address(head));
     case PACKED_CLOSURE:
         return unpack_closure(u);
     default: {

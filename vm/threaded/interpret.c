@@ -4,6 +4,7 @@
 #include "vm/threaded/interpret.h"
 
 #include "vm/ir/fold.h"
+#include "vm/string.h"
 
 #ifdef LANG_SWITCH_DISPATCH
 #define DO(NAME) case DO_##NAME:
@@ -304,8 +305,15 @@ dispatch:
     DO(GET)           CHECK_INDEX(C.u, B.list->size); A = B.list->array->slots[C.u]; NEXT(2);
     DO(GET_K)         CHECK_INDEX(K.u, B.list->size); A = B.list->array->slots[K.u]; NEXT(3);
     DO(GET_BYTE)      CHECK_INDEX(C.u, B.list->size); A.i = (uint8_t)B.list->buffer->bytes[C.u]; NEXT(2);
-    DO(GET_CHAR)      CHECK_INDEX(C.u, B.string->size); A.i = (uint8_t)B.string->bytes[C.u]; NEXT(2);
+    DO(GET_CHAR)
+        CHECK_INDEX(C.u, B.string->size);
+        if (UNLIKELY(B.string->header.pointer != &vm->string_shape))
+            A.i = (uint8_t)string_view_bytes(B.string)[C.u];
+        else
+            A.i = (uint8_t)B.string->bytes[C.u];
+        NEXT(2);
     DO(GET_RAW)       A = *interpret_item(pc, B.list->array, C); NEXT(3);
+    DO(GET_ARRAY)     A = *interpret_item(pc, (const Array *)B.object, C); NEXT(3);
     DO(SET)           CHECK_INDEX(C.u, B.list->size); B.list->array->slots[C.u] = A; NEXT(2);
     DO(SET_REFERENCE) CHECK_INDEX(C.u, B.list->size); vm_store(vm, &B.list->array->slots[C.u], A); NEXT(2);
     DO(SET_BYTE)      CHECK_INDEX(C.u, B.list->size); B.list->buffer->bytes[C.u] = (char)A.i; NEXT(2);

@@ -306,7 +306,7 @@ static void select_item(Threader *e, const IrNode *node)
     if (!gets)
         operands = OPERANDS(operands.c, .b = operands.a, .c = operands.b);
     if (!checked) {
-        emit_action(e, gets ? DO_GET_RAW : DO_SET_RAW, operands);
+        emit_action(e, !gets ? DO_SET_RAW : node->flags & NODE_DIRECT ? DO_GET_ARRAY : DO_GET_RAW, operands);
         emit_cell(e, OPERANDS((uint16_t)node->width, .b = (uint16_t)node->offset, .c = node->flags));
         return;
     }
