@@ -16,6 +16,7 @@ let zeros = "0".repeat(size)
 let bytes = text.to_bytes()
 let items = List.filled(size / 8, 0)
 let blanks = List.filled(size / 8, "")
+let brief = "a".repeat(4000)
 let numbered = List.make(1000, |i| (i, i)).to_map()
 let kinds: [(int, fn())] = [
     (1000, || print(text)),
@@ -25,9 +26,9 @@ let kinds: [(int, fn())] = [
     (1000, || keep(text < twin)),
     (1000, || keep(text.contains("b"))),
     (1000, || keep(text.find_last("b"))),
-    (20000, || keep(text.find_last("aba"))),
+    (3000, || keep(brief.find_last("aba"))),
     (1000, || keep(text.count("a"))),
-    (20000, || keep(text.count("aa"))),
+    (2000, || keep(brief.count("aa"))),
     (1000, || keep(text.split("b"))),
     (1000, || keep(text.lines())),
     (1000, || keep(text.words())),
