@@ -3,6 +3,7 @@ compiler_sources += \
 	compiler/build/catalog.c compiler/build/catalog.h \
 	compiler/build/compile.c compiler/build/compile.h \
 	compiler/build/find.c compiler/build/find.h \
+	compiler/build/package.c compiler/build/package.h \
 	compiler/build/workspace.h
 
 compiler_sources += \

@@ -11,7 +11,7 @@ tools_sources += tools/command.c tools/command.h tools/disk.c tools/disk.h
 command_libraries = libtools.la libcompiler.la $(runtime_libraries)
 
 lang_SOURCES = tools/cmd/lang.c tools/cmd/new.c tools/cmd/new.h
-lang_SOURCES += tools/builtin.c tools/builtin.h tools/sources.c tools/sources.h
+lang_SOURCES += tools/builtin.c tools/builtin.h tools/plans.c tools/plans.h tools/sources.c tools/sources.h
 lang_SOURCES += tools/run/launch.c tools/run/launch.h
 lang_SOURCES += \
 	tools/doc/doc.c tools/doc/doc.h \
@@ -23,7 +23,8 @@ lang_SOURCES += \
 lang_SOURCES += \
 	tools/pack/archive.c tools/pack/executable.c tools/pack/find.c \
 	tools/pack/files.c tools/pack/output.c tools/pack/pack.c tools/pack/pack.h \
-	tools/pack/patterns.c tools/pack/small.c tools/pack/static.c tools/pack/steps.h tools/pack/units.c
+	tools/pack/patterns.c tools/pack/small.c tools/pack/static.c tools/pack/steps.h \
+	tools/pack/units.c
 lang_LDADD = $(command_libraries) $(system_libraries)
 lang_DEPENDENCIES = $(command_libraries)
 

@@ -32,7 +32,7 @@ static bool wasm_find(void *context, Str module, FoundUnit *found, Text *reason)
     if (str_starts_with(module, STR("std."))) {
         const EmbeddedUnit *unit = variant_embedded(stdlib_units, module, STR(""));
         if (unit)
-            *found = (FoundUnit){{(const char *)unit->bytes, unit->size}, module, true, false};
+            *found = (FoundUnit){{(const char *)unit->bytes, unit->size}, module, true, false, NULL};
         else
             text_add(reason, STR("WebAssembly has only the modules that need no operating system"));
         return unit != NULL;
@@ -40,7 +40,7 @@ static bool wasm_find(void *context, Str module, FoundUnit *found, Text *reason)
     const Imports *imports = context;
     for (size_t i = 0; i < imports->count; i++) {
         if (str_equal(unit_peek_name(imports->units[i]), module)) {
-            *found = (FoundUnit){imports->units[i], module, false, false};
+            *found = (FoundUnit){imports->units[i], module, false, false, NULL};
             return true;
         }
     }

@@ -2,6 +2,7 @@
 #include "compiler/build/build.h"
 
 #include "compiler/build/find.h"
+#include "compiler/build/package.h"
 #include "compiler/syntax/parser.h"
 #include "loader/unit/file.h"
 #include "loader/unit/signature.h"
@@ -10,28 +11,31 @@
 static bool build_compile(Build *build, BuildModule *module, BuildVariant *variant)
 {
     const Workspace *workspace = build->options.workspace;
+    /* A package's warnings are for whoever works on it. */
+    WarningMode warnings = module->scope->kind == SCOPE_PACKAGE ? WARNINGS_SILENT : build->options.warnings;
     CompileOptions options = {.allocator = build->arena.allocator,
                               .scratch = &build->scratch,
                               .find = build_find_unit,
                               .context = build,
-                              .name = compile_short_name(module->name),
+                              .scope = module->scope,
+                              .name = module->renamed ? module->name : compile_short_name(module->name),
                               .platform = variant->platform,
                               .tests = build->options.tests && variant->named,
                               .explains = build->options.tests,
-                              .warnings =
-                                  build->options.named_only ? WARNINGS_SILENT : build->options.warnings};
+                              .warnings = build->options.named_only ? WARNINGS_SILENT : warnings};
     SourceFile file = {variant->source_path, variant->source};
     bool forced = build->options.named_only && variant->named;
     Str old = {0};
+    /* A stamp does not say which package each module was of. */
     if (forced || !workspace->is_file(workspace, variant->unit_path.bytes) ||
-        build_read(build, variant->unit_path, &variant->unit) ||
+        build_read(build, variant->unit_path, &variant->unit) || module->scope->needs.count ||
         !compile_is_current(&options, &file, variant->unit)) {
         old = variant->unit;
         variant->unit = (Str){0};
         variant->changed = forced || !build->options.named_only;
     }
     Text unit = {.allocator = build->arena.allocator}, messages = {.allocator = build->arena.allocator};
-    options.warnings = build->options.warnings;
+    options.warnings = warnings;
     bool good = !variant->changed || compile_module(&options, &file, 1, &unit, &messages);
     workspace->report(workspace, text_str(&messages));
     build->refused |= good && messages.size && options.warnings == WARNINGS_AS_ERRORS;
@@ -115,7 +119,7 @@ static bool build_update(Build *build, BuildModule *module)
 {
     /* Errors in a module that it imports would only be told again. */
     for (uint32_t i = 0; i < module->imports.count; i++)
-        if (build_module(build, module->home, module->imports.items[i])->state == BUILD_FAILED)
+        if (build_module(build, module->scope, module->home, module->imports.items[i])->state == BUILD_FAILED)
             return false;
     build->current = module;
     BuildVariant *first = module->variants.items, *end = first + module->variants.count;
@@ -124,6 +128,11 @@ static bool build_update(Build *build, BuildModule *module)
         good &= !variant->source_path.size || build_compile(build, module, variant);
     for (const BuildVariant *variant = first + 1; variant < end && good; variant++)
         good = !variant->unit.size || build_compare_variants(build, first, variant);
+    if (module->scope->kind == SCOPE_PACKAGE) {
+        if (good && build_has_sources(module->scope->root))
+            build_add_to_package(build, module);
+        return good;
+    }
     for (const BuildVariant *variant = first; variant < end && good; variant++)
         good = build_write(build, variant);
     return good;
@@ -136,8 +145,8 @@ static bool build_visit(Build *build, BuildModule *start)
     while (module) {
         module->state = BUILD_WAITING;
         if (module->next_import < module->imports.count) {
-            BuildModule *import =
-                build_module(build, module->home, module->imports.items[module->next_import++]);
+            BuildModule *import = build_module(build, module->scope, module->home,
+                                               module->imports.items[module->next_import++]);
             if (import->state == BUILD_NEW && import->variants.count) {
                 import->importer = module;
                 module = import;
@@ -151,11 +160,18 @@ static bool build_visit(Build *build, BuildModule *start)
     return start->state == BUILD_DONE;
 }
 
-bool build_run(Build *build, const char *const *paths, size_t count)
+bool build_open(Build *build)
 {
+    if (build->catalog.arena)
+        return true;
     build->arena.allocator = build->scratch.allocator = *build->options.workspace->allocator;
     build->catalog = (Catalog){.workspace = build->options.workspace, .arena = &build->arena};
-    if (!build_open_includes(build))
+    return build_open_includes(build) && build_open_packages(build);
+}
+
+bool build_run(Build *build, const char *const *paths, size_t count)
+{
+    if (!build_open(build))
         return false;
     bool good = true;
     for (size_t i = 0; i < count; i++)
@@ -165,8 +181,41 @@ bool build_run(Build *build, const char *const *paths, size_t count)
     return good && !build->refused;
 }
 
+static BuildModule *build_by_name(Build *build, Scope *scope, Str home, Str name)
+{
+    BuildModule *module = build_module(build, scope, home, name);
+    if (module->problem.size)
+        build_fail(build, "cannot compile `%.*s`: %.*s", STR_ARG(name), STR_ARG(module->problem));
+    return !module->problem.size && build_visit(build, module) && !build->refused ? module : NULL;
+}
+
+bool build_run_module(Build *build, Str name)
+{
+    BuildModule *module =
+        build_open(build) ? build_by_name(build, &build->packages.program, build->project, name) : NULL;
+    return module && VECTOR_PUSH(&build->arena, build->named, module);
+}
+
+bool build_run_packages(Build *build)
+{
+    Text error = {.allocator = build->arena.allocator};
+    bool good =
+        packages_open_all(&build->packages, &error) || build_fail(build, "%s", text_str(&error).bytes);
+    text_free(&error);
+    for (uint32_t i = 0; good && i < build->packages.scopes.count; i++) {
+        Scope *scope = build->packages.scopes.items[i];
+        RootPaths exports = {0};
+        if (scope->root && build_has_sources(scope->root))
+            good = build_list_exports(build, scope->root, scope->name, &exports);
+        for (uint32_t k = 0; k < exports.count; k++)
+            good &= build_by_name(build, scope, scope->root->prefix, exports.items[k]) != NULL;
+    }
+    return good;
+}
+
 void build_free(Build *build)
 {
+    build_close_packages(build);
     for (uint32_t i = 0; i < build->roots.count; i++)
         if (build->roots.items[i].archive.root)
             build->options.workspace->close_archive(build->options.workspace, build->roots.items[i].archive);

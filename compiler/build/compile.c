@@ -26,7 +26,7 @@ static Str compile_module_name(Compiler *compiler)
                : options->name.size      ? options->name
                                          : STR("main");
     uint32_t offset = compiler->ast.module_offset;
-    if (options->name.size && !str_equal(compile_short_name(name), options->name))
+    if (options->name.size && !str_equal(compile_short_name(name), compile_short_name(options->name)))
         REPORT(compiler, offset, "the module `%.*s` must be in a file named `%.*s.src`, not `%.*s.src`",
                STR_ARG(name), STR_ARG(compile_short_name(name)), STR_ARG(options->name));
     if (unit_is_standard(name) && !options->standard)

@@ -2,7 +2,7 @@
 #ifndef COMPILER_BUILD_COMPILE_H
 #define COMPILER_BUILD_COMPILE_H
 
-#include "base/text.h"
+#include "loader/link/scope.h"
 
 typedef struct {
     Str path; /* for messages only */
@@ -15,6 +15,7 @@ typedef struct {
     Str origin;   /* the file that it came from, for messages */
     bool trusted; /* embedded in this program, so its checks can be skipped */
     bool varies;  /* the module has platform variants, of which this is one */
+    Scope *scope; /* that it is in; NULL as for CompileOptions.scope, and in `std` */
 } FoundUnit;
 
 /* Whether warnings join the messages, and under which word. They never stop a unit from being made. */
@@ -30,6 +31,8 @@ typedef struct {
      * false, and may append a better reason than "not found" to `reason`. */
     bool (*find)(void *context, Str module, FoundUnit *found, Text *reason);
     void *context;
+    /* The module's, if it may import packages; else NULL. `find` is given names as this scope has them. */
+    Scope *scope;
 
     Str name;      /* the file's name up to its first dot: `feed`. Empty accepts any `module` line. */
     Str platform;  /* the variant's tag, or empty */

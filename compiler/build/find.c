@@ -1,6 +1,8 @@
-/* Finds the module behind a path or an import: in the root of the named source, then in each -I. */
+/* Finds the module behind a path or an import: in its package if it has one; else in the root of the named
+ * source, then in the project, then in each -I. */
 #include "compiler/build/find.h"
 
+#include "compiler/build/package.h"
 #include "compiler/syntax/parser.h"
 #include "loader/unit/file.h"
 #include "loader/unit/variant.h"
@@ -97,14 +99,16 @@ static Str build_scan(Build *build, BuildModule *module, const BuildVariant *var
     return name;
 }
 
-static BuildModule *build_entry(Build *build, Str home, Str name, bool *added)
+static BuildModule *build_entry(Build *build, Scope *scope, Str home, Str name, bool *added)
 {
-    Str key = str_format(&build->arena, "%.*s\n%.*s", STR_ARG(home), STR_ARG(name));
+    Str key = str_format(&build->arena, "%p%.*s\n%.*s", (void *)scope, STR_ARG(home), STR_ARG(name));
     TableValue *value = table_add(&build->modules, &build->arena, key, added);
     if (*added)
-        value->pointer = arena_copy(
-            &build->arena, &(BuildModule){.name = str_slice(key, home.size + 1, key.size), .home = home},
-            sizeof(BuildModule));
+        value->pointer = arena_copy(&build->arena,
+                                    &(BuildModule){.name = str_slice(key, key.size - name.size, key.size),
+                                                   .scope = scope,
+                                                   .home = home},
+                                    sizeof(BuildModule));
     return value->pointer;
 }
 
@@ -129,7 +133,8 @@ static void build_add_source(Build *build, BuildModule *module, CatalogFile file
     const char *failure = build_read(build, file.path, &variant.source);
     if (failure)
         module->problem = str_format(&build->arena, "cannot read %s: %s", file.path.bytes, failure);
-    else if (!build_scan(build, module, &variant).size && file.name.stem.size < module->name.size)
+    else if (!build_scan(build, module, &variant).size && file.name.stem.size < module->name.size &&
+             !module->renamed)
         module->problem = str_format(&build->arena, "%s must start with the line `module %.*s`",
                                      file.path.bytes, STR_ARG(module->name));
     VECTOR_PUSH(&build->arena, module->variants, variant);
@@ -196,6 +201,17 @@ static void build_seek_in_folder(Build *build, BuildModule *module, Str root, St
                 (BuildVariant){.platform = files.items[i].name.platform, .unit_path = files.items[i].path});
 }
 
+/* The path of one of a module's sources, or nothing. */
+static Str build_find_source(Build *build, Str root, Str name)
+{
+    CatalogFiles files = {0};
+    catalog_find(&build->catalog, root, name, &files);
+    for (uint32_t i = 0; i < files.count; i++)
+        if (files.items[i].name.source)
+            return files.items[i].path;
+    return (Str){0};
+}
+
 /* The same for a whole module among the program's own sources: it builds here, and not in a fresh clone. A
  * library that comes without its sources is named with -I, where nothing is said. */
 static void build_warn_of_orphan(Build *build, const BuildModule *module)
@@ -203,11 +219,8 @@ static void build_warn_of_orphan(Build *build, const BuildModule *module)
     if (!module->variants.count || module->variants.items[0].source_path.size || module->problem.size)
         return;
     /* Under -c, a module that has sources is taken from its units too. */
-    CatalogFiles files = {0};
-    catalog_find(&build->catalog, module->home, module->name, &files);
-    for (uint32_t i = 0; i < files.count; i++)
-        if (files.items[i].name.source)
-            return;
+    if (build_find_source(build, module->home, module->name).size)
+        return;
     build_fail(build,
                "warning: %s has no source, but serves as the module `%.*s`: remove it if its source was "
                "renamed or deleted, or else move it to a folder that -I names",
@@ -238,10 +251,19 @@ static Str build_absence(Build *build, const BuildModule *module)
     text_format(&text, "cannot find the module in %.*s",
                 STR_ARG(module->home.size ? module->home : STR("./")));
     catalog_suggest(&build->catalog, module->home, module->name, &suggestion);
-    for (uint32_t i = 0; i < build->roots.count; i++) {
+    bool own = module->scope->kind == SCOPE_PROGRAM;
+    if (own && build->in_project && !str_equal(module->home, build->project)) {
+        text_format(&text, " or %.*s", STR_ARG(build->project.size ? build->project : STR("./")));
+        catalog_suggest(&build->catalog, build->project, module->name, &suggestion);
+    }
+    for (uint32_t i = 0; own && i < build->roots.count; i++) {
         text_format(&text, " or %s", build->options.includes[i]);
         catalog_suggest(&build->catalog, build->roots.items[i].folder, module->name, &suggestion);
     }
+    for (uint32_t i = 0; i < module->scope->needs.count; i++)
+        if (!str_equal(module->scope->needs.items[i].name, module->name))
+            suggest_offer(&suggestion, module->scope->needs.items[i].name);
+    packages_explain_absence(&build->packages, module->scope, module->name, &text);
     Str standard = str_format(&build->arena, "std.%.*s", STR_ARG(module->name));
     FoundUnit found;
     if (build_find_unit(build, standard, &found, NULL))
@@ -251,21 +273,73 @@ static Str build_absence(Build *build, const BuildModule *module)
     return problem;
 }
 
-BuildModule *build_module(Build *build, Str home, Str name)
+static void build_seek_in_program(Build *build, BuildModule *module, Str *hint)
 {
+    build_seek_in_folder(build, module, module->home, hint);
+    build_warn_of_orphan(build, module);
+    if (build->in_project && !module->variants.count && !module->problem.size)
+        build_seek_in_folder(build, module, build->project, hint);
+    for (uint32_t i = 0; i < build->roots.count && !module->variants.count && !module->problem.size; i++) {
+        Root *archive = build->roots.items[i].archive.root;
+        if (!archive)
+            build_seek_in_folder(build, module, build->roots.items[i].folder, hint);
+        else if (!archive->apart)
+            build_seek_in_archive(build, module, archive);
+    }
+}
+
+static Str build_clash(Build *build, Str source, Str package)
+{
+    return str_format(&build->arena, "%.*s has a name that belongs to the package %.*s: rename it",
+                      STR_ARG(source), STR_ARG(package));
+}
+
+/* Moves `*scope`, `*home` and `*name` from the importer's to the imported module's. Returns why it cannot. */
+static Str build_resolve(Build *build, Scope **scope, Str *home, Str *name)
+{
+    Scope *from = *scope;
+    Str own = *name, problem = {0};
+    Scope *target = scope_resolve(from, &own, &build->arena, NULL);
+    if (!target)
+        return STR("none of the packages that are needed here uses that major version");
+    if (target == from && own.size == name->size) {
+        if (from->kind == SCOPE_PROGRAM && build_is_in_tests(build, *home) &&
+            build_find_source(build, build->project, own).size)
+            *home = build->project;
+        return problem;
+    }
+    bool has_sources =
+        from->kind == SCOPE_PROGRAM ? !build_is_in_tests(build, *home) : build_has_sources(from->root);
+    Str rival = has_sources && own.size == name->size ? build_find_source(build, *home, own) : (Str){0};
+    if (rival.size)
+        return build_clash(build, rival, target->name);
+    Text error = {.allocator = build->arena.allocator};
+    if (packages_open(target, &error) == ROOT_FOUND) {
+        *scope = target;
+        *home = target->root->prefix;
+        *name = own;
+    } else {
+        problem = str_copy(&build->arena, text_str(&error));
+    }
+    text_free(&error);
+    return problem;
+}
+
+BuildModule *build_module(Build *build, Scope *scope, Str home, Str name)
+{
+    Str problem = build_resolve(build, &scope, &home, &name), hint = {0};
     bool added;
-    BuildModule *module = build_entry(build, home, name, &added);
+    BuildModule *module = build_entry(build, scope, home, name, &added);
     if (!added)
         return module;
-    Str hint = {0};
-    build_seek_in_folder(build, module, home, &hint);
-    build_warn_of_orphan(build, module);
-    for (uint32_t i = 0; i < build->roots.count && !module->variants.count && !module->problem.size; i++) {
-        if (build->roots.items[i].archive.root)
-            build_seek_in_archive(build, module, build->roots.items[i].archive.root);
-        else
-            build_seek_in_folder(build, module, build->roots.items[i].folder, &hint);
-    }
+    if (problem.size)
+        module->problem = problem;
+    else if (scope->kind == SCOPE_PROGRAM)
+        build_seek_in_program(build, module, &hint);
+    else if (build_has_sources(scope->root))
+        build_seek_in_folder(build, module, home, &hint);
+    else
+        build_seek_in_archive(build, module, scope->root);
     if (!module->variants.count && !module->problem.size)
         module->problem = hint.size ? hint : build_absence(build, module);
     if (module->problem.size)
@@ -280,8 +354,9 @@ static bool build_find_standard(Build *build, Str name, FoundUnit *found, Text *
     for (size_t i = 0; i < COUNT_OF(build->options.workspace->libraries); i++) {
         for (const EmbeddedUnit *unit = tables[i]; unit->name; unit++) {
             if (str_equal(name, str_from(unit->name))) {
-                *found = (FoundUnit){
-                    {(const char *)unit->bytes, unit->size}, STR("the standard library"), true, false};
+                *found = (FoundUnit){.bytes = {(const char *)unit->bytes, unit->size},
+                                     .origin = STR("the standard library"),
+                                     .trusted = true};
                 return true;
             }
         }
@@ -313,7 +388,7 @@ bool build_find_unit(void *context, Str name, FoundUnit *found, Text *reason)
     Build *build = context;
     if (unit_is_standard(name))
         return build_find_standard(build, name, found, reason);
-    const BuildModule *module = build_module(build, build->current->home, name);
+    const BuildModule *module = build_module(build, build->current->scope, build->current->home, name);
     if (module->problem.size) {
         text_add(reason, module->problem);
     } else if (module->state == BUILD_WAITING) {
@@ -321,8 +396,9 @@ bool build_find_unit(void *context, Str name, FoundUnit *found, Text *reason)
     } else if (module->state == BUILD_FAILED || !module->variants.items[0].unit.size) {
         text_add(reason, STR("it is not compiled"));
     } else {
-        *found = (FoundUnit){module->variants.items[0].unit, module->variants.items[0].unit_path, true,
-                             module->variants.count > 1 || module->variants.items[0].platform.size};
+        *found =
+            (FoundUnit){module->variants.items[0].unit, module->variants.items[0].unit_path, true,
+                        module->variants.count > 1 || module->variants.items[0].platform.size, module->scope};
         return true;
     }
     return false;
@@ -394,6 +470,13 @@ static void build_report_misplaced(Build *build, const BuildVariant *variant)
     build_report(build, &source);
 }
 
+static bool build_is_project(const Build *build, Str home)
+{
+    const Workspace *workspace = build->options.workspace;
+    return workspace->is_same(workspace, home.size ? home.bytes : ".",
+                              build->project.size ? build->project.bytes : ".");
+}
+
 bool build_add_named(Build *build, const char *path, bool alone)
 {
     CatalogName name;
@@ -422,8 +505,20 @@ bool build_add_named(Build *build, const char *path, bool alone)
         build_report_misplaced(build, &variant);
         return false;
     }
+    /* Each module of the project then has one home, however its path was spelled. */
+    if (build->in_project && build_is_project(build, home))
+        home = build->project;
+    Scope *scope = &build->packages.program;
+    const ScopeNeed *need = scope_need_for(scope, declared);
+    bool renamed = declared.bytes == name.stem.bytes && build_is_in_tests(build, home) &&
+                   (need || build_find_source(build, build->project, declared).size);
+    if (renamed)
+        declared = str_format(&build->arena, "tests.%.*s", STR_ARG(declared));
+    else if (need)
+        return build_fail(build, "%s", build_clash(build, variant.source_path, need->name).bytes);
     bool added;
-    BuildModule *module = build_entry(build, home, declared, &added);
+    BuildModule *module = build_entry(build, scope, home, declared, &added);
+    module->renamed = renamed;
     if (!alone || !build->options.named_only)
         build_scan(build, module, &variant);
     BuildVariant *known = build_variant(module, name.platform);

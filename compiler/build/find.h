@@ -5,11 +5,6 @@
 #include "compiler/build/build.h"
 #include "compiler/syntax/source.h"
 
-typedef struct BuildRoot {
-    Str folder;               /* ends with a separator */
-    WorkspaceArchive archive; /* instead, if it has a root */
-} BuildRoot;
-
 /* Reports a message, and returns false. */
 bool build_fail(const Build *build, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Reports the errors that were recorded in a source, as the compiler would. */
@@ -24,7 +19,7 @@ bool build_open_includes(Build *build);
 /* Adds a source from the command line to Build.named. `alone` says that there is no other. */
 bool build_add_named(Build *build, const char *path, bool alone);
 /* The module that an import means. If it was not found or is damaged, it has a `problem`. */
-BuildModule *build_module(Build *build, Str home, Str name);
+BuildModule *build_module(Build *build, Scope *scope, Str home, Str name);
 /* CompileOptions.find, for the imports of Build.current. */
 bool build_find_unit(void *context, Str name, FoundUnit *found, Text *reason);
 

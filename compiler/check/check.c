@@ -19,9 +19,36 @@ void check_replace(Node *node, const Node *with)
     node->field = field;
 }
 
+/* If the types differ in having namesakes from two major versions of a package, a clause that says so. */
+static const char *check_majors(Compiler *compiler, const Ty *expected, const Ty *found)
+{
+    if (expected->kind != found->kind)
+        return NULL;
+    if (expected->kind == TYPE_NAMED && str_equal(expected->entity->name, found->entity->name)) {
+        const Scope *a = expected->entity->library->scope, *b = found->entity->library->scope;
+        if (a && b && a != b && str_equal(a->name, b->name))
+            return str_format(
+                       compiler->arena,
+                       ": the first is of %.*s " VERSION_FORMAT " and the second of %.*s " VERSION_FORMAT
+                       ", and the types of two major versions cannot meet: use one major version for both",
+                       STR_ARG(a->name), VERSION_ARG(a->version), STR_ARG(b->name), VERSION_ARG(b->version))
+                .bytes;
+    }
+    const char *clause = NULL;
+    for (uint32_t i = 0; !clause && i < expected->count && i < found->count; i++)
+        clause = check_majors(compiler, expected->arguments[i], found->arguments[i]);
+    return clause;
+}
+
 static const char *check_advice(Checker *checker, const Node *node, const Ty *expected)
 {
     const Ty *found = node->type;
+    const char *majors = check_majors(checker->compiler, expected, found);
+    if (ty_is(expected, ENTITY_INTERFACE) && found->kind == TYPE_NAMED)
+        for (uint32_t i = 0; !majors && i < found->entity->shape->interfaces.count; i++)
+            majors = check_majors(checker->compiler, expected, found->entity->shape->interfaces.items[i]);
+    if (majors)
+        return majors;
     if (expected == checker->never)
         return ": a function that is `-> never` must throw, loop for ever, or call another such function";
     if (ty_is(expected, ENTITY_INTERFACE) && found->kind == TYPE_PARAMETER)

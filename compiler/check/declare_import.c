@@ -13,7 +13,7 @@ static void declare_check_import(Compiler *compiler, const Item *item, const Lib
         REPORT(compiler, item->offset,
                "`pub import` exports names, not a module: write `pub import %.*s.{name}`", STR_ARG(name));
     for (uint32_t i = 1; library->unit && i < library->unit->modules.count; i++)
-        if (str_equal(library->unit->modules.items[i].name, compiler->own->name))
+        if (str_equal(library_name_at(compiler, library->scope, library->unit, i), compiler->own->name))
             REPORT(compiler, item->offset,
                    "imports form a cycle: `%.*s` was compiled with an import of `%.*s`", STR_ARG(name),
                    STR_ARG(compiler->own->name));

@@ -33,7 +33,7 @@ bool library_add_member(Compiler *compiler, Entity *type, Entity *member)
     return true;
 }
 
-static const Unit *library_read(Compiler *compiler, Str name)
+static const Unit *library_read(Compiler *compiler, Str name, Scope **scope)
 {
     const CompileOptions *options = compiler->options;
     Text reason = {.allocator = options->allocator};
@@ -46,11 +46,12 @@ static const Unit *library_read(Compiler *compiler, Str name)
     else if (!unit_read(compiler->arena, found.bytes, found.trusted, unit, &reason))
         REPORT(compiler, compiler->place, "cannot read the module `%.*s` from %.*s: %.*s", STR_ARG(name),
                STR_ARG(found.origin), STR_ARG(text_str(&reason)));
-    else if (!str_equal(unit->name, name))
+    else if (!str_equal(unit->name, scope_split_name(name).module))
         REPORT(compiler, compiler->place, "%.*s holds the module `%.*s`, not `%.*s`", STR_ARG(found.origin),
                STR_ARG(unit->name), STR_ARG(name));
     else
         result = unit;
+    *scope = found.scope;
     text_free(&reason);
     return result;
 }
@@ -70,9 +71,28 @@ Library *library_open(Compiler *compiler, Str name)
     if (str_equal(name, compiler->own->name))
         REPORT(compiler, compiler->place, "imports form a cycle: this leads back to `%.*s`", STR_ARG(name));
     else
-        library->unit = library_read(compiler, name);
+        library->unit = library_read(compiler, name, &library->scope);
     stamp_note(compiler, library, STR(""));
     return library;
+}
+
+Str library_name_at(Compiler *compiler, Scope *scope, const Unit *unit, uint32_t row)
+{
+    Str name = unit->modules.items[row].name, own = name;
+    bool foreign = scope && scope != compiler->options->scope && !unit_is_standard(name);
+    const Scope *home = foreign ? scope_resolve(scope, &own, compiler->arena, NULL) : NULL;
+    if (!home)
+        return name;
+    Text text = {.allocator = compiler->options->allocator};
+    scope_write_name(compiler->options->scope, home, own, &text);
+    name = str_copy(compiler->arena, text_str(&text));
+    text_free(&text);
+    return name;
+}
+
+static Library *library_open_at(Compiler *compiler, const Library *importer, uint32_t row)
+{
+    return library_open(compiler, library_name_at(compiler, importer->scope, importer->unit, row));
 }
 
 void library_start(Compiler *compiler, Str own_name)
@@ -106,8 +126,7 @@ static const Ty *library_type(Compiler *compiler, Library *library, uint32_t row
     Entity *entity = NULL;
     if (type->kind == TYPE_NAMED) {
         const UnitImport *import = &unit->imports.items[type->index];
-        Library *home =
-            import->module ? library_open(compiler, unit->modules.items[import->module].name) : library;
+        Library *home = import->module ? library_open_at(compiler, library, import->module) : library;
         entity = library_find(compiler, home, import->name);
         if (!entity || !entity_is_type(entity) || entity->generics.count != type->count) {
             REPORT(compiler, compiler->place,
@@ -236,8 +255,7 @@ static Entity *library_follow(Compiler *compiler, Library *library, Str name)
         if (symbol.kind != SYMBOL_ALIAS)
             return library_read_symbol(compiler, library, name, symbol);
         stamp_note(compiler, library, name);
-        const Unit *unit = library->unit;
-        library = library_open(compiler, unit->modules.items[unit->aliases.items[symbol.index].module].name);
+        library = library_open_at(compiler, library, library->unit->aliases.items[symbol.index].module);
     }
     return NULL;
 }

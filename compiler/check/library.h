@@ -9,6 +9,8 @@
 void library_start(Compiler *compiler, Str own_name);
 /* If it cannot be read, that is reported, and its `unit` is NULL. */
 Library *library_open(Compiler *compiler, Str name);
+/* The name that this module has for one in the table of a unit, which may be in another scope. */
+Str library_name_at(Compiler *compiler, Scope *scope, const Unit *unit, uint32_t row);
 
 /* What a module exports under a name, following re-exports; NULL if nothing. */
 Entity *library_find(Compiler *compiler, Library *library, Str name);

@@ -59,6 +59,7 @@ typedef struct {
 typedef struct {
     Str name;
     const Unit *unit;  /* NULL for the one being compiled, and for one that could not be read */
+    Scope *scope;      /* as FoundUnit.scope */
     Table entities;    /* by name: all that it declares, or those of a unit that were sought so far */
     uint32_t row;      /* 1 + its place in Unit.modules, once it has one */
     bool has_namesake; /* another's name ends alike, so messages give the whole name */

@@ -1,5 +1,6 @@
 /* Finds the code behind calls, and grows the summaries until they agree. A queue stands in for recursion, as
  * chains of calls may be of any length, and may be cycles. */
+#include "compiler/check/library.h"
 #include "compiler/warn/effect_state.h"
 #include "loader/unit/file.h"
 
@@ -17,7 +18,7 @@ static void effect_index_own(Compiler *compiler)
 }
 
 /* NULL for a module that is missing, which is no error here, or whose variants may differ in what they do. */
-static const Unit *effect_find_unit(Compiler *compiler, Str name)
+static const Unit *effect_find_unit(Compiler *compiler, Str name, Scope **scope)
 {
     if (str_equal(name, compiler->own->name)) {
         effect_index_own(compiler);
@@ -33,6 +34,7 @@ static const Unit *effect_find_unit(Compiler *compiler, Str name)
     bool known = options->find(options->context, name, &found, &ignored) && !found.varies &&
                  (library || unit_read(compiler->arena, found.bytes, found.trusted, unit, &ignored));
     text_free(&ignored);
+    *scope = found.scope;
     return !known ? NULL : library ? library->unit : unit;
 }
 
@@ -42,7 +44,8 @@ static EffectModule *effect_module(Effects *effects, Str name)
     const TableValue *known = table_find(&effects->modules, name);
     if (known)
         return known->pointer;
-    const Unit *unit = effect_find_unit(effects->compiler, name);
+    Scope *scope = NULL;
+    const Unit *unit = effect_find_unit(effects->compiler, name, &scope);
     effects->foreign |= unit != &effects->compiler->unit && !unit_is_standard(name);
     EffectModule *module = unit ? ARENA_NEW(arena, EffectModule) : NULL;
     table_set(&effects->modules, arena, name, module);
@@ -50,6 +53,7 @@ static EffectModule *effect_module(Effects *effects, Str name)
         return NULL;
     *module = (EffectModule){.unit = unit,
                              .name = name,
+                             .scope = scope,
                              .core = str_equal(name, STR(CORE_MODULE)),
                              .inert = ARENA_ARRAY(arena, bool, unit->types.count),
                              .functions = ARENA_ARRAY(arena, Summary *, unit->functions.count),
@@ -62,6 +66,11 @@ static EffectModule *effect_module(Effects *effects, Str name)
             module->inert[i] &= module->inert[type->arguments[k]];
     }
     return module;
+}
+
+static EffectModule *effect_module_at(Effects *effects, const EffectModule *importer, uint32_t row)
+{
+    return effect_module(effects, library_name_at(effects->compiler, importer->scope, importer->unit, row));
 }
 
 static void effect_enqueue(Effects *effects, Summary *summary)
@@ -97,7 +106,7 @@ static EffectModule *effect_find_symbol(Effects *effects, EffectModule *module, 
         const Unit *unit = module->unit;
         if (symbol->kind != SYMBOL_ALIAS)
             return module;
-        module = effect_module(effects, unit->modules.items[unit->aliases.items[symbol->index].module].name);
+        module = effect_module_at(effects, module, unit->aliases.items[symbol->index].module);
     }
     return NULL;
 }
@@ -140,9 +149,9 @@ const Summary *effect_of_import(Effects *effects, Summary *caller, uint32_t impo
         const Unit *unit = module->unit;
         const UnitImport *row = &unit->imports.items[import];
         const UnitImport *outer = row->owner == NO_INDEX ? row : &unit->imports.items[row->owner];
-        module->imports[import] = effect_find(
-            effects, outer->module ? effect_module(effects, unit->modules.items[outer->module].name) : module,
-            outer == row ? STR("") : outer->name, row->name);
+        module->imports[import] =
+            effect_find(effects, outer->module ? effect_module_at(effects, module, outer->module) : module,
+                        outer == row ? STR("") : outer->name, row->name);
     }
     return effect_watch(effects, caller, module->imports[import]);
 }

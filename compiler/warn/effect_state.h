@@ -10,6 +10,7 @@ typedef struct Summary Summary;
 typedef struct {
     const Unit *unit;
     Str name;
+    Scope *scope; /* as FoundUnit.scope */
     bool core;
     /* By type: whether its values lead to nothing that can change or be called. That holds for a type
      * parameter, as generic code cannot look inside one. */

@@ -18,8 +18,7 @@ CAddress *c_library_find(CLibraries *libraries, Str library, Str symbol, Text *c
     for (const struct PrelinkedSymbol *row = lang_prelinked; row->name; row++)
         if (str_equal(symbol, str_from(row->name)))
             return row->address;
-    text_format(cause, "it was not linked into this static executable from the library \"%.*s\"",
-                STR_ARG(library));
+    text_format(cause, SHELF_PRELINKED " from the library \"%.*s\"", STR_ARG(library));
     return NULL;
 }
 

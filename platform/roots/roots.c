@@ -192,7 +192,7 @@ static RootStatus roots_open_path(Roots *roots, const char *path, bool program, 
     if (program)
         roots->kind = kind;
     Root *root = kind == ROOTS_UNIT || kind == ROOTS_FOLDER ? &held->folder.root : &held->archive.root;
-    root->apart = roots_program_has_needs(roots) && manifest_is_library(&root->manifest);
+    root->apart = roots_program_has_needs(roots) && root->manifest.package.size;
     return opened && !roots->arena.failed && VECTOR_PUSH(&roots->arena, roots->list, root) ? ROOT_FOUND
                                                                                            : ROOT_FAILED;
 }

@@ -11,6 +11,9 @@
 #define SHELF_RUNTIME_MARK "Lang runtime 7f3a9c1e, small: "
 extern const char shelf_runtime[];
 
+/* Only a runtime from `lang pack --static` holds this, in a message. */
+#define SHELF_PRELINKED "it was not linked into this static executable"
+
 /* A shelf ends with the edition: SHELF_MAGIC, then a checksum of all of `std`. Builds that have one edition
  * have the same units, so `lang pack` can shelve its own for any of them. */
 #define SHELF_MAGIC "LANGSTD1"

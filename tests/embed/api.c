@@ -406,7 +406,7 @@ static bool find_library(void *context, Str module, FoundUnit *found, Text *reas
     (void)reason;
     const EmbeddedUnit *unit = variant_embedded(stdlib_units, module, STR(""));
     if (unit)
-        *found = (FoundUnit){{(const char *)unit->bytes, unit->size}, module, true, false};
+        *found = (FoundUnit){{(const char *)unit->bytes, unit->size}, module, true, false, NULL};
     return unit != NULL;
 }
 

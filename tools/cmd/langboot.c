@@ -155,7 +155,7 @@ static bool boot_find(void *context, Str name, FoundUnit *found, Text *reason)
                      module->state == MODULE_FAILED ? STR("it has errors") : STR("imports form a cycle"));
             return false;
         }
-        *found = (FoundUnit){module->unit, module->files.items[0].path, true, false};
+        *found = (FoundUnit){.bytes = module->unit, .origin = module->files.items[0].path, .trusted = true};
         return true;
     }
     return false;

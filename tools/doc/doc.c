@@ -6,18 +6,21 @@
 #include "loader/unit/file.h"
 #include "tools/command.h"
 #include "tools/doc/page.h"
+#include "tools/plans.h"
 #include "tools/run/run.h"
 #include "tools/sources.h"
 
 static const char doc_help[] =
     "usage: lang doc [--check] [-o DIR] [PATH]...\n"
     "Writes the reference of each source, or of those under each folder, as Markdown: every public\n"
-    "name with its `///` comment. PATH defaults to the current folder. `lang doc std` lists the\n"
-    "standard modules, and `lang doc std.json` shows one.\n"
+    "name with its `///` comment. Without a PATH it takes the project, or else the current folder.\n"
+    "Of a library that is only what it exports. `lang doc std` lists the standard modules, and\n"
+    "`lang doc std.json` shows one.\n"
     "\n"
-    "  -o DIR   write a page for each module, and an index.md, there instead of to standard output\n"
-    "  --check  write nothing: report each public name that has no comment, with status 1\n"
-    "  --help   show this help\n";
+    "  -o DIR     write a page for each module, and an index.md, there instead of to standard output\n"
+    "  --check    write nothing: report each public name that has no comment, with status 1\n"
+    "  --offline  fetch no package\n"
+    "  --help     show this help\n";
 
 /* The pages of docs/library, joined by the build. Each starts with the only heading of its level. */
 extern const char doc_standard_pages[];
@@ -31,6 +34,8 @@ typedef struct {
 
 typedef struct {
     Arena arena;
+    Plans plans;
+    Str library; /* the package whose exports alone are wanted, if any */
     FileNames paths;
     VECTOR(DocModule *) modules;
 } Doc;
@@ -84,7 +89,8 @@ static bool doc_add_module(Doc *doc, uint32_t index)
     module->name = module->ast.module;
     if (!module->name.size)
         module->name = str_slice(path, file_name_start(path), doc_name_end(path, "."));
-    if (doc_has_public_names(&module->ast) && !unit_is_internal(module->name))
+    if (doc_has_public_names(&module->ast) && !unit_is_internal(module->name) &&
+        (!doc->library.size || scope_exports(doc->library, module->name)))
         VECTOR_PUSH(arena, doc->modules, module);
     return true;
 }
@@ -194,11 +200,31 @@ static bool doc_show_standard(Arena *arena, const char *name)
     return true;
 }
 
+static bool doc_find_project(Doc *doc)
+{
+    const Plan *plan;
+    if (!plans_find(&doc->plans, ".", &plan))
+        return false;
+    const char *folder = plan ? plan->items[0].at.bytes : ".";
+    bool good = sources_find("lang doc", folder, &doc->arena, &doc->paths);
+    if (!plan)
+        return good;
+    if (manifest_is_library(&plan->items[0]))
+        doc->library = plan->items[0].package;
+    Str tests = strcmp(folder, ".") == 0 ? STR("tests/") : str_format(&doc->arena, "%s/tests/", folder);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < doc->paths.count; i++)
+        if (!str_starts_with(doc->paths.items[i], tests))
+            doc->paths.items[kept++] = doc->paths.items[i];
+    doc->paths.count = kept;
+    return good;
+}
+
 static bool doc_run(Doc *doc, FileNames named, const char *folder, bool check)
 {
     if (named.count == 1 && !folder && !check && doc_is_standard(named.items[0].bytes))
         return doc_show_standard(&doc->arena, named.items[0].bytes);
-    bool good = named.count || sources_find("lang doc", ".", &doc->arena, &doc->paths);
+    bool good = named.count || doc_find_project(doc);
     for (uint32_t i = 0; i < named.count; i++)
         good &= sources_find("lang doc", named.items[i].bytes, &doc->arena, &doc->paths);
     return good && doc_gather(doc) && (check ? doc_check(doc) : doc_write(doc, folder));
@@ -207,6 +233,7 @@ static bool doc_run(Doc *doc, FileNames named, const char *folder, bool check)
 int doc_main(int argc, char **argv)
 {
     Doc doc = {.arena = {.allocator = command_allocator}};
+    doc.plans = (Plans){.arena = &doc.arena, .command = "lang doc"};
     const char *folder = NULL;
     FileNames named = {0};
     bool check = false, options = true;
@@ -217,6 +244,8 @@ int doc_main(int argc, char **argv)
             options = false;
         } else if (strcmp(*words, "--check") == 0) {
             check = true;
+        } else if (strcmp(*words, "--offline") == 0) {
+            doc.plans.offline = true;
         } else if (!command_take("lang doc", &words, "-o", &folder)) {
             command_answer("lang doc", *words, doc_help);
             command_usage_error("lang doc", "there is no option %s", *words);

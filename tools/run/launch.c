@@ -9,27 +9,32 @@
 #include "platform/system.h"
 #include "tools/command.h"
 #include "tools/disk.h"
+#include "tools/plans.h"
 #include "tools/run/run.h"
 #include "tools/sources.h"
 
-static const char run_help[] = "usage: lang run [OPTION]... SOURCE.src [ARGUMENT]...\n"
+static const char run_help[] = "usage: lang run [OPTION]... [SOURCE.src] [ARGUMENT]...\n"
                                "\n"
                                "Compiles a program and runs it, without writing any file.\n"
-                               "Everything after the source is the program's.\n"
+                               "Everything after the source is the program's. In a project, the source\n"
+                               "may be left out: it is the `main` of lang.toml.\n"
                                "\n"
                                "  -I DIR     also seek modules in this folder or archive\n"
                                "  --no-jit   only interpret\n"
+                               "  --offline  fetch no package\n"
                                "  --help, --version\n";
 
 static const char test_help[] =
     "usage: lang test [OPTION]... [PATH]...\n"
     "\n"
     "Runs the `test` blocks of each source, and of the sources under each folder.\n"
-    "Without a path it takes the working folder. The exit status is 1 if any fails.\n"
+    "Without a path it takes the project, or else the working folder.\n"
+    "The exit status is 1 if any fails.\n"
     "\n"
     "  -I DIR          also seek modules in this folder or archive\n"
     "  --filter TEXT   run only the tests whose names contain TEXT\n"
     "  --no-jit        only interpret\n"
+    "  --offline       fetch no package\n"
     "  --strict        make warnings errors\n"
     "  --help, --version\n";
 
@@ -37,10 +42,11 @@ static const char check_help[] =
     "usage: lang check [OPTION]... [PATH]...\n"
     "\n"
     "Compiles each source, and the sources under each folder, with their `test` blocks. It reports\n"
-    "errors and warnings, and writes no file. Without a path it takes the working folder.\n"
-    "The exit status is 1 if there is an error.\n"
+    "errors and warnings, and writes no file. Without a path it takes the project, or else the\n"
+    "working folder. The exit status is 1 if there is an error.\n"
     "\n"
     "  -I DIR     also seek modules in this folder or archive\n"
+    "  --offline  fetch no package\n"
     "  --strict   make warnings errors\n"
     "  --help, --version\n";
 
@@ -55,6 +61,7 @@ typedef struct {
     Told told;
     Arena arena;
     BuildOptions build;
+    Plans plans;
     const char **includes;
     bool no_jit;
     const char *filter;
@@ -66,6 +73,7 @@ static void launch_start(Launch *launch, const char *command, int argc)
 {
     launch->arena.allocator = command_allocator;
     launch->includes = ARENA_ARRAY(&launch->arena, const char *, argc);
+    launch->plans = (Plans){.arena = &launch->arena, .command = command};
     launch->build = (BuildOptions){
         .workspace = &disk_workspace, .command = command, .includes = launch->includes, .in_memory = true};
 }
@@ -77,6 +85,8 @@ static void launch_take_option(Launch *launch, char ***word, const char *help)
         launch->build.include_count++;
     } else if (help != check_help && strcmp(**word, "--no-jit") == 0) {
         launch->no_jit = true;
+    } else if (strcmp(**word, "--offline") == 0) {
+        launch->plans.offline = true;
     } else if (help != run_help && strcmp(**word, "--strict") == 0) {
         launch->build.warnings = WARNINGS_AS_ERRORS;
     } else if (help != test_help || !command_take(command, word, "--filter", &launch->filter)) {
@@ -103,19 +113,21 @@ static const BuildVariant *launch_choose(const BuildModule *module)
     return best;
 }
 
-/* The units of a finished build, and its root for the assets and C libraries. */
+/* The units of a finished build, its packages and its root. */
 static bool launch_prepare(const Launch *launch, Build *build, RunOptions *options)
 {
     const BuildModule *entry = build->named.items[0];
+    Str root = plans_root(build, entry->home);
     RunUnit *units = ARENA_ARRAY(&build->arena, RunUnit, build->finished.count);
     *options = (RunOptions){.command = build->options.command,
                             .units = units,
-                            .program = entry->home.size ? entry->home.bytes : ".",
+                            .program = root.size ? root.bytes : ".",
+                            .project = &build->packages.program,
                             .no_jit = launch->no_jit};
     /* The entry was finished last, and goes first. */
     for (uint32_t i = build->finished.count; i > 0; i--) {
         const BuildModule *module = build->finished.items[i - 1];
-        const BuildVariant *variant = launch_choose(module);
+        const BuildVariant *variant = module->scope == entry->scope ? launch_choose(module) : NULL;
         if (variant) {
             Str origin = variant->source_path.size ? variant->source_path : variant->unit_path;
             units[options->unit_count++] = (RunUnit){str_copy(&build->arena, origin).bytes, variant->unit};
@@ -133,6 +145,24 @@ static bool launch_prepare(const Launch *launch, Build *build, RunOptions *optio
     return true;
 }
 
+/* In a project the first word may be an argument. A script may go without `.src`, but then has no dot. */
+static bool launch_is_source(const char *word)
+{
+    FileKind kind = file_kind(word);
+    return file_is_source_or_unit(word) || (kind != FILE_MISSING && kind != FILE_FOLDER &&
+                                            !strchr(word + file_name_start(str_from(word)), '.'));
+}
+
+static bool launch_build_main(Build *build)
+{
+    const Manifest *project = &build->options.plan->items[0];
+    if (project->main.size)
+        return build_run_module(build, project->main);
+    fprintf(stderr, "lang run: %.*s is a library: name a source to run, or give lang.toml a `main`\n",
+            STR_ARG(project->package));
+    return false;
+}
+
 int launch_run_main(int argc, char **argv)
 {
     /* The run leaves its memory to the system, and may use the units until the process ends. */
@@ -143,16 +173,18 @@ int launch_run_main(int argc, char **argv)
     for (; *word && **word == '-' && strcmp(*word, "--") != 0; word++)
         launch_take_option(&launch, &word, run_help);
     word += *word && **word == '-';
-    if (!*word)
-        command_usage_error("lang run", "no source was given");
+    bool named = (*word && launch_is_source(*word)) || !plans_folder(&launch.arena, ".");
+    if (named && !*word)
+        command_usage_error("lang run", "no source was given, and there is no lang.toml here or above");
     build.options = launch.build;
     RunOptions options;
-    if (!build_run(&build, (const char *const *)word, 1))
+    if (!plans_find(&launch.plans, named ? *word : ".", &build.options.plan) ||
+        !(named ? build_run(&build, (const char *const *)word++, 1) : launch_build_main(&build)))
         return RUN_FAILED;
     if (!launch_prepare(&launch, &build, &options))
         return RUN_REFUSED;
-    options.arguments = (const char *const *)word + 1;
-    options.argument_count = (size_t)(argv + argc - word - 1);
+    options.arguments = (const char *const *)word;
+    options.argument_count = (size_t)(argv + argc - word);
     return run_program(&options);
 }
 
@@ -198,7 +230,8 @@ static bool launch_test_source(Launch *launch, const char *path)
     Build build = {.options = launch->build};
     RunOptions options;
     launch->path = path;
-    bool ran = build_run(&build, &path, 1) && launch_prepare(launch, &build, &options) &&
+    bool ran = plans_find(&launch->plans, path, &build.options.plan) && build_run(&build, &path, 1) &&
+               launch_prepare(launch, &build, &options) &&
                run_tests(&options, launch->filter, launch_report, launch) == 0;
     build_free(&build);
     return ran;
@@ -240,7 +273,27 @@ static bool launch_take_paths(Launch *launch, char **argv, const char *help, Fil
             launch_take_option(launch, &word, help);
         }
     }
-    return named ? good : sources_find(launch->build.command, ".", &launch->arena, paths);
+    const char *project = named ? NULL : plans_folder(&launch->arena, ".");
+    return named ? good : sources_find(launch->build.command, project ? project : ".", &launch->arena, paths);
+}
+
+/* Neighbours of one project share a build, so that what they import is compiled once. */
+static bool launch_check(Launch *launch, const char *const *names, size_t count)
+{
+    bool good = true;
+    size_t start = 0;
+    do {
+        Build build = {.options = launch->build};
+        bool planned = plans_find(&launch->plans, count ? names[start] : ".", &build.options.plan);
+        size_t end = start + (count > 0);
+        for (const Plan *next; end < count && plans_find(&launch->plans, names[end], &next) == planned &&
+                               next == build.options.plan;)
+            end++;
+        good &= planned && build_run(&build, names + start, end - start);
+        build_free(&build);
+        start = end;
+    } while (start < count);
+    return good;
 }
 
 int launch_check_main(int argc, char **argv)
@@ -254,9 +307,7 @@ int launch_check_main(int argc, char **argv)
         names[i] = paths.items[i].bytes;
     if (good && !paths.count)
         fputs("lang check: found no `.src` file\n", stderr);
-    Build build = {.options = launch.build};
-    good &= build_run(&build, names, paths.count);
-    build_free(&build);
+    good &= launch_check(&launch, names, paths.count);
     arena_free(&launch.arena);
     return good ? 0 : RUN_FAILED;
 }
