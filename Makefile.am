@@ -49,6 +49,7 @@ system_libraries = $(OPTIONAL_LIBS) $(required_libraries)
 
 include base/local.mk
 include bindings/local.mk
+include compiler/analysis/local.mk
 include compiler/local.mk
 include docs/local.mk
 include host/local.mk
@@ -58,6 +59,7 @@ include platform/optional/local.mk
 include stdlib/local.mk
 include tests/local.mk
 include tools/local.mk
+include tools/lsp/local.mk
 include tools/project/local.mk
 include vm/local.mk
 

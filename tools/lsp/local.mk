@@ -1,0 +1,2 @@
+builtin_modules += \
+	tools/lsp/framing.src
