@@ -2,6 +2,7 @@
 #include "tools/project/project.h"
 
 #include "platform/file.h"
+#include "platform/roots/roots.h"
 #include "tools/builtin.h"
 #include "tools/command.h"
 
@@ -24,6 +25,8 @@ bool project_find(const char *start, Text *folder)
     return found;
 }
 
+/* ---- The functions of host.src ---- */
+
 static void project_answer(LangVm *host, LangHandle call, void *answer)
 {
     Str text;
@@ -31,14 +34,107 @@ static void project_answer(LangVm *host, LangHandle call, void *answer)
         text_add(answer, text);
 }
 
+static void project_version(LangVm *host, LangHandle call, void *context)
+{
+    (void)context;
+    lang_put_bytes(host, call, lang_version(), strlen(lang_version()));
+}
+
+static void project_folder(LangVm *host, LangHandle call, void *context)
+{
+    (void)context;
+    Text folder = {.allocator = command_allocator};
+    project_find(".", &folder);
+    lang_put_bytes(host, call, text_str(&folder).bytes, folder.size);
+    text_free(&folder);
+}
+
+static bool project_add_manifest(Root *root, Str path, Text *out, Text *error)
+{
+    Str content = {0};
+    RootStatus status = root->read(root, path, false, &content, error);
+    text_add(out, content);
+    return status != ROOT_FAILED;
+}
+
+static bool project_add_bundled(Root *root, Text *out, Text *error)
+{
+    RootPaths paths = {0};
+    bool done = root_list(root, STR(ROOT_PACKAGES), root->arena, &paths, error);
+    for (uint32_t i = 0; done && i < paths.count; i++) {
+        const char *inside = strchr(paths.items[i].bytes + strlen(ROOT_PACKAGES), '/');
+        if (inside && strcmp(inside + 1, ROOT_MANIFEST) == 0) {
+            text_byte(out, 0);
+            done = project_add_manifest(root, paths.items[i], out, error);
+        }
+    }
+    return done;
+}
+
+static void project_manifests(LangVm *host, LangHandle call, void *context)
+{
+    (void)context;
+    Str path;
+    bool bundled;
+    if (lang_get_bytes(host, call, 0, &path.bytes, &path.size) || lang_get_bool(host, call, 1, &bundled))
+        return;
+    Roots roots = {.arena.allocator = command_allocator};
+    Text out = {.allocator = command_allocator}, error = {.allocator = command_allocator};
+    if (roots_open(&roots, str_copy(&roots.arena, path).bytes, &error) &&
+        project_add_manifest(roots.list.items[0], STR(ROOT_MANIFEST), &out, &error) &&
+        (!bundled || project_add_bundled(roots.list.items[0], &out, &error)))
+        lang_put_bytes(host, call, text_str(&out).bytes, out.size);
+    else
+        lang_throw(host, call, text_str(&error).bytes, error.size, 0);
+    text_free(&out);
+    text_free(&error);
+    roots_close(&roots);
+}
+
 static const BuiltinFunction project_functions[] = {
-    {"project.plan.answer", project_answer, NULL},
+    {"project.host.answer", project_answer, NULL},
+    {"project.host.lang_version", project_version, NULL},
+    {"project.host.project_folder", project_folder, NULL},
+    {"project.host.manifests", project_manifests, NULL},
+    {"project.host.get_text", NULL, "project.remote.get_text"},
+    {"project.host.download", NULL, "project.remote.download"},
+    {"project.host.new_secret_key", NULL, "project.signing.new_secret_key"},
+    {"project.host.public_key", NULL, "project.signing.public_key"},
+    {"project.host.sign", NULL, "project.signing.sign"},
+    {"project.host.verify", NULL, "project.signing.verify"},
     {0},
 };
+
+/* ---- Programs ---- */
+
+static int project_run(const char *command, const char *module, const char *const *arguments, size_t count,
+                       Text *answer)
+{
+    return builtin_run(&(Builtin){.command = command,
+                                  .module = module,
+                                  .arguments = arguments,
+                                  .argument_count = count,
+                                  .functions = project_functions,
+                                  .context = answer});
+}
 
 bool project_plan(const char *command, const char *folder, bool offline, Text *plan)
 {
     const char *arguments[] = {command, folder, offline ? "offline" : "online"};
-    Builtin program = {command, "project.plan", arguments, COUNT_OF(arguments), project_functions, plan};
-    return builtin_run(&program) == 0;
+    return project_run(command, "project.plan", arguments, COUNT_OF(arguments), plan) == 0;
+}
+
+bool project_runtime(const char *command, const char *target, const char *from, const char *key, bool offline,
+                     Text *path)
+{
+    const char *arguments[] = {command, target, from ? from : "", key ? key : "",
+                               offline ? "offline" : "online"};
+    return project_run(command, "project.runtime", arguments, COUNT_OF(arguments), path) == 0;
+}
+
+int project_main(int argc, char **argv)
+{
+    if (argc == 2 && strcmp(argv[1], "--version") == 0)
+        command_answer("lang", argv[1], "");
+    return project_run("lang", "project.main", (const char *const *)argv, (size_t)argc, NULL);
 }

@@ -13,4 +13,12 @@ bool project_find(const char *start, Text *folder);
  * paths. It brings lang.lock up to date and fetches what the cache lacks, unless `offline` forbids that. */
 bool project_plan(const char *command, const char *folder, bool offline, Text *plan);
 
+/* Appends the path, in the cache, of a target's langrun. `from` and `key` may be NULL, to leave them to the
+ * environment. */
+bool project_runtime(const char *command, const char *target, const char *from, const char *key, bool offline,
+                     Text *path);
+
+/* `lang add`, `lang publish` and the like. `argv[0]` is the command's name. Returns the exit status. */
+int project_main(int argc, char **argv);
+
 #endif
