@@ -36,6 +36,7 @@ struct HostPlatform {
     /* As optional_load and optional_find_native, in platform/optional/optional.h. */
     bool (*load_library)(HostPlatform *platform, OptionalLibrary library, Text *cause);
     NativeFunction *(*find_library_native)(Str name);
+    struct Plugin *plugins; /* the newest; under the program's lock */
 };
 
 /* Whether lang_grant may still come: it has not, and nothing has been linked. */
@@ -48,10 +49,22 @@ HostPlatform *host_platform(const LangVm *host);
  * their memory from the C library from now on, as the host's allocator may be for one thread. Gives the
  * program's root, or NULL. A zeroed lock says that those threads have ended. */
 Root *host_share(LangVm *host, Lock lock);
-/* Whether the module's initialiser has run to its end. */
-bool host_is_initialised(const LangVm *host, const Module *module);
 /* For a VM on another thread: a primitive that needs no LangVm, or NULL. */
 NativeFunction *host_find_shared_native(LangVm *host, Str name);
+
+typedef enum { MODULE_LINKED, MODULE_STARTED, MODULE_READY, MODULE_FAILED } HostModuleState;
+
+/* How far each module's initialiser has come in one VM. Start one zeroed but for its arena. */
+typedef struct {
+    Arena *arena;
+    uint8_t *items; /* HostModuleState, by Module.number */
+    uint32_t count, capacity;
+} HostStates;
+
+HostStates *host_states(LangVm *host);
+/* Makes room for the module, and all before it. The address lasts until the next call. NULL when out of
+ * memory. */
+uint8_t *host_state(HostStates *states, const Module *module);
 
 Vm *host_vm(const LangVm *host);
 LinkOptions *host_link_options(const LangVm *host);

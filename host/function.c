@@ -30,10 +30,13 @@ HostFunction *host_function(LangVm *host, Str name, LangStatus *status)
     while (start > 0 && name.bytes[start - 1] != '.')
         start--;
     Str module_name = str_slice(name, 0, start ? start - 1 : 0), own_name = str_slice(name, start, name.size);
+    lock_take(&host->program.lock);
     Module *module = link_module(host->linker, module_name);
     /* A module of an attempt that is still open is not in the program yet. */
-    if (!module || module->number >= host->program.modules.count ||
-        host->program.modules.items[module->number] != module) {
+    bool loaded = module && module->number < host->program.modules.count &&
+                  host->program.modules.items[module->number] == module;
+    lock_release(&host->program.lock);
+    if (!loaded) {
         *status = host_fail(host, LANG_NOT_FOUND, "the module of `%.*s` is not loaded", STR_ARG(name));
         return NULL;
     }

@@ -30,12 +30,13 @@ LangVm *lang_new(LangAllocator *resize, void *context, uint64_t seed)
     if (!host)
         return NULL;
     host->allocator = host->arena.allocator = host->program.arena.allocator = allocator;
-    host->error.allocator = allocator;
+    host->error.allocator = host->package_arena.allocator = allocator;
+    host->module_states.arena = &host->arena;
     host->first_free = host->first_unheld = NO_INDEX;
     /* VMs count from far apart, so that one does not take another's handle for its own. */
     host->serial = (uint32_t)(((uintptr_t)host ^ seed) * UINT64_C(0x9e3779b97f4a7c15) >> 32) | 1;
 
-    host->packages = (Packages){.arena = &host->arena, .seek = host_seek_package, .context = host};
+    host->packages = (Packages){.arena = &host->package_arena, .seek = host_seek_package, .context = host};
     LinkOptions options = {.libraries = {stdlib_units}, .safe = true, .scope = &host->packages.program};
     host->linker = link_new(&host->program, &options);
     if (host->linker)
@@ -72,6 +73,7 @@ void lang_free(LangVm *host)
 
     Allocator allocator = host->allocator;
     arena_free(&host->program.arena);
+    arena_free(&host->package_arena);
     arena_free(&host->arena);
     text_free(&host->error);
     memory_free(&allocator, host->entries);
@@ -101,7 +103,7 @@ Root *host_share(LangVm *host, Lock lock)
 {
     if (host->program.lock.context != lock.context) {
         host->program.lock = lock;
-        host->program.arena.allocator = (Allocator){0};
+        host->program.arena.allocator = host->package_arena.allocator = (Allocator){0};
     }
     for (HostSource *source = host->sources; source; source = source->next)
         if (source->arena && source->arena->allocator.resize)
@@ -109,9 +111,17 @@ Root *host_share(LangVm *host, Lock lock)
     return host->packages.program.root;
 }
 
-bool host_is_initialised(const LangVm *host, const Module *module)
+HostStates *host_states(LangVm *host)
 {
-    return host->module_states.items[module->number] == MODULE_READY;
+    return &host->module_states;
+}
+
+uint8_t *host_state(HostStates *states, const Module *module)
+{
+    while (states->count <= module->number)
+        if (!VECTOR_PUSH(states->arena, *states, MODULE_LINKED))
+            return NULL;
+    return &states->items[module->number];
 }
 
 NativeFunction *host_find_shared_native(LangVm *host, Str name)
@@ -195,6 +205,9 @@ LangStatus host_out_of_memory(LangVm *host)
 {
     /* The failure has been reported, so the next request starts afresh. */
     host->arena.failed = false;
+    lock_take(&host->program.lock);
+    host->package_arena.failed = false;
+    lock_release(&host->program.lock);
     program_recover(&host->program);
     return host_fail(host, LANG_OUT_OF_MEMORY, "out of memory");
 }
@@ -208,8 +221,8 @@ LangStatus host_vm_failed(LangVm *host)
 
 LangStatus host_root_failed(LangVm *host, Arena *arena)
 {
-    return arena->failed || host->arena.failed || host->error.failed ? host_out_of_memory(host)
-                                                                     : LANG_REFUSED;
+    return arena->failed || host->package_arena.failed || host->error.failed ? host_out_of_memory(host)
+                                                                             : LANG_REFUSED;
 }
 
 LangStatus host_bad_handle(LangVm *host, HandleKind wanted)

@@ -1,15 +1,22 @@
 /* Drives the linker from the host's sources, binds `extern fn`s, and orders the initialisers. */
 #include "host/state.h"
 
+#include "loader/roots/permit.h"
+
 static Str host_system(LangVm *host)
 {
     return link_options(host->linker)->system;
 }
 
-/* Answers the linker's request from the first source that knows the module. False if none does. */
-static bool host_supply(LangVm *host, Str module, bool *out_of_memory)
+/* A worker may link a plug-in, and must not call the host's allocator. */
+static Text host_new_text(const LangVm *host)
 {
-    Text error = {.allocator = host->allocator};
+    return (Text){.allocator = host->program.arena.allocator};
+}
+
+bool host_supply(LangVm *host, Str module, bool *out_of_memory)
+{
+    Text error = host_new_text(host);
     RootStatus status = ROOT_ABSENT;
     RootUnit unit;
     for (HostSource *source = host->sources; source && status == ROOT_ABSENT; source = source->next)
@@ -27,7 +34,7 @@ static bool host_supply(LangVm *host, Str module, bool *out_of_memory)
 /* A package has all of its modules, so the host is never asked for one. */
 static void host_supply_from_package(LangVm *host, const LinkRequest *request, bool *out_of_memory)
 {
-    Text error = {.allocator = host->allocator};
+    Text error = host_new_text(host);
     RootUnit unit;
     if (packages_find(request->scope, request->name, host_system(host), &unit, &error) == ROOT_FOUND) {
         link_supply(host->linker, unit.bytes, unit.origin);
@@ -38,9 +45,9 @@ static void host_supply_from_package(LangVm *host, const LinkRequest *request, b
     text_free(&error);
 }
 
-static void host_report_missing(LangVm *host, Str module)
+void host_report_missing(LangVm *host, Str module, Str advice)
 {
-    Text detail = {.allocator = host->allocator};
+    Text detail = host_new_text(host);
     for (HostSource *source = host->sources; source; source = source->next) {
         if (!source->explain_absence)
             continue;
@@ -51,6 +58,7 @@ static void host_report_missing(LangVm *host, Str module)
     if (host->packages.scopes.count && !detail.size)
         text_add(&detail, STR("the host has not offered it"));
     packages_explain_absence(&host->packages, &host->packages.program, module, &detail);
+    text_add(&detail, advice);
     link_missing(host->linker, text_str(&detail));
     text_free(&detail);
 }
@@ -97,7 +105,7 @@ static const Type *host_extern_type(LangVm *host, Module *module, const UnitFunc
 static bool host_link_extern(LangVm *host, Module *module, uint32_t index, bool bound)
 {
     const UnitFunction *function = unit_function(&module->unit, index);
-    Text name = {.allocator = host->allocator}, found = name;
+    Text name = host_new_text(host), found = name;
     const TableValue *token = host_extern_token(host, module, index, &name);
     HostExtern *promised = token ? host->externs.items[token->number] : NULL;
     const char *subject = text_str(&name).bytes;
@@ -173,7 +181,7 @@ void host_abandon_link(LangVm *host)
     if (!host->linking)
         return;
     /* A request is open, so the attempt fails and leaves the program as it was. */
-    Text problems = {.allocator = host->allocator};
+    Text problems = host_new_text(host);
     lock_take(&host->program.lock);
     link_finish(host->linker, &problems);
     lock_release(&host->program.lock);
@@ -199,28 +207,27 @@ static void host_log_modules(LangVm *host)
     }
 }
 
-static LangStatus host_finish_link(LangVm *host, Str module, bool out_of_memory)
+bool host_check_link(LangVm *host)
 {
-    out_of_memory |= !host_link_externs(host, false);
+    bool done = host_link_externs(host, false);
     /* What that required is embedded, so the linker finds it without a request. */
     LinkRequest request;
     link_next(host->linker, &request);
+    permit_check(&host->program, host->linker);
     if (host->platform)
         host->platform->link_c_functions(host->platform, &host->program, host->linker);
     if (link_bind(host->linker))
-        out_of_memory |= !host_link_externs(host, true) || !host_link_libraries(host);
-    else
-        host_report_hidden(host);
+        return host_link_externs(host, true) && host_link_libraries(host) && done;
+    host_report_hidden(host);
+    return done;
+}
+
+static LangStatus host_finish_link(LangVm *host, Str module, bool out_of_memory)
+{
+    out_of_memory |= !host_check_link(host);
     if (host->link_log)
         host_log_modules(host);
-
-    /* Room for the states comes first: nothing may fail once the modules have joined the program. */
-    uint32_t count;
-    Module *const *pending = link_pending(host->linker, &count);
-    while (!out_of_memory && host->module_states.count < host->program.modules.count + count)
-        out_of_memory = !VECTOR_PUSH(&host->arena, host->module_states, MODULE_LINKED);
-    if (out_of_memory && count)
-        link_problem(host->linker, pending[0], 0, "out of memory");
+    host->program.arena.failed |= out_of_memory;
 
     host->linking = NULL;
     host_fail(host, LANG_REFUSED, "cannot link %.*s\n", STR_ARG(module));
@@ -261,7 +268,7 @@ static LangStatus host_drive_linker(LangVm *host, HostCall *call, Str module, bo
         if (host_supply(host, request.name, &out_of_memory))
             continue;
         if (out_of_memory || table_find(&call->asked, request.name)) {
-            host_report_missing(host, request.name);
+            host_report_missing(host, request.name, STR(""));
             continue;
         }
         text_clear(&call->name);
@@ -287,11 +294,13 @@ LangStatus host_link(LangVm *host, HostCall *call, Str module, bool *wanted)
 
 /* ---- Initialisers ---- */
 
-LangStatus host_plan(LangVm *host, HostCall *call, Module *module)
+static LangStatus host_make_plan(LangVm *host, HostCall *call, Module *module)
 {
-    uint8_t *states = host->module_states.items;
     Module *last = host->program.modules.items[host->program.modules.count - 1];
     call->plan_count = 0;
+    if (!host_state(&host->module_states, last))
+        return host_out_of_memory(host);
+    uint8_t *states = host->module_states.items;
     if (states[module->number] == MODULE_READY && (!last->embedded || states[last->number] == MODULE_READY))
         return LANG_OK;
 
@@ -315,4 +324,12 @@ LangStatus host_plan(LangVm *host, HostCall *call, Module *module)
     }
     memory_free(&host->allocator, needed);
     return LANG_OK;
+}
+
+LangStatus host_plan(LangVm *host, HostCall *call, Module *module)
+{
+    lock_take(&host->program.lock);
+    LangStatus status = host_make_plan(host, call, module);
+    lock_release(&host->program.lock);
+    return status;
 }

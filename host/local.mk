@@ -9,6 +9,7 @@ host_sources += \
 	host/link.c \
 	host/object.c \
 	host/optional.c \
+	host/plugin.c host/plugin.h \
 	host/source.c \
 	host/state.h \
 	host/tool.c host/tool.h \

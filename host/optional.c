@@ -15,7 +15,7 @@ bool host_link_libraries(LangVm *host)
 {
     OptionalUse uses[OPTIONAL_COUNT];
     optional_find_uses(host->linker, uses);
-    Text cause = {.allocator = host->allocator};
+    Text cause = {.allocator = host->program.arena.allocator};
     for (OptionalLibrary library = 0; library < OPTIONAL_COUNT && !cause.failed; library++) {
         const OptionalUse *use = &uses[library];
         text_clear(&cause);

@@ -113,8 +113,6 @@ typedef struct {
     bool queued;
 } HostEntry;
 
-typedef enum { MODULE_LINKED, MODULE_STARTED, MODULE_READY, MODULE_FAILED } HostModuleState;
-
 /* The callback that is running. */
 typedef struct {
     HostCall *call;
@@ -141,8 +139,9 @@ struct LangVm {
     HostSource *sources;
     struct HostUnits *last_units; /* the last source, if it holds single units */
     Packages packages;
-    VECTOR(uint8_t) module_states; /* HostModuleState, by Module.number */
-    Table extern_tokens;           /* by name */
+    Arena package_arena; /* apart, as a worker's plug-in may open one */
+    HostStates module_states;
+    Table extern_tokens; /* by name */
     VECTOR(HostExtern *) externs;
     Table functions; /* HostFunction, by name */
 
@@ -204,6 +203,12 @@ static inline LangVm *host_of(Vm *vm)
 
 /* Links the call's module. Sets `*wanted`, and returns LANG_OK, to stop for LANG_EVENT_MODULE. */
 LangStatus host_link(LangVm *host, HostCall *call, Str module, bool *wanted);
+/* Answers the linker's request from the first source that knows the module. False if none does. */
+bool host_supply(LangVm *host, Str module, bool *out_of_memory);
+/* Answers it with where the module was sought, and then `advice`. */
+void host_report_missing(LangVm *host, Str module, Str advice);
+/* After the last request: checks rights, host functions and C libraries. False when out of memory. */
+bool host_check_link(LangVm *host);
 /* Gives up the attempt that is waiting for a module, if there is one. */
 void host_abandon_link(LangVm *host);
 /* Lists what must be initialised before `module` can be used. */

@@ -1,6 +1,7 @@
 format_sources += \
 	loader/link/bind.c \
 	loader/link/border.c \
+	loader/link/calls.c loader/link/calls.h \
 	loader/link/conform.c \
 	loader/link/interfaces.c loader/link/interfaces.h \
 	loader/link/link.c loader/link/link.h \
@@ -11,7 +12,9 @@ format_sources += \
 	loader/link/rights.c loader/link/rights.h \
 	loader/link/scope.c loader/link/scope.h \
 	loader/link/state.h \
-	loader/link/type.c loader/link/type.h
+	loader/link/stated.c loader/link/stated.def loader/link/stated.h \
+	loader/link/type.c loader/link/type.h \
+	loader/link/wish.c loader/link/wish.h
 
 format_sources += \
 	loader/unit/c_types.def \
@@ -40,5 +43,8 @@ loader_sources += \
 	loader/roots/archive.c loader/roots/archive.h \
 	loader/roots/manifest.c loader/roots/manifest.h \
 	loader/roots/packages.c loader/roots/packages.h \
+	loader/roots/permit.c loader/roots/permit.h \
+	loader/roots/reach.c loader/roots/reach.h \
 	loader/roots/root.c loader/roots/root.h \
+	loader/roots/tally.c loader/roots/tally.h \
 	loader/roots/tar.c loader/roots/tar.h

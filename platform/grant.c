@@ -6,6 +6,7 @@
 #include "platform/ffi/functions.h"
 #include "platform/optional/optional.h"
 #include "platform/platform.h"
+#include "platform/plugin/plugin.h"
 #include "platform/system.h"
 #include "platform/worker/worker.h"
 
@@ -146,6 +147,7 @@ static void grant_free_vm(HostPlatform *platform, Vm *vm)
     platform_detach(vm);
     vm_free(vm);
     c_functions_close(grant_c_functions(platform));
+    plugin_close_all(platform);
 }
 
 void grant_jit(LangVm *host, bool metered, bool named)
@@ -172,10 +174,11 @@ LangStatus lang_grant(LangVm *host, unsigned grants, const char *const *argument
         grant = ARENA_NEW(host_arena(host), Grant);
         if (!grant || !platform_attach(host_vm(host), arguments, argument_count))
             return host_out_of_memory(host);
-        grant->platform = (HostPlatform){
-            platform_units,      platform_natives,   grant_link_c_functions, grant_forward_c_function,
-            platform_flush,      platform_take_exit, grant_free_vm,          grant_load_library,
-            optional_find_native};
+        grant->platform = (HostPlatform){platform_units,         platform_natives,
+                                         grant_link_c_functions, grant_forward_c_function,
+                                         platform_flush,         platform_take_exit,
+                                         grant_free_vm,          grant_load_library,
+                                         optional_find_native,   NULL};
         host_link_options(host)->safe = !(grants & LANG_GRANT_C_FUNCTIONS);
     }
     if (grants & LANG_GRANT_JIT)

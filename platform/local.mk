@@ -11,6 +11,9 @@ platform_modules += \
 	platform/loop/queue.src
 
 platform_modules += \
+	platform/plugin/plugin.src
+
+platform_modules += \
 	platform/posix/default_path.bsd.src \
 	platform/posix/default_path.posix.src \
 	platform/posix/dirs.posix.src \
@@ -104,6 +107,9 @@ platform_sources += \
 	platform/loop/stream.c platform/loop/stream.h \
 	platform/loop/stream_file.c \
 	platform/loop/stream_watched.c
+
+platform_sources += \
+	platform/plugin/plugin.c platform/plugin/plugin.h
 
 platform_sources += \
 	platform/roots/folder.c platform/roots/folder.h \

@@ -7,6 +7,7 @@
 #include "platform/file.h"
 #include "platform/loop/request.h"
 #include "platform/loop/stream.h"
+#include "platform/plugin/plugin.h"
 #include "platform/port.h"
 #include "platform/term/term.h"
 #include "platform/worker/baton.h"
@@ -27,6 +28,7 @@ const Native *const platform_natives[] = {
     gzip_natives,
     channel_natives,
     thread_natives,
+    plugin_natives,
     c_call_natives,
     c_callback_natives,
     c_blocking_natives,

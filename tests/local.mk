@@ -41,6 +41,11 @@ endif
 tests_frozen_dump_std_LDADD = $(runtime_libraries)
 
 if PLATFORM
+check_PROGRAMS += tests/rights/stated
+endif
+tests_rights_stated_LDADD = $(runtime_libraries)
+
+if PLATFORM
 check_PROGRAMS += tests/embed/api tests/embed/conformance
 noinst_PROGRAMS += examples/embed/host
 endif

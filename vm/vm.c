@@ -236,3 +236,13 @@ String *vm_static_string(Vm *vm, Str text)
     }
     return string;
 }
+
+bool vm_read_global(Vm *vm, Module *module, uint32_t global, Slot *value)
+{
+    const Slot *slots = vm_global(vm, module, global);
+    if (!slots || !slots[0].i)
+        return false;
+    const Type *type = vm_type(vm, module, module->unit.globals.items[global].type, NULL);
+    memcpy(value, slots + 1, vm_layout(vm, type)->width * sizeof(Slot));
+    return true;
+}

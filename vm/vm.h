@@ -69,6 +69,8 @@ Function *vm_adapter(Vm *vm, Function *target, const uint32_t *positions, uint32
 /* The function as a value, which never moves. It also serves as a fn((A, B, …)) of one tuple. */
 Object *vm_function_value(Vm *vm, Function *function);
 const Type *vm_function_type(const Function *function);
+/* Copies the slots of a global. False before it is initialised, or when out of memory. */
+bool vm_read_global(Vm *vm, Module *module, uint32_t global, Slot *value);
 /* The type of a record or enum value, also one that an interface value holds. */
 const Type *vm_type_of(const Object *object);
 

@@ -85,9 +85,12 @@ static bool bind_gone(Check *check, const char *what, Str name)
 
 static bool bind_is_visible(Check *check, bool exported, Str name)
 {
-    if (!exported && check->found != check->module)
+    /* A scope's copy of a module has its types from the first. */
+    bool visible =
+        exported || check->found == check->module || (check->module->embedded && check->module->scope);
+    if (!visible)
         refusal_reason(check, "make it public again", "`%.*s` is now private", STR_ARG(name));
-    return exported || check->found == check->module;
+    return visible;
 }
 
 static bool bind_wrong_kind(Check *check)

@@ -3,8 +3,11 @@
 #include "loader/link/state.h"
 #include "loader/unit/file.h"
 
-/* Its functions answer for the scope that calls them, so each scope links a copy. */
-#define BORDER_OWN_COPY "std.assets"
+/* Their functions answer for the scope that calls them, so each scope links a copy. */
+static bool border_is_copied(Str name)
+{
+    return str_equal(name, STR("std.assets")) || str_equal(name, STR("std.plugin"));
+}
 
 LinkScope *border_modules(Linker *linker, Scope *scope)
 {
@@ -22,7 +25,7 @@ LinkScope *border_modules(Linker *linker, Scope *scope)
 Scope *border_resolve(const Linker *linker, Scope *from, Str *name, uint64_t *steps)
 {
     if (!from || unit_is_standard(*name))
-        return from && str_equal(*name, STR(BORDER_OWN_COPY)) ? from : linker->top.scope;
+        return from && border_is_copied(*name) ? from : linker->top.scope;
     Arena scratch = {.allocator = linker->program->arena.allocator};
     Scope *scope = scope_resolve(from, name, &scratch, steps);
     linker->program->arena.failed |= scratch.failed;
@@ -67,7 +70,7 @@ static void border_check_use(Linker *linker, const Module *module, uint32_t row,
 void border_check(Linker *linker, const Module *module)
 {
     const Unit *unit = &module->unit;
-    if (!module->scope || !module->scope->needs.count)
+    if (!module->scope || (!module->scope->needs.count && module->scope->kind != SCOPE_PLUGIN))
         return;
     for (uint32_t i = 1; i < unit->modules.count; i++)
         border_check_version(linker, module, i);

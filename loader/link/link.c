@@ -166,11 +166,8 @@ static void link_accept(Linker *linker, LinkModule *node, bool sound, Str origin
         return;
     }
     module->modules[0] = module;
-    const Scope *scope = node->home->scope;
-    if (scope->kind == SCOPE_PACKAGE && !module->embedded)
-        module->unit.source =
-            str_format(link_arena(linker), "%.*s-" VERSION_FORMAT "/%.*s", STR_ARG(scope->name),
-                       VERSION_ARG(scope->version), STR_ARG(module->unit.source));
+    if (!module->embedded)
+        module->unit.source = scope_source(node->home->scope, link_arena(linker), module->unit.source);
 }
 
 /* `index` is that of an embedded unit, or NULL. */
@@ -480,11 +477,13 @@ Module *link_module(const Linker *linker, Str name)
 
 Module *link_module_in(const Linker *linker, Scope *scope, Str name)
 {
+    lock_take(&linker->program->lock);
     scope = border_resolve(linker, scope, &name, NULL);
     const LinkScope *home = scope == linker->top.scope
                                 ? &linker->top
                                 : table_get(&linker->scopes, (Str){(const char *)&scope, sizeof(Scope *)});
     LinkModule *node = home ? table_get(&home->nodes, name) : NULL;
+    lock_release(&linker->program->lock);
     return node && node->state >= NODE_READ ? &node->module : NULL;
 }
 

@@ -68,6 +68,13 @@ bool scope_exports(Str package, Str module)
     return str_equal(scope_before(module, '.'), package);
 }
 
+Scope *scope_lender(Scope *from, Str module)
+{
+    for (Scope *lender; from->kind == SCOPE_PLUGIN && (lender = table_get(&from->lenders, module));)
+        from = lender;
+    return from;
+}
+
 ScopedName scope_split_name(Str name)
 {
     ScopedName parts = {.package = scope_before(name, '@')};
@@ -106,6 +113,7 @@ static Scope *scope_search(Scope *from, ScopedName wanted, Arena *scratch, uint6
 
 Scope *scope_resolve(Scope *from, Str *name, Arena *scratch, uint64_t *steps)
 {
+    from = scope_lender(from, *name);
     ScopedName parts = scope_split_name(*name);
     *name = parts.module;
     if (parts.package.size)
@@ -117,14 +125,24 @@ Scope *scope_resolve(Scope *from, Str *name, Arena *scratch, uint64_t *steps)
 void scope_write_name(const Scope *from, const Scope *home, Str module, Text *out)
 {
     const ScopeNeed *need = scope_need_for(from, module);
-    if (home && home->kind != SCOPE_PROGRAM && home != (need ? need->scope : from))
+    if (home && home->kind == SCOPE_PACKAGE && home != (need ? need->scope : from))
         text_format(out, "%.*s@%u.", STR_ARG(home->name), (unsigned)home->version.major);
     text_add(out, module);
 }
 
+Str scope_source(const Scope *scope, Arena *arena, Str source)
+{
+    return scope->kind != SCOPE_PACKAGE
+               ? source
+               : str_format(arena, "%.*s-" VERSION_FORMAT "/%.*s", STR_ARG(scope->name),
+                            VERSION_ARG(scope->version), STR_ARG(source));
+}
+
 void scope_describe(const Scope *scope, Text *out)
 {
-    if (scope->name.size)
+    if (scope->kind == SCOPE_PLUGIN)
+        text_format(out, "the plug-in %.*s", STR_ARG(scope->name));
+    else if (scope->name.size)
         text_format(out, "%.*s " VERSION_FORMAT, STR_ARG(scope->name), VERSION_ARG(scope->version));
     else
         text_add(out, STR("the program"));

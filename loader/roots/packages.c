@@ -60,10 +60,20 @@ static Root *inner_open(Root *outer, const Scope *wanted, Text *error)
 
 /* ---- Scopes ---- */
 
+static Str packages_key(Packages *packages, Str name, PackageVersion version)
+{
+    return str_format(packages->arena, "%.*s-%u", STR_ARG(name), (unsigned)version.major);
+}
+
+void packages_share(Packages *packages, Scope *scope)
+{
+    table_set(&packages->known, packages->arena, packages_key(packages, scope->name, scope->version), scope);
+}
+
 static Scope *packages_scope(Packages *packages, const ScopeNeed *need)
 {
     Arena *arena = packages->arena;
-    Str key = str_format(arena, "%.*s-%u", STR_ARG(need->name), (unsigned)need->version.major);
+    Str key = packages_key(packages, need->name, need->version);
     Scope *scope = table_get(&packages->known, key);
     if (scope || arena->failed)
         return scope;

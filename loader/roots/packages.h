@@ -26,6 +26,9 @@ bool packages_add_needs(Packages *packages, const Manifest *manifest, Str origin
  * it instead, with every right, and it is set Root.apart. */
 bool packages_add_root(Packages *packages, Root *root, Text *error);
 
+/* Has a scope of another Packages serve for the package of its name and major version. */
+void packages_share(Packages *packages, Scope *scope);
+
 /* Makes `*best`, which starts as NULL, the newer of itself and what `root` has of the package: all of it, or
  * a folder under ROOT_PACKAGES. Of equals it keeps the first. */
 bool packages_consider(Root *root, const Scope *wanted, Root **best, Text *error);

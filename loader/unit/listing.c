@@ -81,14 +81,17 @@ static void listing_externs(const Unit *unit, Text *out)
     }
 }
 
-void listing_text(const Unit *unit, Text *out)
+void listing_heading(const Unit *unit, Text *out)
 {
     text_format(out, "module     %.*s\nformat     %u\nplatform   %.*s\nsource     %.*s\n",
                 STR_ARG(unit->name), (unsigned)unit->version,
                 STR_ARG(unit->platform.size ? unit->platform : STR("any")), STR_ARG(unit->source));
     text_format(out, "interface  %016" PRIx64 "\nunsafe     %s\n", unit->interface_hash,
                 unit_is_unsafe(unit) ? "yes" : "no");
+}
 
+void listing_tables(const Unit *unit, Text *out)
+{
     const char *heading = "exports";
     Symbol symbol;
     for (uint32_t cursor = 0; signature_next_export(unit, &cursor, &symbol);) {

@@ -5,7 +5,8 @@
 #include "loader/unit/unit.h"
 
 /* Each takes a unit from unit_read and appends to `out`, which says whether memory ran out. */
-void listing_text(const Unit *unit, Text *out);
+void listing_heading(const Unit *unit, Text *out);
+void listing_tables(const Unit *unit, Text *out);
 /* One object, with the disassembly if `code` is set. docs/langobjinfo.md lists its keys. */
 void listing_json(const Unit *unit, bool code, Text *out);
 void listing_code(const Unit *unit, Text *out);

@@ -1,6 +1,12 @@
 /* The notes of a stamp, to and from bytes. No reader has checked them, so any bytes must do no harm. */
 #include "loader/unit/notes.h"
 
+bool notes_have_one_source(const Unit *a, const Unit *b)
+{
+    Reader first = code_reader(a->stamp), second = code_reader(b->stamp);
+    return code_read_fixed64(&first) == code_read_fixed64(&second) && !first.failed && !second.failed;
+}
+
 Reader notes_open(const Unit *unit)
 {
     Reader reader = code_reader(unit->stamp);

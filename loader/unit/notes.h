@@ -16,6 +16,8 @@ typedef struct {
  * lacks it leaves open which of the modules that gave a type the source named it through. */
 #define NOTE_ALSO_NAMED "="
 
+/* Whether both were compiled from the same text. */
+bool notes_have_one_source(const Unit *a, const Unit *b);
 /* Stands at the first note. */
 Reader notes_open(const Unit *unit);
 /* False at the end, or with `reader->failed` at a note that is cut short. */

@@ -45,7 +45,8 @@ static MessageRule letter_rule(Vm *vm, const Type *type)
         return str_equal(name, STR("Line")) ? MESSAGE_SHARE : MESSAGE_COPY;
     bool portable = type->module->portable && !str_equal(module, STR("std.host"));
     bool harmless = portable || !letter_hides_state(type) || letter_is_error(vm_program(vm), type) ||
-                    (str_equal(module, STR("std.io")) && str_equal(name, STR("Output")));
+                    (str_equal(module, STR("std.io")) && str_equal(name, STR("Output"))) ||
+                    (str_equal(module, STR("std.plugin")) && str_equal(name, STR("Plugin")));
     return harmless ? MESSAGE_COPY : MESSAGE_REFUSE;
 }
 

@@ -31,6 +31,9 @@ struct Thread {
     int exit_status;
     Text failure;
 
+    Arena arena; /* for `states` */
+    HostStates states;
+
     /* The modules that were initialised when it began, and have an initialiser; the library's come first. */
     size_t module_count, initialised;
     Module *modules[];
@@ -72,6 +75,21 @@ static bool thread_find_extern(void *context, Module *module, uint32_t function,
     return found;
 }
 
+LangVm *peer_host(const Peer *peer)
+{
+    return peer->family->host;
+}
+
+HostStates *peer_states(const Peer *peer)
+{
+    return peer->thread ? &peer->thread->states : host_states(peer->family->host);
+}
+
+bool peer_is_initialising(const Peer *peer)
+{
+    return peer->thread && peer->thread->initialised < peer->thread->module_count;
+}
+
 bool thread_is_stopping(Thread *thread)
 {
     return atomic_load(&thread->stopping);
@@ -99,6 +117,7 @@ static bool thread_work(Thread *thread, Vm *vm, Peer *peer)
         Function *init = vm_function(vm, module, module->unit.init, NULL);
         if (!thread_call(thread, vm, init ? vm_begin(vm, init, NULL) : NULL))
             return true;
+        thread->states.items[module->number] = MODULE_READY;
     }
     return thread_call(thread, vm, message_begin(peer->courier, letter_message(&thread->entry)));
 }
@@ -141,15 +160,24 @@ static void thread_run(void *argument)
 static void thread_next_initialiser(Vm *vm, Slot *slots)
 {
     Thread *thread = platform_of(vm)->peer->thread;
-    Module *module = thread->initialised < thread->module_count ? thread->modules[thread->initialised] : NULL;
-    slots[0].object = module ? vm_function_value(vm, vm_function(vm, module, module->unit.init, NULL)) : NULL;
+    slots[0].object = NULL;
+    for (; thread->initialised < thread->module_count; thread->initialised++) {
+        Module *module = thread->modules[thread->initialised];
+        /* An earlier initialiser may have run this one, by loading a plug-in. */
+        if (thread->states.items[module->number] == MODULE_LINKED) {
+            thread->states.items[module->number] = MODULE_STARTED;
+            slots[0].object = vm_function_value(vm, vm_function(vm, module, module->unit.init, NULL));
+            return;
+        }
+    }
 }
 
 /* end_initialiser() */
 static void thread_end_initialiser(Vm *vm, Slot *slots)
 {
     (void)slots;
-    platform_of(vm)->peer->thread->initialised++;
+    Thread *thread = platform_of(vm)->peer->thread;
+    thread->states.items[thread->modules[thread->initialised++]->number] = MODULE_READY;
 }
 
 /* finish_order(): a kept worker writes out what it would have at its end */
@@ -167,22 +195,22 @@ static void thread_function_name(Vm *vm, Slot *slots)
 
 /* ---- On its parent's ---- */
 
+static HostModuleState thread_state(const HostStates *states, const Module *module)
+{
+    return module->number < states->count ? (HostModuleState)states->items[module->number] : MODULE_LINKED;
+}
+
 /* Counts the modules that a worker which started now would initialise, and lists them unless `modules` is
- * NULL. One whose initialiser is still running is left out, as it may be what starts the worker. */
+ * NULL. One whose initialiser is still running is left out, as it may be what starts the worker. The caller
+ * holds the program's lock. */
 static size_t thread_list_modules(const Peer *peer, Module **modules)
 {
-    const Thread *own = peer->thread;
-    if (own) {
-        if (modules)
-            memcpy((void *)modules, (const void *)own->modules, own->initialised * sizeof(Module *));
-        return own->initialised;
-    }
     const Program *program = vm_program(peer->vm);
     size_t count = 0;
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t i = 0; i < program->modules.count; i++) {
             Module *module = program->modules.items[i];
-            bool due = pass ? !module->embedded && host_is_initialised(peer->family->host, module)
+            bool due = pass ? !module->embedded && thread_state(peer_states(peer), module) == MODULE_READY
                             : module->embedded;
             if (!due || module->unit.init == NO_INDEX)
                 continue;
@@ -198,7 +226,44 @@ static size_t thread_list_modules(const Peer *peer, Module **modules)
 static void thread_count_modules(Vm *vm, Slot *slots)
 {
     const Peer *peer = peer_of(vm);
+    lock_take(native_program_lock(vm));
     slots[0].u = peer ? thread_list_modules(peer, NULL) : 0;
+    lock_release(native_program_lock(vm));
+}
+
+static void thread_free(Thread *thread)
+{
+    if (!thread)
+        return;
+    text_free(&thread->failure);
+    arena_free(&thread->arena);
+    free(thread);
+}
+
+/* A module that is left out stays so, even if a plug-in imports it. NULL when out of memory. */
+static Thread *thread_new(const Peer *parent)
+{
+    const Program *program = vm_program(parent->vm);
+    lock_take(&program->lock);
+    Thread *thread = calloc(1, sizeof *thread + thread_list_modules(parent, NULL) * sizeof(Module *));
+    if (thread) {
+        thread->family = parent->family;
+        thread->module_count = thread_list_modules(parent, thread->modules);
+        thread->states.arena = &thread->arena;
+    }
+    for (uint32_t i = 0; thread && i < program->modules.count; i++) {
+        const Module *module = program->modules.items[i];
+        HostModuleState inherited = thread_state(peer_states(parent), module);
+        uint8_t *state = host_state(&thread->states, module);
+        if (!state) {
+            thread_free(thread);
+            thread = NULL;
+        } else if (!module->embedded && inherited != MODULE_READY) {
+            *state = (uint8_t)inherited;
+        }
+    }
+    lock_release(&program->lock);
+    return thread;
 }
 
 static void thread_take_lock(void *mutex)
@@ -254,16 +319,13 @@ static void thread_start(Vm *vm, Slot *slots)
     /* The parent must be able to wait for it. */
     if ((slots[0].i = peer_listen(peer)) != 0)
         return;
-    size_t count = thread_list_modules(peer, NULL);
-    Thread *thread = calloc(1, sizeof *thread + count * sizeof(Module *));
+    Thread *thread = thread_new(peer);
     slots[0].i = UV_ENOMEM;
     if (!thread || letter_write(peer, entry, &thread->entry) != MESSAGE_PACKED) {
-        free(thread);
+        thread_free(thread);
         return;
     }
-    thread->family = peer->family;
     thread->ending = channel_of(slots[1]);
-    thread->module_count = thread_list_modules(peer, thread->modules);
     if (thread_make_vm(thread, peer) && (slots[0].i = thread_launch(thread)) == 0) {
         ring_add(&peer->children, &thread->ring);
         slots[1].i = platform_number(thread);
@@ -273,7 +335,7 @@ static void thread_start(Vm *vm, Slot *slots)
         thread_free_vm(thread, thread->vm);
     else
         letter_discard(&thread->entry);
-    free(thread);
+    thread_free(thread);
 }
 
 /* raise_alarm(thread: int) */
@@ -285,12 +347,6 @@ static void thread_raise_alarm(Vm *vm, Slot *slots)
     if (thread->vm)
         vm_alarm(thread->vm);
     uv_mutex_unlock(&thread->family->mutex);
-}
-
-static void thread_free(Thread *thread)
-{
-    text_free(&thread->failure);
-    free(thread);
 }
 
 /* reap(thread: int) -> (int?, string): once its `ending` is closed; the status that it exited with, and its

@@ -3,6 +3,7 @@
 #ifndef PLATFORM_WORKER_WORKER_H
 #define PLATFORM_WORKER_WORKER_H
 
+#include "host/extend.h"
 #include "platform/state.h"
 
 /* Before the loop blocks for `expected` requests. */
@@ -17,6 +18,12 @@ void peer_stop_workers(Peer *peer);
 /* Stops the VM's workers and waits for their threads, then lets go of all that it shares. Before the loop
  * ends. */
 void peer_leave(Peer *peer);
+
+LangVm *peer_host(const Peer *peer);
+/* Those of its own VM. */
+HostStates *peer_states(const Peer *peer);
+/* Whether it is a worker that is still running the program's initialisers again. */
+bool peer_is_initialising(const Peer *peer);
 
 extern const Native channel_natives[], thread_natives[];
 

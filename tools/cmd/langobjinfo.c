@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "host/lang.h"
+#include "loader/roots/tally.h"
 #include "loader/unit/file.h"
 #include "loader/unit/listing.h"
 #include "loader/unit/signature.h"
@@ -15,8 +16,8 @@ static const char help[] =
     "       langobjinfo --diff [--json] [-L PATH]... OLD NEW\n"
     "\n"
     "Shows each unit's name, format version, platform, interface hash, exports and\n"
-    "imports, and whether it is unsafe. A FILE, OLD or NEW is a unit (.bc), a folder,\n"
-    "a tarball or a packed executable.\n"
+    "imports, whether it is unsafe, and the rights that it reaches. A FILE, OLD or NEW\n"
+    "is a unit (.bc), a folder, a tarball or a packed executable.\n"
     "\n"
     "  --json    print JSON\n"
     "  --disasm  also show the code\n"
@@ -60,7 +61,7 @@ static void *resize_or_exit(void *context, void *block, size_t size)
     return resized;
 }
 
-/* Prints what has gathered, so that a large archive needs no more memory than its largest unit. */
+/* Prints what has gathered, so that a large archive does not have all of its listing in memory. */
 static void flush(Command *command)
 {
     fwrite(text_str(&command->out).bytes, 1, command->out.size, stdout);
@@ -99,18 +100,24 @@ static bool read_unit(Command *command, Arena *arena, const RootUnit *file, Unit
 
 /* Showing */
 
-static void show_unit(Command *command, const Unit *unit)
+/* `part` is its name if it is one of a container's. */
+static void show_unit(Command *command, const Unit *unit, Tally *tally, Str part)
 {
     if (command->json) {
         listing_json(unit, command->disasm, &command->out);
+        command->out.size--; /* its closing brace */
+        tally_json(tally, part, &command->out);
+        text_byte(&command->out, '}');
         return;
     }
-    listing_text(unit, &command->out);
+    listing_heading(unit, &command->out);
+    tally_text(tally, part, &command->out);
+    listing_tables(unit, &command->out);
     if (command->disasm)
         listing_code(unit, &command->out);
 }
 
-static void show_container(Command *command, DiffVersion *file)
+static void show_container(Command *command, DiffVersion *file, Tally *tally)
 {
     static const char kinds[][12] = {
         [ROOTS_FOLDER] = "folder", [ROOTS_TARBALL] = "tarball", [ROOTS_EXECUTABLE] = "executable"};
@@ -121,10 +128,12 @@ static void show_container(Command *command, DiffVersion *file)
     if (command->json) {
         text_format(&command->out, "{\"kind\": \"%s\", \"entry\": ", kinds[file->roots.kind]);
         listing_json_string(root->entry, &command->out);
+        tally_json(tally, STR(""), &command->out);
         text_add(&command->out, STR(", \"units\": ["));
     } else {
         text_format(&command->out, "kind       %s\nentry      %.*s\nunits      %u\n", kinds[file->roots.kind],
                     STR_ARG(root->entry.size ? root->entry : STR("none")), (unsigned)file->units.count);
+        tally_text(tally, STR(""), &command->out);
     }
 }
 
@@ -132,8 +141,15 @@ static bool show(Command *command, DiffVersion *file)
 {
     bool single = file->roots.kind == ROOTS_UNIT;
     uint32_t shown = 0;
+    Root *root = file->roots.list.items[0];
+    Packages packages = {.arena = &file->roots.arena, .seek = roots_seek_package, .context = &file->roots};
+    packages.program.root = root;
+    if (!packages_add_needs(&packages, &root->manifest, root_name(root), &command->error))
+        return report(command, STR(""));
+    Tally tally;
+    tally_units(&tally, &file->roots.arena, &packages.program, &file->units);
     if (!single)
-        show_container(command, file);
+        show_container(command, file, &tally);
     for (uint32_t i = 0; i < file->units.count; i++) {
         Arena arena = {.allocator = command->arena.allocator};
         Unit unit;
@@ -142,7 +158,7 @@ static bool show(Command *command, DiffVersion *file)
                 text_add(&command->out, shown ? STR(",\n") : STR(""));
             else if (!single)
                 text_format(&command->out, "\nfile       %.*s\n", STR_ARG(file->units.items[i].origin));
-            show_unit(command, &unit);
+            show_unit(command, &unit, &tally, single ? STR("") : unit.name);
             shown++;
         }
         flush(command);

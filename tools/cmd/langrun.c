@@ -22,6 +22,8 @@ static const char help[] = "usage: langrun [OPTION]... PROGRAM [ARGUMENT]...\n"
                            "                    " VARIANT_TAG_NAMES "\n"
                            "  --trace-link       show which file served each module\n"
                            "  --safe             refuse units that call C functions or reach raw memory\n"
+                           "  --may RIGHTS       refuse a program that needs more than these, with commas\n"
+                           "                     between: " RIGHT_NAMES "; - for none\n"
                            "  --max-heap SIZE    limit the heap: bytes, or a number with K, M or G\n"
                            "  --no-jit           only interpret\n"
                            "  --profile          report the time by function on standard error\n"
@@ -58,6 +60,7 @@ static _Noreturn void exit_after_printing(void)
 /* Takes the value of `--name VALUE`, `--name=VALUE`, `-L VALUE` or `-LVALUE`, if `word` is that option. */
 static bool take_value(Words *words, const char *word, const char *name, const char **value)
 {
+    static const char missing[] = "";
     size_t size = strlen(name);
     bool is_short = size == 2;
     if (strncmp(word, name, size) != 0 || (word[size] && !is_short && word[size] != '='))
@@ -65,8 +68,9 @@ static bool take_value(Words *words, const char *word, const char *name, const c
     if (word[size])
         *value = word + size + !is_short;
     else
-        *value = words->next < words->count ? words->words[words->next++] : "";
-    if (!**value)
+        *value = words->next < words->count ? words->words[words->next++] : missing;
+    /* A list of rights may be empty. */
+    if (!**value && (strcmp(name, "--may") != 0 || *value == missing))
         usage_error("%s needs a value", name);
     return true;
 }
@@ -110,6 +114,10 @@ static void parse_option(Words *words, const char *word, RunOptions *options, co
         options->profile = true;
     } else if (take_value(words, word, "-L", &value)) {
         roots[options->root_count++] = value;
+    } else if (take_value(words, word, "--may", &value)) {
+        Str unknown;
+        if (!run_limit(options, value, &unknown))
+            usage_error("--may: `%.*s` is no right: they are " RIGHT_NAMES, STR_ARG(unknown));
     } else if (take_value(words, word, "--max-heap", &value)) {
         options->max_heap = parse_size(value);
         if (options->max_heap == 0)

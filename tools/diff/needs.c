@@ -1,4 +1,5 @@
 /* A module can offer all that it did and still be refused, for what it now asks of its surroundings. */
+#include "loader/link/stated.h"
 #include "loader/unit/file.h"
 #include "loader/unit/signature.h"
 #include "tools/diff/state.h"
@@ -58,6 +59,24 @@ static void needs_of_functions(Needs *needs, const Unit *unit)
     }
 }
 
+/* Only a program that withholds a right is refused for it. */
+static void needs_of_rights(Needs *needs, const Unit *unit)
+{
+    StatedUse use;
+    for (uint32_t cursor = 0; stated_next_use(unit, &cursor, &use);) {
+        Text name = {.allocator = needs->arena->allocator};
+        stated_write_name(&use, &name);
+        for (unsigned i = 0; i < RIGHT_COUNT; i++)
+            if (use.rights >> i & 1)
+                needs_add(needs, str_format(needs->arena, "the right %s", rights_name(i)), DIFF_CONDITIONAL,
+                          str_format(needs->arena,
+                                     "its reach is wider: it now needs the right %s, as %.*s:%u %s %s",
+                                     rights_name(i), STR_ARG(unit->source), (unsigned)use.line, use.verb,
+                                     text_str(&name).bytes));
+        text_free(&name);
+    }
+}
+
 /* The linker judges what is asked of a module that is at hand. Of the others, only what was asked before is
  * known to be there. */
 static void needs_of_imports(Needs *needs, const Module *module)
@@ -114,6 +133,7 @@ static void needs_of_module(Needs *needs, const Module *module)
                                    "it now needs %.*s, which is unsafe, so langrun --safe refuses it",
                                    STR_ARG(name)));
     needs_of_functions(needs, &module->unit);
+    needs_of_rights(needs, &module->unit);
     needs_of_imports(needs, module);
 }
 

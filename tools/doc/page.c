@@ -1,6 +1,9 @@
 /* Writes a module's reference as Markdown, from its declarations and their doc comments. */
 #include "tools/doc/page.h"
 
+#include "loader/link/stated.h"
+#include "loader/unit/file.h"
+
 typedef struct {
     const Source *source;
     const Ast *ast;
@@ -132,6 +135,16 @@ static void doc_list_item(const DocPage *page, const Item *item)
     text_byte(page->out, '\n');
 }
 
+static void doc_rights(const DocPage *page, Str owner, Str name)
+{
+    Rights rights;
+    if (!stated_find(page->ast->module, owner, name, &rights) || !rights)
+        return;
+    text_add(page->out, STR("\nRights: "));
+    rights_describe(rights & RIGHTS_ALL, page->out);
+    text_add(page->out, rights & RIGHT_OWN ? STR(", in a package or plug-in.\n") : STR(".\n"));
+}
+
 static void doc_section(const DocPage *page, const char *level, Str owner, const Item *item)
 {
     Str name = item->kind == ITEM_GLOBAL ? (Str){0} : item->name->text;
@@ -144,6 +157,7 @@ static void doc_section(const DocPage *page, const char *level, Str owner, const
     doc_code(page, item, true);
     text_byte(page->out, '\n');
     doc_text(page, item->doc);
+    doc_rights(page, owner, name);
 }
 
 static void doc_members(const DocPage *page, const Item *type)
@@ -179,6 +193,9 @@ void doc_page_write(const Source *source, const Ast *ast, Str module, Text *out)
     const DocPage page = {source, ast, out};
     text_format(out, "# `%.*s`\n", STR_ARG(module));
     doc_text(&page, doc_of_module(source, ast));
+    if (unit_is_standard(module))
+        text_add(out, stated_needs_any(module) ? STR("\nWhat states no [rights](../rights.md) needs none.\n")
+                                               : STR("\nNothing here needs a [right](../rights.md).\n"));
     for (const Item *item = ast->items; item; item = item->next) {
         if (!doc_is_shown(ast, item))
             continue;

@@ -7,26 +7,33 @@
 #include "platform/roots/shelf.h"
 #include "tools/pack/steps.h"
 
+#define PACK_PLUGINS "std.plugin"
+
 enum { PACK_GZIP_ONLY = 16, PACK_ELF_BYTE_ORDER = 5, PACK_ELF_BIG_ENDIAN = 2 };
 
-static void pack_note_unit(Pack *pack, const Module *module, Str system)
+static void pack_note_unit(Pack *pack, Str name, bool portable, Str system)
 {
-    const EmbeddedUnit *table = module->portable ? stdlib_units : platform_units;
-    PackStandard wanted = {variant_embedded(table, module->unit.name, system), pack_format_of(system),
-                           module->portable};
+    PackStandard wanted = {variant_embedded(portable ? stdlib_units : platform_units, name, system),
+                           pack_format_of(system), portable};
     for (uint32_t i = 0; i < pack->standard.count; i++)
         if (pack->standard.items[i].unit == wanted.unit && pack->standard.items[i].format == wanted.format)
             return;
-    (void)VECTOR_PUSH(&pack->arena, pack->standard, wanted);
+    if (wanted.unit)
+        (void)VECTOR_PUSH(&pack->arena, pack->standard, wanted);
 }
 
 void pack_note_standard(Pack *pack, Linker *linker)
 {
+    Str system = link_options(linker)->system;
     uint32_t count;
     Module *const *modules = link_pending(linker, &count);
     for (uint32_t i = 0; i < count; i++)
         if (modules[i]->embedded)
-            pack_note_unit(pack, modules[i], link_options(linker)->system);
+            pack_note_unit(pack, modules[i]->unit.name, modules[i]->portable, system);
+    /* A plug-in may need any module. */
+    for (int portable = 0; link_module(linker, STR(PACK_PLUGINS)) && portable < 2; portable++)
+        for (const EmbeddedUnit *unit = portable ? stdlib_units : platform_units; unit->name; unit++)
+            pack_note_unit(pack, str_from(unit->name), portable, system);
     OptionalUse uses[OPTIONAL_COUNT];
     optional_find_uses(linker, uses);
     if (uses[OPTIONAL_UTF8PROC].askers && pack_has_plain_regex(linker))
@@ -66,9 +73,12 @@ static bool pack_inflate(Str gzipped, Text *out)
     return status == Z_STREAM_END;
 }
 
-/* The name of an optional library that the program may come to call; NULL if there is none. */
+/* The name of an optional library that the program may come to call, or `plug-ins`; NULL if there is none. */
 static const char *pack_any_library(const Pack *pack)
 {
+    for (uint32_t i = 0; i < pack->standard.count; i++)
+        if (strcmp(pack->standard.items[i].unit->name, PACK_PLUGINS) == 0)
+            return "plug-ins";
     for (OptionalLibrary library = 0; library < OPTIONAL_COUNT; library++)
         if (pack->may_use[library])
             return optional_name(library);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "loader/link/link.h"
+#include "loader/roots/permit.h"
 #include "loader/unit/c_text.h"
 #include "loader/unit/file.h"
 #include "loader/unit/verify.h"
@@ -156,6 +157,7 @@ static PackTrial pack_try(Pack *pack, Str system)
         link_require(linker, str_from(pack->options.modules.items[i]));
     for (LinkRequest request; link_next(linker, &request);)
         pack_supply(pack, linker, request.name, system, &trial);
+    permit_check(&program, linker);
     CFunctions functions = {.check_only = true};
     c_functions_link(&functions, &program, linker);
     if (link_bind(linker))

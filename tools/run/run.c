@@ -131,6 +131,7 @@ static LangStatus run_configure(Run *run)
         grant_jit(run->host, run->profiling, run_wants_perf_map());
     run_set_pace(run);
     lang_set_max_heap(run->host, options->max_heap);
+    host_packages(run->host)->program.denied = options->denied;
 
     if (options->main)
         text_add(&run->entry, str_from(options->main));

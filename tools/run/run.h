@@ -34,10 +34,20 @@ typedef struct {
     bool check;           /* links, and runs nothing */
     const char *platform; /* with `check`: the system to link as */
     bool trace_link, safe, no_jit;
+    Rights denied; /* what --may leaves out */
     uint64_t max_heap;
     bool profile;       /* reports the time by function on standard error */
     const char *folded; /* a file for the time by stack */
 } RunOptions;
+
+/* Takes the value of --may. If it is not a list of rights, `*unknown` is the word at fault. */
+static inline bool run_limit(RunOptions *options, const char *value, Str *unknown)
+{
+    Rights may;
+    bool known = rights_parse(str_from(value), &may, unknown);
+    options->denied = RIGHTS_ALL & ~rights_allowed(may);
+    return known;
+}
 
 /* Runs `main`, reports any failure on standard error, and ends the process with the exit status. */
 int run_program(const RunOptions *options);

@@ -1,0 +1,11 @@
+/* Holds the modules of a link to their rights, as docs/rights.md describes. */
+#ifndef LOADER_ROOTS_PERMIT_H
+#define LOADER_ROOTS_PERMIT_H
+
+#include "loader/link/link.h"
+
+/* Adds a problem for each thing that the attempt's modules reach and may not. Call it after the last request,
+ * and before any C library is loaded. It costs nothing for a program with no packages, plug-ins or limit. */
+void permit_check(Program *program, Linker *linker);
+
+#endif
