@@ -17,15 +17,16 @@ static bool cpu_keeps_wide_registers(void)
 
 CpuFeatures cpu_features(void)
 {
-    unsigned highest, basic, extended, a, b, c, d;
-    __cpuid(0, highest, b, c, d);
+    unsigned highest, maker, basic, extended, a, b, c, d;
+    __cpuid(0, highest, maker, c, d);
     if (highest < 7)
         return CPU_KNOWN;
     __cpuid(1, a, b, basic, d);
     __cpuid_count(7, 0, a, extended, c, d);
     bool avx2 = (extended & bit_AVX2) && (basic & bit_OSXSAVE) && cpu_keeps_wide_registers();
     bool sha = (extended & bit_SHA) && (basic & bit_SSE4_1);
-    return CPU_KNOWN | (avx2 ? CPU_AVX2 : 0) | (extended & bit_BMI2 ? CPU_BMI2 : 0) | (sha ? CPU_SHA256 : 0);
+    return CPU_KNOWN | (avx2 ? CPU_AVX2 : 0) | (extended & bit_BMI2 ? CPU_BMI2 : 0) | (sha ? CPU_SHA256 : 0) |
+           (maker == signature_INTEL_ebx && !sha ? CPU_SLOW_JUMPS : 0);
 }
 
 #else

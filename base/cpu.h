@@ -10,6 +10,7 @@ enum {
     CPU_AVX2 = 1 << 1,
     CPU_BMI2 = 1 << 2,
     CPU_SHA256 = 1 << 3,
+    CPU_SLOW_JUMPS = 1 << 4, /* it may be a Skylake or an heir, which needs jumps kept within 32 bytes */
 };
 
 /* Under a hypervisor this takes microseconds, so ask late and keep the answer. */

@@ -26,12 +26,13 @@ vm_sources += \
 	vm/ir/access.c vm/ir/access.h \
 	vm/ir/arrange.c \
 	vm/ir/body.c \
+	vm/ir/branchless.c \
 	vm/ir/cases.c \
-	vm/ir/cold.c \
 	vm/ir/dump.c \
 	vm/ir/escape.c \
 	vm/ir/facts.c vm/ir/facts.h \
 	vm/ir/fold.c vm/ir/fold.h \
+	vm/ir/frequency.c vm/ir/frequency.h \
 	vm/ir/fuse.c \
 	vm/ir/hoist.c \
 	vm/ir/inline.c \
@@ -56,6 +57,7 @@ vm_sources += \
 	vm/jit/arm64.c \
 	vm/jit/assembler.c vm/jit/assembler.h \
 	vm/jit/compute.c \
+	vm/jit/flow.c \
 	vm/jit/invoke.c \
 	vm/jit/jit.c vm/jit/jit.h \
 	vm/jit/machine.h \

@@ -1,6 +1,7 @@
 /* When a function gets better code. */
 #include "vm/tier.h"
 
+#include "vm/ir/frequency.h"
 #include "vm/ir/passes.h"
 #include "vm/jit/jit.h"
 #include "vm/state.h"
@@ -38,7 +39,7 @@ static bool tier_make(Vm *vm, Function *function, Tier tier, const Loop *loop)
     if (!builder)
         return false;
     if (loop) {
-        cold_mark(builder, function->body, function->counts);
+        frequency_record(function->body, function->counts);
         osr_body(builder, function->body, loop->label, loop->values, loop->count);
     } else {
         ir_load_body(builder, function->inlined);

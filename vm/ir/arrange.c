@@ -25,9 +25,7 @@ static bool arrange_is_case(const Arranger *a, const IrNode *node, Value subject
 
 static const IrNode *arrange_next_case(const Arranger *a, const IrNode *test)
 {
-    const IrNode *node = a->old.nodes.items + a->positions[arrange_outcome(test, false)];
-    while (node->op == IR_LABEL && !(node->flags & NODE_LOOP))
-        node++;
+    const IrNode *node = ir_past_labels(a->old.nodes.items + a->positions[arrange_outcome(test, false)]);
     return arrange_is_case(a, node, test->in[0]) ? node : NULL;
 }
 
@@ -51,14 +49,21 @@ static bool arrange_switch(Arranger *a, const IrNode *first)
         highest > INT32_MAX / 2)
         return false;
     Switch *table = arena_new(&a->builder->arena, sizeof *table + ((size_t)range + 1) * sizeof(IrLabel));
-    if (!table)
+    float *odds = ARENA_ARRAY(&a->builder->arena, float, (size_t)range + 2), rest = 1;
+    if (!table || !odds)
         return false;
+    table->odds = odds;
     table->lowest = lowest;
     table->count = (uint32_t)range + 1;
     for (const IrNode *test = first; test; test = arrange_next_case(a, test)) {
-        IrLabel *label = &table->labels[ir_info(&a->old, test->in[1])->bits.i - lowest];
-        *label = *label ? *label : arrange_outcome(test, true);
+        int64_t i = ir_info(&a->old, test->in[1])->bits.i - lowest;
+        float equal = test->condition == IF_EQ ? ir_odds(test) : 1 - ir_odds(test);
+        if (table->labels[i])
+            continue;
+        table->labels[i] = arrange_outcome(test, true);
+        rest -= odds[i] = rest * equal;
     }
+    odds[table->count] = rest;
     for (uint32_t i = 0; i < table->count; i++)
         table->labels[i] = table->labels[i] ? table->labels[i] : arrange_outcome(last, false);
     IrNode *node = ir_op(a->builder, IR_SWITCH, 0, first->in[0], 0);
@@ -132,9 +137,7 @@ static bool arrange_invert(Arranger *a, const IrNode *jump)
     const IrNode *head = a->old.nodes.items + a->positions[jump->label], *test = arrange_loop_test(a, head);
     for (const IrNode *node = arrange_is_threaded(a) ? arrange_first(head) : head + 1; node < test; node++)
         ir_copy(a->builder, node);
-    IrNode *copy = ir_copy(a->builder, test);
-    ir_negate(copy);
-    copy->label = a->bodies[head->label];
+    ir_reverse(ir_copy(a->builder, test), a->bodies[head->label]);
     if (jump[1].label != test->label)
         ir_add(a->builder, IR_JUMP, (Span){0})->label = test->label;
     return true;

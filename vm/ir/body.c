@@ -1,5 +1,6 @@
 /* The order of the passes. */
 #include "vm/ir/access.h"
+#include "vm/ir/frequency.h"
 #include "vm/ir/passes.h"
 #include "vm/state.h"
 
@@ -38,6 +39,8 @@ void body_refine(Builder *builder)
         prune_body(builder);
     }
     cases_test_directly(builder);
+    if (builder->tier >= TIER_METERED && ir_ok(builder))
+        branchless_body(builder);
 }
 
 /* An adapter is an ordinary body of one call, so inlining makes it free. */
@@ -89,7 +92,7 @@ const Body *body_for_inlining(Vm *vm, Function *function)
         return function->inlined;
     function->building = true;
     vm->build_depth++;
-    cold_mark(builder, function->body, function->counts);
+    frequency_record(function->body, function->counts);
     ir_load_body(builder, function->body);
     function->inlined = body_improve(builder) ? ir_save(builder) : function->body;
     vm->build_depth--;

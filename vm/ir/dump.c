@@ -29,7 +29,7 @@ static void dump_nodes(const Body *body, Text *out)
         text_add(out, node->op == IR_LABEL ? STR("") : STR("   "));
         dump_values(body, node->out, node->out_count, out);
         text_format(out, "%s %s", node->out_count ? " =" : "", names[node->op]);
-        if (node->op == IR_BRANCH || node->op == IR_COMPARE)
+        if (node->op == IR_BRANCH || node->op == IR_COMPARE || node->op == IR_SELECT)
             text_format(out, " %s", conditions[node->condition]);
         if (node->op == IR_CALL)
             text_format(out, " %.*s", STR_ARG(((const Function *)node->target)->row->name));

@@ -4,6 +4,7 @@
  * in the loop that shows the object to be there and of that shape. Such a test is of things that the loop
  * does not change, so no load moves past one of those. A case's field never moves: `==` learns the case of
  * one value by testing the other, which may vary. */
+#include "vm/ir/frequency.h"
 #include "vm/ir/passes.h"
 
 enum { LONGEST_LOOP = 1000, MOST_WRITES = 16 };
@@ -11,7 +12,7 @@ enum { LONGEST_LOOP = 1000, MOST_WRITES = 16 };
 typedef struct {
     Builder *builder;
     const Body *body;
-    const bool *cold;
+    const Frequency *frequency;
     uint8_t *definitions;   /* by value: 0, 1, or 2 for more */
     const IrNode **varies;  /* by value: the head of the last loop found to assign it */
     const IrNode **follows; /* likewise, for one that the loop computes from what does not vary */
@@ -98,7 +99,7 @@ static void hoist_from(Hoister *h, IrNode *head)
             continue;
         if (node->op == IR_BRANCH)
             guarded |= hoist_may_guard(h, head, node);
-        if (!h->cold[node - h->body->nodes.items] && hoist_can_move(h, node, guarded) &&
+        if (h->frequency[node - h->body->nodes.items].warmth == WARM && hoist_can_move(h, node, guarded) &&
             hoist_is_invariant(h, head, node, false)) {
             ir_copy(h->builder, node);
             node->flags |= NODE_DEAD;
@@ -115,10 +116,9 @@ void hoist_invariants(Builder *builder)
     ir_tidy(builder);
     Body old = ir_restart(builder);
     Arena *arena = &builder->arena;
-    ir_find_loops(builder, &old);
     Hoister h = {.builder = builder,
                  .body = &old,
-                 .cold = cold_find(builder, &old),
+                 .frequency = frequency_find(builder, &old, ir_find_loops(builder, &old)),
                  .definitions = arena_new(arena, old.values.count),
                  .varies = ARENA_ARRAY(arena, const IrNode *, old.values.count),
                  .follows = ARENA_ARRAY(arena, const IrNode *, old.values.count)};

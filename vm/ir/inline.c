@@ -2,6 +2,7 @@
  * hot code it takes more, above all of callees that have run, and tests for the likely targets of an indirect
  * call. */
 #include "vm/ir/access.h"
+#include "vm/ir/frequency.h"
 #include "vm/ir/passes.h"
 #include "vm/state.h"
 
@@ -21,7 +22,8 @@ typedef struct {
     Builder *builder;
     uint32_t round;
     uint32_t total; /* nodes, with those that are still to be copied */
-    bool in_loop, cold;
+    bool in_loop;
+    Warmth warmth;
 } Inliner;
 
 /* A failure to build it is left for the call, which may never run, to meet again. */
@@ -54,8 +56,9 @@ static uint32_t inline_largest(const Inliner *inliner, const Function *callee)
     bool hot = inliner->builder->tier >= TIER_HOT;
     if (hot && callee->has_run && inline_takes_function(callee))
         return HOT_LOOP_SIZE;
-    if (inliner->cold)
-        return callee->row->code.size ? 0 : SMALL_SIZE;
+    /* The counts are from early in the run, so what looks rare may not stay so. */
+    if (inliner->warmth != WARM)
+        return callee->row->code.size && (inliner->warmth == FATAL || !hot) ? 0 : SMALL_SIZE;
     if (hot && callee->has_run)
         return inliner->in_loop ? HOT_LOOP_SIZE : HOT_SIZE;
     return hot && inliner->in_loop ? HOT_SIZE : SMALL_SIZE;
@@ -180,20 +183,19 @@ static bool inline_pass(Inliner *inliner, bool indirect)
         Operation op = builder->body.nodes.items[i].op;
         any |= indirect ? op == IR_CALL_VALUE || op == IR_CALL_METHOD : op == IR_CALL;
     }
-    if (!any || !ir_find_loops(builder, &builder->body))
+    if (!any)
         return false;
-    const bool *cold = cold_find(builder, &builder->body);
+    const Frequency *frequency =
+        frequency_find(builder, &builder->body, ir_find_loops(builder, &builder->body));
     Body old = ir_restart(builder);
     builder->place = NULL;
     builder->handler = 0;
-    for (uint32_t at = 0, loop_end = 0; at < old.nodes.count && ir_ok(builder); at++) {
+    for (uint32_t at = 0; at < old.nodes.count && ir_ok(builder); at++) {
         const IrNode *node = &old.nodes.items[at];
-        if ((node->flags & NODE_LOOP) && node->offset > loop_end)
-            loop_end = node->offset;
-        inliner->in_loop = at < loop_end && !cold[at];
-        inliner->cold = cold[at];
+        inliner->in_loop = frequency[at].loop;
+        inliner->warmth = frequency[at].warmth;
         bool open = ir_is_call(node) && node->op != IR_NATIVE && !(node->flags & NODE_NO_INLINE) &&
-                    (node->op != IR_CALL) == indirect && !(indirect && cold[at]);
+                    (node->op != IR_CALL) == indirect && !(indirect && inliner->warmth != WARM);
         bool done =
             open && (indirect ? inline_targets(inliner, node) : inline_is_wanted(inliner, node->target));
         if (!done)

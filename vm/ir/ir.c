@@ -335,6 +335,19 @@ void ir_negate(IrNode *node)
     node->condition = (uint8_t)ir_opposite(node->condition);
 }
 
+void ir_reverse(IrNode *branch, IrLabel label)
+{
+    ir_negate(branch);
+    branch->label = label;
+    branch->width = branch->width ? IR_CERTAIN - branch->width : 0;
+}
+
+void ir_set_odds(IrNode *branch, float odds)
+{
+    float parts = odds * IR_CERTAIN;
+    branch->width = parts < 1 ? 1 : parts > IR_CERTAIN - 1 ? IR_CERTAIN - 1 : (uint32_t)parts;
+}
+
 /* A loop is the span from a label to the last node that leads back to it. That is enough because stored
  * code is structured: no graph of blocks is ever built. */
 uint32_t *ir_find_loops(Builder *builder, Body *body)

@@ -122,6 +122,7 @@ typedef struct {
 typedef struct {
     int64_t lowest;
     uint32_t count;
+    float *odds; /* of each case, and last of none */
     IrLabel labels[];
 } Switch;
 
@@ -193,6 +194,23 @@ static inline bool ir_is_call(const IrNode *node)
     return ir_is(node, CALLS);
 }
 
+enum { IR_CERTAIN = 1 << 12 };
+
+/* The odds that a BRANCH is taken. Its `width` holds them in parts of IR_CERTAIN, or 0 if they are unknown.
+ */
+static inline float ir_odds(const IrNode *branch)
+{
+    return branch->width ? (float)branch->width / IR_CERTAIN : 0.5F;
+}
+
+/* The first node from this one on that is not a label, or is the head of a loop. */
+static inline const IrNode *ir_past_labels(const IrNode *node)
+{
+    while (node->op == IR_LABEL && !(node->flags & NODE_LOOP))
+        node++;
+    return node;
+}
+
 static inline const ValueInfo *ir_info(const Body *body, Value value)
 {
     return &body->values.items[value < body->values.count ? value : 0];
@@ -251,6 +269,9 @@ void ir_move(Builder *builder, Span to, Span from);
 void ir_zero(Builder *builder, Span to);
 /* Makes a BRANCH or COMPARE test the opposite. */
 void ir_negate(IrNode *node);
+/* Makes a BRANCH go to `label` in the cases where it went on, and go on in the others. */
+void ir_reverse(IrNode *branch, IrLabel label);
+void ir_set_odds(IrNode *branch, float odds);
 
 /* Sets NODE_LOOP on exactly the heads of loops, and their `offset`, so that loops nest. Returns the
  * position of each label. NULL if the builder has failed. */

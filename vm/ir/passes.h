@@ -22,13 +22,6 @@ void lower_function(Builder *builder, Function *function);
 void intrinsic_build(Builder *builder, Function *function);
 bool reflect_build(Builder *builder, Function *function);
 
-/* Sets NODE_COLD on the rare sides of branches, from how often each label was passed. `counts` may be NULL.
- */
-void cold_mark(Builder *builder, Body *body, const uint32_t *counts);
-/* For each node, whether its block is marked so, ends in a throw, or is reached only from such blocks. A loop
- * is never cold. The loops must have been found. NULL if the builder has failed. */
-bool *cold_find(Builder *builder, const Body *body);
-
 /* Replaces calls by their callees' bodies. Returns whether it replaced any. `round` counts from 0. */
 bool inline_calls(Builder *builder, uint32_t round);
 /* Adds `body` in place of a call of its function. */
@@ -44,6 +37,8 @@ void sign_find_non_negative(Body *body);
 void hoist_invariants(Builder *builder);
 /* Makes a lone test of an enum value's tag one of its shape or address. */
 void cases_test_directly(Builder *builder);
+/* For machine code: replaces branches that are hard to predict by SELECTs, and merges tests of a range. */
+void branchless_body(Builder *builder);
 /* Keeps the fields of objects that never leave the function in values. Returns whether it found any. */
 bool escape_replace_scalars(Builder *builder);
 /* Has each object whose only use is to be copied made in place of the copy, which would count as an escape.

@@ -41,13 +41,6 @@ static void prune_values(Builder *builder)
     ir_sweep(&builder->body);
 }
 
-static const IrNode *prune_past_labels(const IrNode *node)
-{
-    while (node->op == IR_LABEL && !(node->flags & NODE_LOOP))
-        node++;
-    return node;
-}
-
 /* Backwards, so that a chain of jumps is followed in one step. */
 static void prune_jumps(Builder *builder)
 {
@@ -56,11 +49,11 @@ static void prune_jumps(Builder *builder)
     for (IrNode *node = first + builder->body.nodes.count; positions && node-- > first;) {
         if (node->op != IR_JUMP && node->op != IR_BRANCH)
             continue;
-        const IrNode *there = prune_past_labels(first + positions[node->label]);
+        const IrNode *there = ir_past_labels(first + positions[node->label]);
         if (there->op == IR_JUMP && !(there->flags & NODE_DEAD))
             node->label = there->label;
         const IrNode *target = first + positions[node->label];
-        if (target > node && target <= prune_past_labels(node + 1))
+        if (target > node && target <= ir_past_labels(node + 1))
             node->flags |= NODE_DEAD;
     }
     ir_sweep(&builder->body);
@@ -92,8 +85,7 @@ void prune_unreached(Builder *builder, bool labels)
     for (IrNode *node = body->nodes.items; node < end; node++) {
         if (node->op == IR_BRANCH && end - node > 3 && node[1].op == IR_LABEL && !named[node[1].label] &&
             node[2].op == IR_JUMP && node[3].label == node->label) {
-            ir_negate(node);
-            node->label = node[2].label;
+            ir_reverse(node, node[2].label);
             node[1].flags = node[2].flags = NODE_DEAD;
         } else if (node->op == IR_LABEL && !named[node->label] && !(node->flags & NODE_COLD) &&
                    (labels || node == body->nodes.items || node[-1].op != IR_BRANCH)) {

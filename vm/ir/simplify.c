@@ -123,10 +123,8 @@ static void simplify_branch(Simplifier *s, IrNode *node)
         simplify_jump(s, target, false);
     if (outcome >= 0)
         return;
-    if (tested_again) {
-        ir_negate(node);
-        node->label = ir_label(builder);
-    }
+    if (tested_again)
+        ir_reverse(node, ir_label(builder));
     ir_copy(builder, node);
     uint32_t time = builder->body.nodes.count, block = s->facts.block;
     if (!tested_again)

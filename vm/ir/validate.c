@@ -37,6 +37,7 @@ static const char *validate_signature(const IrNode *node)
     case IR_MOVE: case IR_BITCAST:                           return "?=?";
     case IR_BRANCH:      return floats ? "=ff" : addresses ? "=pp" : "=ii";
     case IR_COMPARE:     return floats ? "i=ff" : addresses ? "i=pp" : "i=ii";
+    case IR_SELECT:      return floats ? "?=ff??" : addresses ? "?=pp??" : "?=ii??";
     case IR_SWITCH:      return "=i";
     case IR_RETURN:      return "=*";
     case IR_THROW:       return "=rr";

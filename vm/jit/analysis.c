@@ -1,41 +1,37 @@
 /* What the register allocator must know ahead. */
 #include "vm/jit/analysis.h"
 
-#include "vm/ir/passes.h"
 #include "vm/jit/machine.h"
 
 #ifdef MACHINE
 
-enum { MOST_WORDS = 1 << 22, OUTSIDE_LOOP = 1 << 20 };
+enum { MOST_WORDS = 1 << 22, LONGEST_LOOK = 16 };
 
-/* Loops nest, so `outer` serves as the stack of those that are open. */
-static void analysis_loops(Analysis *analysis)
+/* How much a way deserves to come first. One that soon calls would leave no value in a register for the
+ * ways that join it, and gains less from falling through. */
+static float analysis_claim(const Analysis *analysis, uint32_t position, float odds)
 {
-    const IrNode *nodes = analysis->body->nodes.items;
-    for (uint32_t at = 0, head = 0; at < analysis->body->nodes.count; at++) {
-        while (head && nodes[head - 1].offset < at)
-            head = analysis->outer[head - 1];
-        analysis->outer[at] = head;
-        analysis->loop[at] = head = nodes[at].flags & NODE_LOOP ? at + 1 : head;
-    }
+    const IrNode *node = ir_past_labels(&analysis->body->nodes.items[position]);
+    for (int steps = 0; steps < LONGEST_LOOK && !node->label && !ir_is(node, ENDS); steps++, node++)
+        if (ir_is_call(node))
+            return odds / 3;
+    return odds;
 }
 
-/* A counting sort of the uses by value. Cold uses are left out, so that they keep nothing in a register. */
-static bool analysis_uses(Analysis *analysis, Arena *arena)
+static uint32_t analysis_next(const Analysis *analysis, uint32_t at)
 {
-    const Body *body = analysis->body;
-    uint32_t total = 0;
-    for (uint32_t at = 0; at < body->nodes.count; at++)
-        for (uint32_t i = 0; !analysis->cold[at] && i < body->nodes.items[at].in_count; i++)
-            analysis->first_use[body->nodes.items[at].in[i]]++;
-    for (Value value = 0; value <= body->values.count; value++)
-        analysis->first_use[value] = total += analysis->first_use[value];
-    if (!(analysis->uses = ARENA_ARRAY(arena, uint32_t, total)))
-        return false;
-    for (uint32_t at = body->nodes.count; at-- > 0;)
-        for (uint32_t i = 0; !analysis->cold[at] && i < body->nodes.items[at].in_count; i++)
-            analysis->uses[--analysis->first_use[body->nodes.items[at].in[i]]] = at;
-    return true;
+    const IrNode *node = &analysis->body->nodes.items[at];
+    if (node->op != IR_JUMP && node->op != IR_BRANCH && node->op != IR_SWITCH)
+        return ir_is(node, ENDS) ? NOWHERE : at + 1;
+    uint32_t target = analysis_position(analysis, node->label);
+    const Switch *table = node->op == IR_SWITCH ? node->target : NULL;
+    for (uint32_t i = 0, best = table ? table->count : 0; table && i < table->count; i++)
+        if (table->odds[i] > table->odds[best])
+            target = analysis_position(analysis, table->labels[best = i]);
+    float odds = analysis->frequency[at].odds;
+    bool taken = node->op != IR_BRANCH ||
+                 analysis_claim(analysis, target, odds) > analysis_claim(analysis, at + 1, 1 - odds);
+    return taken ? target : at + 1;
 }
 
 /* It keeps a live set for every node, which is quadratic at worst. A body too large for that is
@@ -50,49 +46,38 @@ bool analysis_body(Builder *builder, Analysis *analysis)
         return false;
     analysis->live_after = ARENA_ARRAY(arena, uint64_t, (size_t)liveness->all_words * body->nodes.count);
     analysis->floats = ARENA_ARRAY(arena, uint64_t, liveness->all_words);
-    analysis->cold = cold_find(builder, body);
-    analysis->outer = ARENA_ARRAY(arena, uint32_t, body->nodes.count);
-    analysis->loop = ARENA_ARRAY(arena, uint32_t, body->nodes.count);
-    analysis->first_use = ARENA_ARRAY(arena, uint32_t, body->values.count + 1);
+    analysis->across_native = ARENA_ARRAY(arena, uint64_t, liveness->all_words);
+    analysis->frequency = frequency_find(builder, body, liveness->positions);
+    analysis->next = ARENA_ARRAY(arena, uint32_t, body->nodes.count);
     if (!ir_ok(builder))
         return false;
     for (uint32_t at = body->nodes.count; at-- > 0;) {
         liveness_after(liveness, &body->nodes.items[at]);
         memcpy((uint64_t *)analysis_live_set(analysis, at), liveness->live,
                liveness->all_words * sizeof(uint64_t));
+        bool often = body->nodes.items[at].op == IR_NATIVE && analysis->frequency[at].warmth == WARM;
+        for (uint32_t i = 0; often && i < liveness->all_words; i++)
+            analysis->across_native[i] |= liveness->live[i];
         liveness_before(liveness, &body->nodes.items[at]);
+        analysis->next[at] = analysis_next(analysis, at);
     }
     for (Value value = 1; value < body->values.count; value++)
         if (body->values.items[value].class == CLASS_FLOAT)
             analysis->floats[liveness->ranks[value] / 64] |= UINT64_C(1) << liveness->ranks[value] % 64;
-    analysis_loops(analysis);
-    return analysis_uses(analysis, arena);
+    return true;
 }
 
-uint32_t analysis_next_use(const Analysis *analysis, uint32_t position, Value value)
+bool analysis_is_read_soon(const Analysis *analysis, uint32_t position, Value value, uint32_t most)
 {
-    uint32_t low = analysis->first_use[value], end = analysis->first_use[value + 1];
-    for (uint32_t high = end; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (analysis->uses[middle] < position)
-            low = middle + 1;
-        else
-            high = middle;
+    while (most-- && (position = analysis->next[position]) != NOWHERE) {
+        const IrNode *node = &analysis->body->nodes.items[position];
+        for (uint32_t i = 0; i < node->in_count; i++)
+            if (node->in[i] == value)
+                return true;
+        if (ir_is_call(node))
+            break;
     }
-    return low < end ? analysis->uses[low] : UINT32_MAX;
-}
-
-/* A use earlier in the loop comes round again, so it is nearer than any use after the loop. */
-uint32_t analysis_distance(const Analysis *analysis, uint32_t position, Value value)
-{
-    uint32_t next = analysis_next_use(analysis, position, value), head = analysis->loop[position];
-    uint32_t end = head ? analysis->body->nodes.items[head - 1].offset : UINT32_MAX;
-    if (next <= end)
-        return next - position;
-    uint32_t again = analysis_next_use(analysis, head, value);
-    if (again <= end)
-        return end - position + again - head;
-    return next == UINT32_MAX ? 2 * OUTSIDE_LOOP : OUTSIDE_LOOP + next - position;
+    return false;
 }
 
 uint32_t analysis_pressure(const Analysis *analysis, uint32_t position, bool floats)

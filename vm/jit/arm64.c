@@ -119,7 +119,9 @@ static void arm64_jump_if(Assembler *a, unsigned code, Mark to)
 
 static void arm64_shift(Assembler *a, Operation op, Register to, Register x, uint32_t count)
 {
-    if (op == IR_SHL)
+    if (op == IR_ROTATE)
+        arm64_op(a, 0x93C00000U | count << 10, to, x, x);
+    else if (op == IR_SHL)
         assembler_word(a, UBFM | (-count & 63) << 16 | (63 - count) << 10 | (uint32_t)x << 5 | to);
     else
         assembler_word(a, (op == IR_SHR ? SBFM : UBFM) | count << 16 | 63 << 10 | (uint32_t)x << 5 | to);
@@ -170,7 +172,8 @@ void machine_float(Assembler *a, Operation op, Register to, Register x, Operand 
     arm64_op(a, opcodes[op], to, x, binary ? arm64_register(a, y, D31) : 0);
 }
 
-void machine_branch(Assembler *a, Condition condition, bool swapped, Register x, Operand y, Mark to)
+/* Sets the flags, and returns the condition code. */
+static unsigned arm64_test(Assembler *a, Test test)
 {
     static const uint8_t codes[][2] = {
         [IF_EQ] = {EQ, EQ},   [IF_NE] = {NE, NE},       [IF_LT] = {LT, GT},
@@ -178,16 +181,31 @@ void machine_branch(Assembler *a, Condition condition, bool swapped, Register x,
         [IF_SAME] = {EQ, EQ}, [IF_NOT_SAME] = {NE, NE}, [IF_FEQ] = {EQ},
         [IF_FNE] = {NE},      [IF_FLT] = {MI},          [IF_NOT_FLT] = {PL},
         [IF_FLE] = {LS},      [IF_NOT_FLE] = {HI}};
-    unsigned code = codes[condition][swapped];
-    if (!ir_compares_floats(condition) && code <= NE && y.kind == CONSTANT && y.number == 0) {
-        assembler_refer(a, 0xB4000000U | code << 24 | x, to, PATCH_BRANCH);
-        return;
-    }
-    if (ir_compares_floats(condition))
-        arm64_op(a, 0x1E602000U, 0, x, y.base);
+    if (ir_compares_floats(test.condition))
+        arm64_op(a, 0x1E602000U, 0, test.x, test.y.base);
     else
-        arm64_add(a, true, SETS_FLAGS, ZERO, x, y);
-    arm64_jump_if(a, code, to);
+        arm64_add(a, true, SETS_FLAGS, ZERO, test.x, test.y);
+    return codes[test.condition][test.swapped];
+}
+
+void machine_branch(Assembler *a, Condition condition, bool swapped, Register x, Operand y, Mark to)
+{
+    bool equates = ir_equates_ints(condition) || ir_compares_addresses(condition);
+    if (equates && y.kind == CONSTANT && y.number == 0)
+        assembler_refer(a, (condition == IF_EQ || condition == IF_SAME ? 0xB4000000U : 0xB5000000U) | x, to,
+                        PATCH_BRANCH);
+    else
+        arm64_jump_if(a, arm64_test(a, (Test){condition, swapped, x, y}), to);
+}
+
+void machine_compare(Assembler *a, Test test, Register to)
+{
+    arm64_op(a, 0x9A800400U | (arm64_test(a, test) ^ 1) << 12, to, ZERO, ZERO);
+}
+
+void machine_select(Assembler *a, Test test, Register to, Register yes, Register no)
+{
+    arm64_op(a, 0x9A800000U | arm64_test(a, test) << 12, to, yes, no);
 }
 
 void machine_jump(Assembler *a, Mark to)

@@ -53,6 +53,12 @@ void assembler_bind(Assembler *a, Mark mark)
         a->marks.items[mark] = assembler_position(a);
 }
 
+void assembler_alias(Assembler *a, Mark mark, Mark same)
+{
+    if (mark)
+        a->marks.items[mark] = a->marks.items[same];
+}
+
 Mark assembler_here(Assembler *a)
 {
     Mark mark = assembler_mark(a);

@@ -2,10 +2,11 @@
 #ifndef VM_JIT_ASSEMBLER_H
 #define VM_JIT_ASSEMBLER_H
 
+#include "base/cpu.h"
 #include "base/text.h"
 
 /* They are laid out in this order, so that what usually runs is dense. */
-typedef enum { SECTION_HOT, SECTION_COLD, SECTION_STUBS, SECTION_COUNT } Section;
+typedef enum { SECTION_HOT, SECTION_STUBS, SECTION_COUNT } Section;
 
 enum { ASSEMBLER_ALIGNMENT = 32 }; /* of each section */
 
@@ -33,6 +34,7 @@ typedef struct {
     VECTOR(Position) marks;
     VECTOR(Patch) patches;
     bool windows_abi;
+    CpuFeatures cpu;
 } Assembler;
 
 /* Running out of memory shows only in assembler_place. */
@@ -42,6 +44,8 @@ void assembler_end(Assembler *a);
 Mark assembler_mark(Assembler *a);
 Mark assembler_existing(Assembler *a, uint32_t offset);
 void assembler_bind(Assembler *a, Mark mark);
+/* Binds it where `same` is bound. */
+void assembler_alias(Assembler *a, Mark mark, Mark same);
 /* Binds a new mark. */
 Mark assembler_here(Assembler *a);
 /* The next thing in this section must be assembler_bind. */

@@ -94,17 +94,15 @@ static void compute_move(Translator *t, const IrNode *node)
     machine_load(t->a, registers_define(t->r, node->out[0]), from);
 }
 
-/* Most comparisons have become branches by now, so the rest are not worth an instruction of their own in
- * each back end. */
-static void compute_comparison(Translator *t, const IrNode *node)
+static void compute_choice(Translator *t, const IrNode *node)
 {
     Test test = translate_test(t, node, node->condition);
-    Mark done = assembler_mark(t->a);
-    machine_load(t->a, SCRATCH, constant(1));
-    translate_jump_if(t, test, true, done);
-    machine_load(t->a, SCRATCH, constant(0));
-    assembler_bind(t->a, done);
-    machine_load(t->a, registers_define(t->r, node->out[0]), in_register(SCRATCH));
+    if (node->op == IR_COMPARE) {
+        machine_compare(t->a, test, registers_define(t->r, node->out[0]));
+        return;
+    }
+    Register yes = registers_use(t->r, node->in[2]), no = registers_use(t->r, node->in[3]);
+    machine_select(t->a, test, registers_define(t->r, node->out[0]), yes, no);
 }
 
 void compute_node(Translator *t, const IrNode *node)
@@ -112,8 +110,8 @@ void compute_node(Translator *t, const IrNode *node)
     Registers *r = t->r;
     if (node->op == IR_MOVE || node->op == IR_BITCAST) {
         compute_move(t, node);
-    } else if (node->op == IR_COMPARE) {
-        compute_comparison(t, node);
+    } else if (node->op == IR_COMPARE || node->op == IR_SELECT) {
+        compute_choice(t, node);
     } else if (node->op == IR_DIV || node->op == IR_REM) {
         compute_division(t, node);
     } else {

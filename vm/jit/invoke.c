@@ -60,11 +60,14 @@ void invoke_prologue(Translator *t)
             invoke_receive(t, i, 1 + i);
 }
 
-/* Leaves the registers holding nothing. The stores come first, as the moves may overwrite their sources. */
+/* Leaves the registers holding nothing, but for those that the callee keeps. The stores come first, as the
+ * moves may overwrite their sources. */
 static void invoke_pass(Translator *t, const IrNode *node, uint32_t in_registers)
 {
     RegisterMove transfers[MACHINE_ARGUMENTS];
     uint32_t count = 0;
+    uint64_t kept = node->op == IR_NATIVE ? MACHINE_KEPT : 0;
+    registers_before_call(t->r, kept);
     for (uint32_t i = 0; i < node->in_count; i++) {
         if (i < in_registers)
             transfers[count++] = (RegisterMove){MACHINE_ARGUMENT(i), registers_find(t->r, node->in[i])};
@@ -72,7 +75,7 @@ static void invoke_pass(Translator *t, const IrNode *node, uint32_t in_registers
             translate_store(t, invoke_outgoing(t, i), node->in[i]);
     }
     registers_transfer(t->a, transfers, count);
-    t->r->now.used = t->r->now.dirty = t->r->pinned = 0;
+    registers_clobber(t->r, kept);
 }
 
 static void invoke_copy(Translator *t, Operand to, Operand from)
@@ -96,7 +99,7 @@ static void invoke_return(Translator *t, const IrNode *node)
 static void invoke_native(Translator *t, const IrNode *node)
 {
     Assembler *a = t->a;
-    Mark attend = assembler_mark(a);
+    Mark attend = assembler_mark(a), resume = assembler_mark(a);
     Operand attention = IN_VM(attention);
     attention.byte = true;
     invoke_pass(t, node, 0);
@@ -104,9 +107,13 @@ static void invoke_native(Translator *t, const IrNode *node)
     machine_call_c(a, (uintptr_t)node->native);
     machine_load(a, SCRATCH, attention);
     machine_branch(a, IF_NE, false, SCRATCH, constant(0), attend);
-    Mark resume = assembler_here(a);
+    Mark back = assembler_here(a);
     Section section = translate_out_of_line(t, attend);
+    registers_save(t->r);
     translate_exit(t, node, EXIT_ATTENTION, resume);
+    assembler_bind(a, resume);
+    registers_restore(t->r);
+    assembler_jump(a, back);
     a->section = section;
     for (uint32_t i = 0; i < node->out_count; i++) {
         if (i < MACHINE_ARGUMENTS)
@@ -173,7 +180,6 @@ static void invoke_call(Translator *t, const IrNode *node)
 
 void invoke_node(Translator *t, const IrNode *node)
 {
-    registers_write_back(t->r, 0);
     if (node->op == IR_RETURN)
         invoke_return(t, node);
     else if (node->op == IR_NATIVE)

@@ -17,18 +17,21 @@ enum { FIRST_FLOAT = 32, REGISTER_COUNT = 64, NO_REGISTER = 255 };
 enum { MACHINE_ARGUMENTS = 4 }; /* slots of arguments and of results that pass in registers */
 
 /* SCRATCH and SPARE hold nothing between nodes. A back end may use SPARE for a constant that needs more than
- * 31 bits, and says where it uses either otherwise. */
+ * 31 bits, and says where it uses either otherwise. The allocator has MACHINE_INTS and MACHINE_FLOATS, and
+ * of those a C function keeps MACHINE_KEPT. */
 #if defined(LANG_NO_JIT)
 #elif defined(__x86_64__)
 #define MACHINE_X64
 enum { SCRATCH = 0, SPARE = 2, FRAME = 3, VM = 14 };
 #define MACHINE_INTS UINT64_C(0xBFE2)
+#define MACHINE_KEPT UINT64_C(0xB020)
 #define MACHINE_FLOATS (UINT64_C(0x7FFF) << FIRST_FLOAT)
 #define MACHINE_ARGUMENT(i) ((Register)(6 + (i)))
 #elif defined(__aarch64__) && !defined(__AARCH64EB__)
 #define MACHINE_ARM64
 enum { SCRATCH = 14, SPARE = 15, FRAME = 27, VM = 28 };
 #define MACHINE_INTS UINT64_C(0x07F83FFF)
+#define MACHINE_KEPT UINT64_C(0x07F80000)
 #define MACHINE_FLOATS (UINT64_C(0x7FFF00FF) << FIRST_FLOAT)
 #define MACHINE_ARGUMENT(i) ((Register)(i))
 #endif
@@ -85,6 +88,19 @@ void machine_float(Assembler *a, Operation op, Register to, Register x, Operand 
 
 /* If `swapped`, the condition is of y and x. Floats are in registers, and never swapped. */
 void machine_branch(Assembler *a, Condition condition, bool swapped, Register x, Operand y, Mark to);
+
+/* The same operands, as one value. */
+typedef struct {
+    Condition condition;
+    bool swapped;
+    Register x;
+    Operand y;
+} Test;
+
+/* These two take no branch. The first gives 1 or 0, and the second one of two int registers. */
+void machine_compare(Assembler *a, Test test, Register to);
+void machine_select(Assembler *a, Test test, Register to, Register yes, Register no);
+
 void machine_jump(Assembler *a, Mark to);
 /* Jumps to the mark whose position is in SCRATCH. */
 void machine_switch(Assembler *a, const Mark *marks, uint32_t count);
@@ -97,7 +113,7 @@ void machine_call_at(Assembler *a, Operand address);
 void machine_return(Assembler *a);
 void machine_save_return(Assembler *a, Operand to);
 void machine_return_to(Assembler *a, Operand from);
-/* Calls `function(vm, SCRATCH)`. Only FRAME and VM outlast it. */
+/* Calls `function(vm, SCRATCH)`. Only FRAME, VM and MACHINE_KEPT outlast it. */
 void machine_call_c(Assembler *a, uintptr_t function);
 
 /* The start of a C function of (vm, code, frame): it leaves them in VM, SCRATCH and FRAME. */

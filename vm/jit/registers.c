@@ -1,4 +1,4 @@
-/* The register allocator: one forward pass, in the manner of second-chance binpacking.
+/* The register allocator: second-chance binpacking, along the traces that flow.c follows.
  *
  * Every value has a home slot in the frame, and registers are a cache of those slots. So the collector,
  * handlers and the interpreter need know nothing of registers: wherever one of them can look, the dirty
@@ -7,7 +7,10 @@
 
 #ifdef MACHINE
 
-enum { NEAR = 12 }; /* a value that is read again within this many nodes is worth a register */
+enum {
+    NEAR = 12, /* a value that is read again within this many nodes is worth a register */
+    FAR = 48,  /* and within this many, one that is free */
+};
 
 static uint64_t registers_bit(uint64_t reg)
 {
@@ -31,12 +34,19 @@ bool registers_begin(Registers *r, Assembler *a, const Analysis *analysis)
     *r = (Registers){.a = a,
                      .analysis = analysis,
                      .labels = ARENA_ARRAY(a->arena, RegisterState *, body->label_count),
-                     .preferred = ARENA_ARRAY(a->arena, Register, body->values.count)};
-    for (const IrNode *node = body->nodes.items + body->nodes.count;
-         r->preferred && node-- > body->nodes.items;)
+                     .arguments = ARENA_ARRAY(a->arena, Register, body->values.count),
+                     .copies = ARENA_ARRAY(a->arena, Value, body->values.count),
+                     .weights = ARENA_ARRAY(a->arena, float, body->values.count)};
+    for (uint32_t at = body->nodes.count; !a->arena->failed && at-- > 0;) {
+        const IrNode *node = &body->nodes.items[at];
+        if (analysis->frequency[at].warmth != WARM)
+            continue;
+        if (node->op == IR_MOVE)
+            r->copies[node->in[0]] = node->out[0];
         if (node->op == IR_RETURN || (ir_is_call(node) && node->op != IR_NATIVE))
             for (uint32_t i = 0; i < node->in_count && i < MACHINE_ARGUMENTS; i++)
-                r->preferred[node->in[i]] = MACHINE_ARGUMENT(i) + 1;
+                r->arguments[node->in[i]] = MACHINE_ARGUMENT(i) + 1;
+    }
     return !a->arena->failed;
 }
 
@@ -72,36 +82,66 @@ static void registers_clean(Registers *r, uint64_t set)
     r->now.dirty &= ~set;
 }
 
-/* Belady's rule: the register among `set` whose value is needed last. A clean value counts as further off,
- * since evicting it takes no store. */
+/* The set of the one register that holds the value, or the empty set. */
+static uint64_t registers_holding(const RegisterState *state, Value value)
+{
+    Register reg = state ? registers_of(state, value) : NO_REGISTER;
+    return reg == NO_REGISTER ? 0 : registers_bit(reg);
+}
+
+static uint64_t registers_narrow(uint64_t set, uint64_t better)
+{
+    return set & better ? set & better : set;
+}
+
+/* Belady's rule: the register among `set` whose value the likely way needs last. Of those that it does not
+ * need soon, the best is one that the goal does without, and then one that takes no store. */
 static Register registers_furthest(const Registers *r, uint64_t set)
 {
-    uint64_t best = 0, furthest = 0;
-    FOR_EACH_REGISTER(reg, set) {
-        uint64_t distance = analysis_distance(r->analysis, r->position, r->now.holds[reg]);
-        distance += r->now.dirty >> reg & 1 ? 1 : distance / 2 + 2;
-        if (distance > furthest) {
-            furthest = distance;
-            best = reg;
-        }
+    const Analysis *analysis = r->analysis;
+    uint32_t at = r->position;
+    for (int steps = 0; steps < FAR && (set & (set - 1)) && (at = analysis->next[at]) != NOWHERE; steps++) {
+        const IrNode *node = &analysis->body->nodes.items[at];
+        for (uint32_t i = 0; i < node->in_count; i++)
+            set = registers_narrow(set, ~registers_holding(&r->now, node->in[i]));
+        if (ir_is_call(node) || (node->op == IR_LABEL && r->labels[node->label]))
+            break;
     }
-    return (Register)best;
+    FOR_EACH_REGISTER(reg, set)
+        if (registers_holding(r->goal, r->now.holds[reg]))
+            set = registers_narrow(set, ~registers_bit(reg));
+    return (Register)__builtin_ctzll(registers_narrow(set, ~r->now.dirty));
+}
+
+/* Where the value will have to be, as a set. */
+static uint64_t registers_wanted(const Registers *r, Value value)
+{
+    uint64_t wanted = registers_holding(r->goal, value);
+    if (wanted || !r->arguments[value] || analysis_has(r->analysis, r->analysis->across_native, value))
+        return wanted;
+    return registers_bit(r->arguments[value] - 1U);
 }
 
 /* Finds a register for the value, evicting another if need be. `liked` are those that would save a move. */
 static Register registers_choose(Registers *r, Value value, uint64_t banned, uint64_t liked)
 {
     uint64_t allowed = registers_class(r, value) & ~banned, free = allowed & ~r->now.used;
-    if (r->preferred[value] && (free & registers_bit(r->preferred[value] - 1U)))
-        return r->preferred[value] - 1;
     if (!free) {
         Register reg = registers_furthest(r, allowed);
         registers_clean(r, registers_bit(reg));
         registers_drop(&r->now, registers_bit(reg));
         return reg;
     }
-    uint64_t open = free & ~r->reserved ? free & ~r->reserved : free;
-    return (Register)(63 - __builtin_clzll(open & liked ? open & liked : open));
+    free = registers_narrow(free, registers_wanted(r, value));
+    if (r->copies[value])
+        free = registers_narrow(free, registers_wanted(r, r->copies[value]));
+    bool crosses = analysis_has(r->analysis, r->analysis->across_native, value);
+    if (crosses)
+        free = registers_narrow(free, MACHINE_KEPT);
+    free = registers_narrow(free, liked);
+    if (r->goal)
+        free = registers_narrow(free, ~r->goal->used);
+    return (Register)(63 - __builtin_clzll(registers_narrow(free, ~MACHINE_KEPT)));
 }
 
 Operand registers_find(Registers *r, Value value)
@@ -122,9 +162,8 @@ Register registers_use(Registers *r, Value value)
     /* The node's other operands stay where they are. */
     uint64_t banned = r->pinned;
     const IrNode *node = registers_node(r);
-    for (uint32_t i = 0; i < node->in_count && i < 3; i++)
-        FOR_EACH_REGISTER(reg, r->now.used)
-            banned |= r->now.holds[reg] == node->in[i] ? registers_bit(reg) : 0;
+    for (uint32_t i = 0; i < node->in_count && i < 4; i++)
+        banned |= registers_holding(&r->now, node->in[i]);
     Register reg = registers_choose(r, value, banned, 0);
     machine_load(r->a, reg, operand);
     r->now.holds[reg] = value;
@@ -140,8 +179,9 @@ Operand registers_operand(Registers *r, Value value)
     if (operand.kind != IN_MEMORY || !analysis_is_live_after(r->analysis, r->position, value))
         return operand;
     bool room = registers_class(r, value) & ~r->now.used;
-    uint32_t next = analysis_next_use(r->analysis, r->position + 1, value);
-    return next - r->position < (room ? 4 * NEAR : NEAR) ? in_register(registers_use(r, value)) : operand;
+    bool worth = analysis_is_read_soon(r->analysis, r->position, value, room ? FAR : NEAR) ||
+                 (room && registers_holding(r->goal, value));
+    return worth ? in_register(registers_use(r, value)) : operand;
 }
 
 void registers_hold(Registers *r, Register reg, Value value)
@@ -186,8 +226,7 @@ bool registers_rename(Registers *r, Value to, Value from)
     Register reg = registers_of(&r->now, from);
     if (reg == NO_REGISTER || analysis_is_live_after(r->analysis, r->position, from))
         return false;
-    Register wanted = r->preferred[to] - 1;
-    if (r->preferred[to] && wanted != reg && (registers_class(r, to) & ~r->now.used & registers_bit(wanted)))
+    if (registers_wanted(r, to) & registers_class(r, to) & ~r->now.used)
         return false;
     registers_hold(r, reg, to);
     return true;
@@ -199,20 +238,32 @@ void registers_finish(Registers *r)
     r->pinned = 0;
 }
 
-/* A call's own results are left out: their old values die with it. */
 void registers_write_back(Registers *r, IrLabel handler)
 {
+    FOR_EACH_REGISTER(reg, r->now.dirty)
+        if (liveness_is_live_at(&r->analysis->storage.liveness, handler, r->now.holds[reg]))
+            registers_clean(r, registers_bit(reg));
+}
+
+/* A call's own results are left out: their old values die with it. */
+static uint64_t registers_outliving(const Registers *r)
+{
     const IrNode *node = registers_node(r);
-    uint64_t set = 0;
-    FOR_EACH_REGISTER(reg, r->now.dirty) {
-        Value value = r->now.holds[reg];
-        bool needed = handler ? liveness_is_live_at(&r->analysis->storage.liveness, handler, value)
-                              : analysis_is_live_after(r->analysis, r->position, value);
-        for (uint32_t i = 0; !handler && i < node->out_count; i++)
-            needed &= node->out[i] != value;
-        set |= needed ? registers_bit(reg) : 0;
-    }
-    registers_clean(r, set);
+    uint64_t set = r->now.used & ~registers_dying(r);
+    for (uint32_t i = 0; i < node->out_count; i++)
+        set &= ~registers_holding(&r->now, node->out[i]);
+    return set;
+}
+
+void registers_before_call(Registers *r, uint64_t kept)
+{
+    registers_clean(r, registers_outliving(r) & ~kept);
+}
+
+void registers_clobber(Registers *r, uint64_t kept)
+{
+    registers_drop(&r->now, ~(registers_outliving(r) & kept));
+    r->pinned = 0;
 }
 
 void registers_save(const Registers *r)
@@ -279,40 +330,14 @@ static uint32_t registers_compare(const Registers *r, IrLabel label, uint64_t *s
     return count;
 }
 
-/* The first edge into a label fixes its state. Its values then prefer those registers, so that later edges
- * usually match without moves; but a preference of the enclosing loop stands, as its back edge runs more
- * often. */
-static void registers_settle(Registers *r, IrLabel label)
+bool registers_suit(const Registers *r, IrLabel label)
 {
-    RegisterState *there = r->labels[label] = arena_copy(r->a->arena, &r->now, sizeof r->now);
-    if (!there)
-        return;
-    registers_drop(there, ~registers_live_at(r, label));
-    FOR_EACH_REGISTER(reg, there->used)
-        if (!r->preferred[there->holds[reg]] ||
-            !(r->reserved & registers_bit(r->preferred[there->holds[reg]] - 1U)))
-            r->preferred[there->holds[reg]] = (Register)(reg + 1);
-}
-
-bool registers_add_edge(Registers *r, IrLabel label)
-{
-    RegisterState *there = r->labels[label];
-    if (!there) {
-        registers_settle(r, label);
-        return false;
-    }
-    /* Code that is still to come can just as well do the store, if it turns out to need one. */
-    if (r->analysis->storage.liveness.positions[label] >= r->position)
-        FOR_EACH_REGISTER(to, there->used) {
-            Register from = registers_of(&r->now, there->holds[to]);
-            there->dirty |= from != NO_REGISTER && (r->now.dirty >> from & 1) ? registers_bit(to) : 0;
-        }
     uint64_t stores;
     RegisterMove transfers[REGISTER_COUNT];
-    return registers_compare(r, label, &stores, transfers) || stores;
+    return !registers_compare(r, label, &stores, transfers) && !stores;
 }
 
-void registers_resolve_edge(const Registers *r, IrLabel label)
+void registers_conform(const Registers *r, IrLabel label)
 {
     uint64_t stores;
     RegisterMove transfers[REGISTER_COUNT];
@@ -321,90 +346,123 @@ void registers_resolve_edge(const Registers *r, IrLabel label)
     registers_transfer(r->a, transfers, count);
 }
 
-/* Up to a loop's first call that always runs, or else its end. */
-typedef struct {
-    uint32_t end;
-    bool calls;
-    uint32_t pressure[2]; /* the most ints, and floats, that are live at once */
-} LoopPressure;
-
-/* A call that always runs empties the registers, so what the loop reads after it is not worth loading
- * before. Cold code has no say. */
-static LoopPressure registers_measure(const Registers *r, const IrNode *head)
+/* It is the first settled label on the likely way. Short of one, the head of the loop will have to be met
+ * in the end. Nothing in a register outlasts a call. */
+void registers_aim(Registers *r, uint32_t position)
 {
     const Analysis *analysis = r->analysis;
-    LoopPressure loop = {.end = head->offset};
-    uint32_t skipped_to = 0;
-    for (uint32_t at = r->position; at <= loop.end; at++) {
-        const IrNode *node = &analysis->body->nodes.items[at];
-        uint32_t target =
-            node->label && node->op != IR_LABEL ? analysis->storage.liveness.positions[node->label] : 0;
-        if (analysis->cold[at])
-            continue;
-        if (target <= head->offset && target > skipped_to)
-            skipped_to = target;
-        for (uint32_t floats = 0; floats < 2; floats++) {
-            uint32_t pressure = analysis_pressure(analysis, at, floats);
-            loop.pressure[floats] = pressure > loop.pressure[floats] ? pressure : loop.pressure[floats];
+    const IrNode *nodes = analysis->body->nodes.items;
+    uint32_t loop = analysis->frequency[position].outer;
+    r->goal = loop ? r->labels[nodes[loop - 1].label] : NULL;
+    for (uint32_t last = 0, steps = 0; position != NOWHERE && steps < 4 * FAR; steps++) {
+        const IrNode *node = &nodes[position];
+        bool calls = ir_is_call(node) && node->op != IR_NATIVE;
+        if (calls || (node->op == IR_LABEL && r->labels[node->label])) {
+            r->goal = calls ? NULL : r->labels[node->label];
+            return;
         }
-        loop.calls |= ir_is_call(node);
-        if (ir_is_call(node) && at >= skipped_to)
-            loop.end = at;
+        if (position < last)
+            return;
+        position = analysis->next[last = position];
     }
-    return loop;
 }
 
-/* Evicts what the loop does not read, as far as it needs the room, and then loads what it does, so that
- * spills and reloads happen before the loop and not in it.
- *
- * A value that the loop assigns counts as dirty from the start, or the back edge would store it in every
- * round. One that will be evicted inside is stored now, once. */
-static void registers_make_room(Registers *r, const IrNode *head, LoopPressure loop, bool floats)
+bool registers_is_long_loop(const Registers *r)
+{
+    return r->analysis->frequency[r->position].odds > 0.6F;
+}
+
+typedef struct {
+    float calls;         /* in each round */
+    int32_t pressure[2]; /* the most ints, and floats, that are live at once in code that often runs */
+} LoopDemand;
+
+/* Also sets the weights of the values that are live at its head. */
+static LoopDemand registers_measure(Registers *r, const IrNode *head)
 {
     const Analysis *analysis = r->analysis;
-    uint64_t class = floats ? MACHINE_FLOATS : MACHINE_INTS, idle = 0;
-    int32_t excess = (int32_t)loop.pressure[floats] + 1 - __builtin_popcountll(class);
-    FOR_EACH_LIVE_AT(&analysis->storage.liveness, head->label, value) {
-        Register reg = registers_of(&r->now, value);
-        if (registers_class(r, value) != class || analysis_next_use(analysis, r->position, value) <= loop.end)
-            continue;
-        if (reg == NO_REGISTER)
-            excess--;
-        else
-            idle |= registers_bit(reg);
+    LoopDemand demand = {0};
+    float rounds = analysis->frequency[r->position].runs;
+    FOR_EACH_LIVE_AT(&analysis->storage.liveness, head->label, value)
+        r->weights[value] = 0;
+    for (uint32_t at = r->position; at <= head->offset; at++) {
+        const IrNode *node = &analysis->body->nodes.items[at];
+        float runs = rounds > 0 ? analysis->frequency[at].runs / rounds : 1;
+        for (uint32_t i = 0; i < (uint32_t)node->out_count + node->in_count; i++)
+            r->weights[node->out[i]] += runs;
+        demand.calls += ir_is_call(node) ? runs : 0;
+        for (uint32_t floats = 0; floats < 2 && runs > 0.1F; floats++) {
+            int32_t pressure = (int32_t)analysis_pressure(analysis, at, floats);
+            demand.pressure[floats] = pressure > demand.pressure[floats] ? pressure : demand.pressure[floats];
+        }
     }
-    for (; idle && (excess > 0 || loop.calls); excess--) {
-        uint64_t evicted = registers_bit(registers_furthest(r, idle));
-        registers_clean(r, evicted);
-        registers_drop(&r->now, evicted);
-        idle &= ~evicted;
-    }
-    FOR_EACH_LIVE_AT(&analysis->storage.liveness, head->label, value) {
-        if (registers_class(r, value) != class ||
-            analysis_next_use(analysis, r->position, value) > loop.end ||
-            registers_of(&r->now, value) != NO_REGISTER)
-            continue;
-        if (excess > 0 && !ir_assigns(analysis->body, head, value))
-            excess--;
-        else if (class & ~r->now.used)
-            registers_use(r, value);
-    }
-    FOR_EACH_REGISTER(reg, r->now.used & class) {
-        if (ir_assigns(analysis->body, head, r->now.holds[reg]))
-            r->now.dirty |= registers_bit(reg);
-        else if (loop.calls || excess > 0)
-            registers_clean(r, registers_bit(reg));
-    }
+    return demand;
 }
 
-void registers_enter_loop(Registers *r, const IrNode *head)
+/* Whether a register for it at the head of the loop saves more loads than the calls in the loop would add. */
+static bool registers_pays(const Registers *r, Value value, LoopDemand demand)
 {
-    LoopPressure loop = registers_measure(r, head);
-    registers_make_room(r, head, loop, false);
-    registers_make_room(r, head, loop, true);
-    r->reserved = 0;
-    registers_settle(r, head->label);
-    r->reserved = r->now.used;
+    if (demand.calls > 0.5F)
+        return (registers_holding(&r->now, value) & MACHINE_KEPT && r->weights[value] > 0.5F &&
+                analysis_has(r->analysis, r->analysis->across_native, value)) ||
+               analysis_is_read_soon(r->analysis, r->position, value, FAR);
+    return r->weights[value] > demand.calls + 0.05F ||
+           (demand.calls < 0.02F && registers_holding(&r->now, value));
+}
+
+/* Gives the registers to the values that the loop uses most, and leaves enough for those that it makes, so
+ * that spills and reloads happen before the loop and not in it. */
+static void registers_make_room(Registers *r, const IrNode *head, LoopDemand demand, bool floats)
+{
+    uint64_t class = floats ? MACHINE_FLOATS : MACHINE_INTS, staying = 0;
+    int32_t size = __builtin_popcountll(class), live = 0, count = 0;
+    Value chosen[REGISTER_COUNT]; /* the heaviest first */
+    FOR_EACH_LIVE_AT(&r->analysis->storage.liveness, head->label, value) {
+        if (registers_class(r, value) != class)
+            continue;
+        live++;
+        if (!registers_pays(r, value, demand))
+            continue;
+        int32_t at = count;
+        for (; at > 0 && r->weights[chosen[at - 1]] < r->weights[value]; at--)
+            chosen[at] = chosen[at - 1];
+        chosen[at] = value;
+        count += count < size;
+    }
+    int32_t room = size - (demand.pressure[floats] - live);
+    room = room > size / 4 ? room : size / 4;
+    count = count < room ? count : room;
+    for (int32_t i = 0; i < count; i++)
+        staying |= registers_holding(&r->now, chosen[i]);
+    registers_clean(r, class & ~staying);
+    registers_drop(&r->now, class & ~staying);
+    for (int32_t i = 0; i < count; i++)
+        registers_use(r, chosen[i]);
+}
+
+/* A value that a loop assigns counts as dirty from the start, or the way back would store it in every round.
+ * Any other that a call in the loop would store is stored now, once. */
+void registers_enter(Registers *r, const IrNode *label)
+{
+    registers_drop(&r->now, ~registers_live_at(r, label->label));
+    if (label->flags & NODE_LOOP) {
+        bool spills = false;
+        if (registers_is_long_loop(r)) {
+            LoopDemand demand = registers_measure(r, label);
+            registers_make_room(r, label, demand, false);
+            registers_make_room(r, label, demand, true);
+            spills = demand.calls > 0.02F || demand.pressure[0] >= __builtin_popcountll(MACHINE_INTS);
+        }
+        FOR_EACH_REGISTER(reg, r->now.used) {
+            if (ir_assigns(r->analysis->body, label, r->now.holds[reg]))
+                r->now.dirty |= registers_bit(reg);
+            else if (spills)
+                registers_clean(r, registers_bit(reg));
+        }
+    }
+    r->labels[label->label] = arena_copy(r->a->arena, &r->now, sizeof r->now);
+    if (label->flags & NODE_LOOP)
+        registers_aim(r, r->position + 1);
 }
 
 #endif

@@ -1,6 +1,6 @@
 /* The register allocator. It goes forwards with the code generator, and knows at each point which value each
  * register holds; any other is in its slot. The first way into a label settles what the registers hold there,
- * and later ways move values to match. A call keeps no register. */
+ * and later ways move values to match. A call keeps no register, but for a few across a primitive. */
 #ifndef VM_JIT_REGISTERS_H
 #define VM_JIT_REGISTERS_H
 
@@ -18,10 +18,12 @@ typedef struct {
     const Analysis *analysis;
     uint32_t position; /* of the node at hand */
     RegisterState now;
-    uint64_t pinned;        /* the node's operands, which must not be evicted */
-    uint64_t reserved;      /* held at the head of the loop, so best left for the same values */
-    RegisterState **labels; /* NULL until there is a way in */
-    Register *preferred;    /* by value; 1 + the register */
+    uint64_t pinned;           /* the node's operands, which must not be evicted */
+    RegisterState **labels;    /* NULL until there is a way in */
+    const RegisterState *goal; /* what the code that is being made will probably have to match, or NULL */
+    Register *arguments;       /* by value: 1 + the register that it is passed or returned in, or 0 */
+    Value *copies;             /* by value: one that it is moved to, or 0 */
+    float *weights;            /* by value, while a loop is entered: how often that uses it */
 } Registers;
 
 /* One of several moves that happen at once. */
@@ -52,19 +54,27 @@ bool registers_rename(Registers *r, Value to, Value from);
 /* Ends a node: frees the registers of what is dead after it. */
 void registers_finish(Registers *r);
 
-/* Brings up to date the slots of what is live at a handler; or, with no label, of what outlives the node. */
+/* Brings up to date the slots of what is live at a handler. */
 void registers_write_back(Registers *r, IrLabel handler);
+/* The same for what outlives a call, but for the registers that it keeps. */
+void registers_before_call(Registers *r, uint64_t kept);
+/* Empties the others, once the arguments are in place. */
+void registers_clobber(Registers *r, uint64_t kept);
 /* Around an exit to the driver. These leave the state as it is. */
 void registers_save(const Registers *r);
 void registers_restore(const Registers *r);
 /* Uses SPARE. */
 void registers_transfer(Assembler *a, RegisterMove *transfers, uint32_t count);
 
-/* Notes a way from here to a label. Returns whether that needs registers_resolve_edge, which leaves the state
- * as it is. */
-bool registers_add_edge(Registers *r, IrLabel label);
-void registers_resolve_edge(const Registers *r, IrLabel label);
-/* Chooses what the registers hold at the head of a loop, and makes them hold that. */
-void registers_enter_loop(Registers *r, const IrNode *head);
+/* Looks ahead from `position` for the goal. */
+void registers_aim(Registers *r, uint32_t position);
+/* Settles what the registers hold at the label at hand. For the head of a loop, it first loads and spills. */
+void registers_enter(Registers *r, const IrNode *label);
+/* Whether the loop whose head is at hand usually goes round more than a few times. */
+bool registers_is_long_loop(const Registers *r);
+/* Whether the registers hold what was settled for a label. */
+bool registers_suit(const Registers *r, IrLabel label);
+/* Makes them, for a jump there. The state is left as it was. */
+void registers_conform(const Registers *r, IrLabel label);
 
 #endif

@@ -1,4 +1,4 @@
-/* The code generator's walk over a body: labels, branches, exits and safepoints. */
+/* Translating a body: what all nodes share, which is tests, exits and safepoints, and installing the code. */
 #include "vm/jit/translator.h"
 
 #ifdef MACHINE
@@ -12,7 +12,7 @@ Safepoint *translate_safepoint(Translator *t, const IrNode *node, Mark key, Mark
 {
     Safepoint *safepoint = vm_allocate(t->builder->vm, sizeof *safepoint);
     if (!safepoint || !VECTOR_PUSH(t->a->arena, t->safepoints,
-                                   (CompiledSafepoint){safepoint, key, resume, t->labels[node->handler]}))
+                                   (CompiledSafepoint){safepoint, key, resume, t->handlers[node->handler]}))
         return NULL;
     *safepoint = storage_safepoint(&t->analysis.storage, node);
     safepoint->compiled = true;
@@ -66,65 +66,6 @@ void translate_jump_if(Translator *t, Test test, bool outcome, Mark to)
                    test.x, test.y, to);
 }
 
-static Section translate_section(const Translator *t, uint32_t position)
-{
-    return t->analysis.cold[position] ? SECTION_COLD : SECTION_HOT;
-}
-
-static void translate_jump(Translator *t, IrLabel label)
-{
-    if (registers_add_edge(t->r, label))
-        registers_resolve_edge(t->r, label);
-    assembler_jump(t->a, t->labels[label]);
-}
-
-/* A mark that leads to the label. If the edge needs moves, it is split: they go in a stub, where the other
- * way out of the branch does not run them. */
-static Mark translate_edge(Translator *t, IrLabel label)
-{
-    if (!registers_add_edge(t->r, label))
-        return t->labels[label];
-    Mark way = assembler_mark(t->a);
-    Section section = translate_out_of_line(t, way);
-    translate_jump(t, label);
-    t->a->section = section;
-    return way;
-}
-
-/* The hot way should fall through and take no stub. So the branch is reversed if what follows it is cold,
- * or if a hot target needs moves. */
-static void translate_conditional(Translator *t, const IrNode *node)
-{
-    Test test = translate_test(t, node, node->condition);
-    uint32_t position = t->r->position;
-    Section next = translate_section(t, position + 1);
-    bool to_cold = t->analysis.cold[t->analysis.storage.liveness.positions[node->label]];
-    bool leaves = next == SECTION_COLD && t->a->section == SECTION_HOT;
-    if (!leaves && (to_cold || !registers_add_edge(t->r, node->label))) {
-        translate_jump_if(t, test, true, translate_edge(t, node->label));
-        return;
-    }
-    Mark past = assembler_mark(t->a);
-    translate_jump_if(t, test, false, past);
-    translate_jump(t, node->label);
-    t->a->section = leaves ? SECTION_COLD : t->a->section;
-    assembler_bind(t->a, past);
-}
-
-/* A subject below the lowest case wraps round, so one unsigned comparison checks both ends. */
-static void translate_switch(Translator *t, const IrNode *node)
-{
-    const Switch *table = node->target;
-    Register subject = registers_use(t->r, node->in[0]);
-    Mark *ways = ARENA_ARRAY(t->a->arena, Mark, table->count), otherwise = translate_edge(t, node->label);
-    for (uint32_t i = 0; ways && i < table->count; i++)
-        ways[i] = table->labels[i] == node->label ? otherwise : translate_edge(t, table->labels[i]);
-    machine_arithmetic(t->a, IR_ADD, SCRATCH, subject, constant(-table->lowest), 0);
-    machine_branch(t->a, IF_BELOW_EQUAL, true, SCRATCH, constant(table->count), otherwise);
-    if (ways)
-        machine_switch(t->a, ways, table->count);
-}
-
 /* A VM that stops for an alarm never goes on, so this needs no safepoint, spills nothing and hinders no pass.
  * A raised alarm is above every frame, which makes the test one comparison. */
 void translate_alarm(Translator *t)
@@ -146,26 +87,6 @@ void translate_alarm(Translator *t)
     a->section = section;
 }
 
-/* A handler has no way in but from the driver, and finds every value in its slot. */
-static void translate_label(Translator *t, const IrNode *node)
-{
-    Registers *r = t->r;
-    Mark mark = t->labels[node->label];
-    if (r->position == 0 || !ir_is(node - 1, ENDS))
-        translate_jump(t, node->label);
-    r->now = r->labels[node->label] ? *r->labels[node->label] : (RegisterState){0};
-    t->a->section = translate_section(t, r->position);
-    assembler_bind(t->a, mark);
-    if (!(node->flags & NODE_LOOP))
-        return;
-    /* Edges from outside have come to the old mark, and run the loop's spills and reloads. Back edges skip
-     * them. */
-    registers_enter_loop(r, node);
-    machine_align(t->a);
-    t->labels[node->label] = assembler_here(t->a);
-    translate_alarm(t);
-}
-
 /* The fuel is counted in memory, which leaves its register to the loop. Only the slow path spills, so a
  * poll costs the allocator nothing. */
 static void translate_poll(Translator *t, const IrNode *node)
@@ -185,24 +106,14 @@ static void translate_poll(Translator *t, const IrNode *node)
     t->a->section = section;
 }
 
-static void translate_node(Translator *t, const IrNode *node)
+void translate_node(Translator *t, const IrNode *node)
 {
     /* The spills come before the node, so that a throw has nothing to do but leave. */
-    if (node->handler && ir_throws(node))
+    if (node->handler && ir_throws(node)) {
         registers_write_back(t->r, node->handler);
+        flow_catch(t, node->handler);
+    }
     switch (node->op) {
-    case IR_LABEL:
-        translate_label(t, node);
-        break;
-    case IR_JUMP:
-        translate_jump(t, node->label);
-        break;
-    case IR_BRANCH:
-        translate_conditional(t, node);
-        break;
-    case IR_SWITCH:
-        translate_switch(t, node);
-        break;
     case IR_POLL:
         translate_poll(t, node);
         break;
@@ -234,7 +145,6 @@ static void translate_node(Translator *t, const IrNode *node)
         else
             compute_node(t, node);
     }
-    registers_finish(t->r);
 }
 
 /* The function changes last of all, so after a failure its old code still serves. Frames that are running
@@ -273,18 +183,16 @@ bool translate_function(Builder *builder)
     Translator t = {.builder = builder,
                     .a = &a,
                     .r = &r,
-                    .labels = ARENA_ARRAY(&builder->arena, Mark, body->label_count)};
+                    .labels = ARENA_ARRAY(&builder->arena, Mark, body->label_count),
+                    .handlers = ARENA_ARRAY(&builder->arena, Mark, body->label_count),
+                    .cases = ARENA_ARRAY(&builder->arena, CaseWay, body->label_count)};
     assembler_begin(&a, &builder->arena, builder->vm->jit->memory.windows_abi);
     if (!analysis_body(builder, &t.analysis) || !registers_begin(&r, &a, &t.analysis))
         return false;
-    for (IrLabel label = 1; label < body->label_count; label++)
-        t.labels[label] = assembler_mark(&a);
+    /* The pace for tests uses no optional instructions, so that both forms are tried on one machine. */
+    a.cpu = builder->vm->pace == VM_PACE_HASTY ? 0 : native_cpu(builder->vm);
     invoke_prologue(&t);
-    for (; r.position < body->nodes.count && ir_ok(builder); r.position++) {
-        translate_node(&t, &body->nodes.items[r.position]);
-        if (!t.analysis.loop[r.position])
-            r.reserved = 0;
-    }
+    flow_translate(&t);
     bool installed = translate_install(&t);
     assembler_end(&a);
     return installed;

@@ -12,12 +12,28 @@ typedef struct {
     Mark key, resume, handler;
 } CompiledSafepoint;
 
+/* A way out of a trace, whose code is still to be made. */
+typedef struct {
+    Mark mark;
+    uint32_t position;
+    float runs;
+    const RegisterState *registers;
+} Way;
+
+/* The way to a label from the last switch that led there. */
+typedef struct {
+    const IrNode *from;
+    Mark mark;
+} CaseWay;
+
 typedef struct {
     Builder *builder;
     Assembler *a;
     Registers *r;
     Analysis analysis;
-    Mark *labels;
+    Mark *labels, *handlers; /* by label, once they are known */
+    CaseWay *cases;          /* likewise */
+    VECTOR(Way) ways;
     Mark entry, body;
     VECTOR(CompiledSafepoint) safepoints;
     struct {
@@ -39,17 +55,16 @@ void translate_alarm(Translator *t);
 /* Goes to the section of stubs and binds `mark` there. Returns the section to come back to. */
 Section translate_out_of_line(Translator *t, Mark mark);
 /* Branches on the node's first two inputs. Its operands are chosen first, so that an edge can be prepared. */
-typedef struct {
-    Condition condition;
-    bool swapped;
-    Register x;
-    Operand y;
-} Test;
 Test translate_test(Translator *t, const IrNode *node, Condition condition);
 void translate_jump_if(Translator *t, Test test, bool outcome, Mark to);
 /* Stores a value from wherever it is. It uses SPARE. */
 void translate_store(Translator *t, Operand to, Value value);
 
+/* Translates each node that can be reached, and does itself those that direct control. */
+void flow_translate(Translator *t);
+/* Sees that a handler gets code. */
+void flow_catch(Translator *t, IrLabel handler);
+void translate_node(Translator *t, const IrNode *node);
 /* One for each family of nodes. */
 void compute_node(Translator *t, const IrNode *node);
 void objects_node(Translator *t, const IrNode *node);

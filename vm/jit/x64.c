@@ -1,4 +1,5 @@
-/* The back end for x86-64, with the System V or the Windows convention. It needs nothing past SSE2. */
+/* The back end for x86-64, with the System V or the Windows convention. It needs nothing past SSE2,
+ * and uses BMI2 where there is that. */
 #include "vm/jit/machine.h"
 
 #ifdef MACHINE_X64
@@ -18,7 +19,6 @@ enum {
     EQUAL = 4,
     BELOW_EQUAL = 6,
     ABOVE,
-    PARITY = 10,
     LESS = 12,
     LESS_EQUAL = 14,
     ALWAYS = 16
@@ -185,7 +185,8 @@ static void x64_pad(Assembler *a, size_t start, size_t size)
  * end of 32 bytes. The test is at `start`, and `size` bytes are to come. */
 static void x64_keep_together(Assembler *a, size_t start, size_t size)
 {
-    if (a->section == SECTION_HOT && start / 32 != (assembler_text(a)->size + size) / 32)
+    if ((a->cpu & CPU_SLOW_JUMPS) && a->section == SECTION_HOT &&
+        start / 32 != (assembler_text(a)->size + size) / 32)
         x64_pad(a, start, -start % 32);
 }
 
@@ -220,22 +221,62 @@ void machine_jump(Assembler *a, Mark to)
     x64_jump_if(a, ALWAYS, to);
 }
 
-/* A count that is not constant must be in CL. RCX is borrowed for it, so that the allocator need not know. */
+/* An instruction of BMI2. `map` and `prefix` are the fields of its VEX prefix. */
+static void x64_vex(Assembler *a, unsigned map, unsigned prefix, uint8_t opcode, Register to, Register x,
+                    Register y)
+{
+    const uint8_t bytes[] = {0xC4, (uint8_t)((to & 8 ? 0 : 0x80) | 0x40 | (x & 8 ? 0 : 0x20) | map),
+                             (uint8_t)(0x80 | (~y & 15) << 3 | prefix), opcode,
+                             (uint8_t)(0xC0 | (to & 7) << 3 | (x & 7))};
+    text_append(assembler_text(a), bytes, sizeof bytes);
+}
+
+/* Without BMI2, a count that is not constant must be in CL. RCX is borrowed for it, so that the allocator
+ * need not know. */
 static void x64_shift(Assembler *a, Operation op, Register to, Register x, Operand y)
 {
-    unsigned kind = op == IR_SHL ? 4 : op == IR_USHR ? 5 : 7;
+    unsigned kind = op == IR_SHL ? 4 : op == IR_USHR ? 5 : op == IR_SHR ? 7 : 1;
     if (y.kind == CONSTANT) {
-        machine_load(a, to, in_register(x));
-        x64_op(a, WIDE | 0xC1, kind, in_register(to));
+        if (op == IR_ROTATE && (a->cpu & CPU_BMI2)) {
+            x64_vex(a, 3, 3, 0xF0, to, x, 0);
+        } else {
+            machine_load(a, to, in_register(x));
+            x64_op(a, WIDE | 0xC1, kind, in_register(to));
+        }
         assembler_byte(a, y.number & 63);
-        return;
+    } else if (a->cpu & CPU_BMI2) {
+        if (y.kind == IN_MEMORY)
+            machine_load(a, SPARE, y);
+        x64_vex(a, 2,
+                op == IR_SHL   ? 1
+                : op == IR_SHR ? 2
+                               : 3,
+                0xF7, to, x, y.kind == IN_MEMORY ? SPARE : y.base);
+    } else {
+        machine_load(a, SCRATCH, in_register(x));
+        machine_load(a, SPARE, in_register(RCX));
+        machine_load(a, RCX, y);
+        x64_op(a, WIDE | 0xD3, kind, in_register(SCRATCH));
+        machine_load(a, RCX, in_register(SPARE));
+        machine_load(a, to, in_register(SCRATCH));
     }
-    machine_load(a, SCRATCH, in_register(x));
-    machine_load(a, SPARE, in_register(RCX));
-    machine_load(a, RCX, y);
-    x64_op(a, WIDE | 0xD3, kind, in_register(SCRATCH));
-    machine_load(a, RCX, in_register(SPARE));
-    machine_load(a, to, in_register(SCRATCH));
+}
+
+/* The operations with a constant that have a quicker form if they need not tell of overflow. */
+static bool x64_shortcut(Assembler *a, Operation op, Register to, Register x, int64_t number)
+{
+    if (op == IR_AND && (number == UINT8_MAX || number == UINT16_MAX))
+        x64_op(a, BYTE_REGISTER | ESCAPED | (number == UINT8_MAX ? 0xB6 : 0xB7), to, in_register(x));
+    else if (op == IR_AND && number == UINT32_MAX)
+        x64_op(a, 0x8B, to, in_register(x));
+    else if (op == IR_MUL && (number == 2 || number == 3 || number == 5 || number == 9))
+        machine_address(a, to,
+                        (Operand){IN_MEMORY, x, x, (uint8_t)__builtin_ctz((unsigned)number - 1), false, 0});
+    else if (op == IR_MUL && number > 0 && (number & (number - 1)) == 0)
+        x64_shift(a, IR_SHL, to, x, constant(__builtin_ctzll((uint64_t)number)));
+    else
+        return false;
+    return true;
 }
 
 /* For an instruction that overwrites its first operand: puts `x` in the register to work in, and returns it.
@@ -258,6 +299,8 @@ void machine_arithmetic(Assembler *a, Operation op, Register to, Register x, Ope
         x64_shift(a, op, to, x, y);
         return;
     }
+    if (y.kind == CONSTANT && !overflow && x64_shortcut(a, op, to, x, y.number))
+        return;
     y = x64_encodable(a, y);
     Register work = to;
     if (op == IR_ADD && !overflow && to != x && y.kind != IN_MEMORY) {
@@ -331,42 +374,62 @@ void machine_float(Assembler *a, Operation op, Register to, Register x, Operand 
     }
 }
 
-/* An unordered comparison sets the flags for below, equal and parity. So x < y is tested as y above x. */
-static void x64_branch_on_floats(Assembler *a, Condition condition, Register x, Operand y, Mark to)
+/* Sets the flags, and returns the condition code. A constant has been made encodable.
+ *
+ * An unordered comparison sets the flags for below, equal and parity. So x < y is tested as y above x, and
+ * equality by way of a mask. */
+static unsigned x64_test(Assembler *a, Test test)
 {
-    static const uint8_t codes[] = {[IF_FEQ] = EQUAL,         [IF_FNE] = EQUAL ^ 1, [IF_FLT] = ABOVE,
-                                    [IF_NOT_FLT] = ABOVE ^ 1, [IF_FLE] = BELOW ^ 1, [IF_NOT_FLE] = BELOW};
-    x64_op(a, PACKED(0x2E), y.base, in_register(x));
-    if (condition != IF_FEQ && condition != IF_FNE) {
-        x64_jump_if(a, codes[condition], to);
-        return;
-    }
-    Mark past = assembler_mark(a);
-    x64_jump_if(a, PARITY, condition == IF_FEQ ? past : to);
-    x64_jump_if(a, codes[condition], to);
-    assembler_bind(a, past);
-}
-
-void machine_branch(Assembler *a, Condition condition, bool swapped, Register x, Operand y, Mark to)
-{
+    /* clang-format off */
     static const uint8_t codes[][2] = {
         [IF_EQ] = {EQUAL, EQUAL},         [IF_NE] = {EQUAL ^ 1, EQUAL ^ 1},
         [IF_LT] = {LESS, LESS_EQUAL ^ 1}, [IF_LE] = {LESS_EQUAL, LESS ^ 1},
         [IF_BELOW] = {BELOW, ABOVE},      [IF_BELOW_EQUAL] = {BELOW_EQUAL, BELOW ^ 1},
-        [IF_SAME] = {EQUAL, EQUAL},       [IF_NOT_SAME] = {EQUAL ^ 1, EQUAL ^ 1}};
-    if (ir_compares_floats(condition)) {
-        x64_branch_on_floats(a, condition, x, y, to);
-        return;
+        [IF_SAME] = {EQUAL, EQUAL},       [IF_NOT_SAME] = {EQUAL ^ 1, EQUAL ^ 1},
+        [IF_FEQ] = {EQUAL ^ 1},           [IF_FNE] = {EQUAL},
+        [IF_FLT] = {ABOVE},               [IF_NOT_FLT] = {ABOVE ^ 1},
+        [IF_FLE] = {BELOW ^ 1},           [IF_NOT_FLE] = {BELOW}};
+    /* clang-format on */
+    if (test.condition == IF_FEQ || test.condition == IF_FNE) {
+        machine_load(a, XMM15, in_register(test.x));
+        x64_op(a, SCALAR(0xC2), XMM15, test.y);
+        assembler_byte(a, 0);
+        machine_load(a, SPARE, in_register(XMM15));
+        x64_op(a, 0x85, SPARE, in_register(SPARE));
+    } else if (ir_compares_floats(test.condition)) {
+        x64_op(a, PACKED(0x2E), test.y.base, in_register(test.x));
+    } else if (test.y.kind != CONSTANT) {
+        x64_op(a, WIDE | 0x3B, test.x, test.y);
+    } else if (test.y.number) {
+        x64_with_constant(a, WIDE | 0x81, 7, in_register(test.x), test.y.number);
+    } else {
+        x64_op(a, WIDE | 0x85, test.x, in_register(test.x));
     }
-    y = x64_encodable(a, y);
-    size_t test = assembler_text(a)->size;
-    if (y.kind != CONSTANT)
-        x64_op(a, WIDE | 0x3B, x, y);
-    else if (y.number)
-        x64_with_constant(a, WIDE | 0x81, 7, in_register(x), y.number);
-    else
-        x64_op(a, WIDE | 0x85, x, in_register(x));
-    x64_jump(a, codes[condition][swapped], test, to);
+    return codes[test.condition][test.swapped];
+}
+
+void machine_branch(Assembler *a, Condition condition, bool swapped, Register x, Operand y, Mark to)
+{
+    Test test = {condition, swapped, x, x64_encodable(a, y)};
+    size_t start = assembler_text(a)->size;
+    x64_jump(a, x64_test(a, test), start, to);
+}
+
+void machine_compare(Assembler *a, Test test, Register to)
+{
+    test.y = x64_encodable(a, test.y);
+    machine_load(a, SCRATCH, constant(0));
+    x64_op(a, ESCAPED | (0x90 + x64_test(a, test)), 0, in_register(SCRATCH));
+    machine_load(a, to, in_register(SCRATCH));
+}
+
+void machine_select(Assembler *a, Test test, Register to, Register yes, Register no)
+{
+    test.y = x64_encodable(a, test.y);
+    unsigned code = x64_test(a, test);
+    if (to != yes)
+        machine_load(a, to, in_register(no));
+    x64_op(a, WIDE | ESCAPED | (0x40 + (code ^ (to == yes))), to, in_register(to == yes ? no : yes));
 }
 
 static void x64_indirect(Assembler *a, unsigned kind, Operand address)
