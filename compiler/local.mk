@@ -66,3 +66,4 @@ compiler_sources += \
 	compiler/warn/warn.c compiler/warn/warn.h
 
 format_sources += loader/unit/marks.c loader/unit/marks.h
+vm_sources += vm/ir/lower_probe.c vm/probe.h

@@ -55,6 +55,7 @@ struct Platform {
 
     bool has_tasks;   /* until it has, a call that blocks holds up no one */
     bool has_watches; /* or work that is cancelled: a call that may block for long holds those up */
+    bool tethered;    /* a command must be able to wake it: see loop/tether.h */
     bool ending;
     _Atomic(Ear *) guard;          /* while `interruptible` is under way; workers ask whether it is */
     uv_loop_t *loop;               /* NULL until it is needed */
@@ -79,8 +80,8 @@ static inline Platform *platform_of(Vm *vm)
 /* Whether a call that may block for long would hold up something else. */
 static inline bool platform_is_busy(const Platform *platform)
 {
-    return platform->has_tasks || platform->has_watches || platform->output.blocked[0] ||
-           platform->output.blocked[1];
+    return platform->has_tasks || platform->has_watches || platform->tethered ||
+           platform->output.blocked[0] || platform->output.blocked[1];
 }
 
 /* Keeps a failure to write for platform_flush to tell, unless an earlier one is kept. */

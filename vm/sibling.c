@@ -2,6 +2,7 @@
 #include "vm/sibling.h"
 
 #include "vm/jit/space.h"
+#include "vm/probe.h"
 #include "vm/state.h"
 
 Vm *vm_new_sibling(const Vm *model, VmHost host, int patience)
@@ -13,6 +14,7 @@ Vm *vm_new_sibling(const Vm *model, VmHost host, int patience)
     vm->has_alarm = true;
     vm->patience = patience;
     vm->pace = model->pace;
+    vm->probe = model->probe && model->probe->counts ? model->probe : NULL;
     vm_set_max_heap(vm, model->heap.max_size);
 #ifdef MACHINE
     if (model->jit)

@@ -125,6 +125,7 @@ struct Vm {
 
     Tier tier; /* of hot code */
     VmPace pace;
+    const struct VmProbe *probe;
     struct Jit *jit;
     const void *interpret_stub; /* Function.machine of one that is not compiled */
 

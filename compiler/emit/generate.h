@@ -32,7 +32,7 @@ typedef struct {
     VECTOR(Unwind) exits;
     VECTOR(const Node *) chain; /* operators that wait for their left operands */
     uint32_t result;            /* holds what is returned while `defer`s run; ANY_REGISTER until needed */
-    VECTOR(Mark) marks;
+    VECTOR(UnitMark) marks;
     uint32_t locals; /* how many of those in the marks are in scope */
     uint32_t slots[LIMIT_FIELDS];
 } Generator;

@@ -23,10 +23,10 @@ void generate_mark_statement(Generator *generator, const Node *node)
     if (compiler->options->unmarked || generator->out->dead || node->kind == NODE_BLOCK)
         return;
     VECTOR_PUSH(compiler->arena, generator->marks,
-                (Mark){.kind = MARK_STATEMENT,
-                       .depth = generator->locals,
-                       .instruction = generator->out->instruction_count,
-                       .line = source_line(&compiler->source, generate_start_of(node))});
+                (UnitMark){.kind = MARK_STATEMENT,
+                           .depth = generator->locals,
+                           .instruction = generator->out->instruction_count,
+                           .line = source_line(&compiler->source, generate_start_of(node))});
 }
 
 void generate_mark_local(Generator *generator, const Local *local)
@@ -36,5 +36,5 @@ void generate_mark_local(Generator *generator, const Local *local)
     MarkKind kind = local->recursive ? MARK_RECURSIVE : tables_is_shared(local) ? MARK_SHARED : MARK_LOCAL;
     VECTOR_PUSH(
         generator->compiler->arena, generator->marks,
-        (Mark){.kind = kind, .depth = generator->locals++, .reg = local->reg, .name = local->name->text});
+        (UnitMark){.kind = kind, .depth = generator->locals++, .reg = local->reg, .name = local->name->text});
 }

@@ -22,6 +22,8 @@ typedef struct {
     Str system; /* picks the variants, as variant_tags takes it */
     /* Where `std.*` comes from. The first table must hold std.core; the second may be NULL. */
     const EmbeddedUnit *libraries[2];
+    const EmbeddedUnit *tool_units; /* more of `std`, which only a command has; may be NULL */
+    bool sees_private;  /* lets modules use what others do not export, as the REPL's and the debugger's do */
     bool safe;          /* refuse unsafe units outside `std` */
     bool check_library; /* trust no embedded unit: check its tables and bind it at once, as any other */
     Scope *scope; /* the program's, which must last; NULL for one that needs no package. It cannot change. */

@@ -179,41 +179,45 @@ bool type_is_ordered(const Type *type, uint32_t ordered)
     }
 }
 
-static void type_describe_all(const Type *type, uint32_t count, const char *brackets, Text *out)
+static void type_write_all(const Type *type, uint32_t count, const char *brackets, bool qualified, Text *out)
 {
     text_append(out, brackets, 1);
     for (uint32_t i = 0; i < count; i++) {
         text_add(out, i ? STR(", ") : STR(""));
-        type_describe(type->arguments[i], out);
+        type_write(type->arguments[i], qualified, out);
     }
     text_append(out, brackets + 1, 1);
 }
 
-void type_describe(const Type *type, Text *out)
+void type_write(const Type *type, bool qualified, Text *out)
 {
     static const char simple[][8] = {"bool", "int", "float", "string", "Bytes"};
     switch ((TypeKind)type->kind) {
     case TYPE_LIST:
     case TYPE_TUPLE:
-        type_describe_all(type, type->count, type->kind == TYPE_LIST ? "[]" : "()", out);
+        type_write_all(type, type->count, type->kind == TYPE_LIST ? "[]" : "()", qualified, out);
         break;
     case TYPE_OPTION:
         if (type->arguments[0]->kind == TYPE_FUNCTION)
-            type_describe_all(type, 1, "()", out);
+            type_write_all(type, 1, "()", qualified, out);
         else
-            type_describe(type->arguments[0], out);
+            type_write(type->arguments[0], qualified, out);
         text_byte(out, '?');
         break;
     case TYPE_FUNCTION:
         text_add(out, STR("fn"));
-        type_describe_all(type, type->count - 1U, "()", out);
+        type_write_all(type, type->count - 1U, "()", qualified, out);
         text_add(out, STR(" -> "));
-        type_describe(type->arguments[type->count - 1], out);
+        type_write(type->arguments[type->count - 1], qualified, out);
         break;
     case TYPE_NAMED:
-        text_add(out, type_declaration(type)->name);
+        if (qualified)
+            text_format(out, "`%.*s.%.*s`", STR_ARG(type->module->unit.name),
+                        STR_ARG(type_declaration(type)->name));
+        else
+            text_add(out, type_declaration(type)->name);
         if (type->count)
-            type_describe_all(type, type->count, "<>", out);
+            type_write_all(type, type->count, "<>", qualified, out);
         break;
     case TYPE_PARAMETER:
         signature_unnamed_parameter(type->index, out);

@@ -35,7 +35,12 @@ static inline const UnitDeclaration *type_declaration(const Type *type)
 
 /* Whether it meets the bound Ord, where the type parameters in the mask `ordered` do. */
 bool type_is_ordered(const Type *type, uint32_t ordered);
-/* Writes it as source would, without module names. */
-void type_describe(const Type *type, Text *out);
+/* Writes it as source would. If `qualified`, each declared type is in backquotes, after its module's name. */
+void type_write(const Type *type, bool qualified, Text *out);
+
+static inline void type_describe(const Type *type, Text *out)
+{
+    type_write(type, false, out);
+}
 
 #endif

@@ -3,13 +3,13 @@
 
 #include "loader/unit/code.h"
 
-void marks_write(Text *out, uint32_t function, const Mark *marks, uint32_t count)
+void marks_write(Text *out, uint32_t function, const UnitMark *marks, uint32_t count)
 {
     code_write_u64(out, function);
     code_write_u64(out, count);
-    Mark last = {0};
+    UnitMark last = {0};
     for (uint32_t i = 0; i < count; i++) {
-        Mark mark = marks[i];
+        UnitMark mark = marks[i];
         code_write_u64(out, (uint64_t)mark.depth * MARK_KIND_COUNT + mark.kind);
         if (mark.kind == MARK_STATEMENT) {
             code_write_u64(out, mark.instruction - last.instruction);
@@ -38,11 +38,11 @@ static Str marks_read_name(Reader *reader)
 
 static void marks_read_function(Arena *arena, Reader *reader, UnitMarks *marks)
 {
-    Mark last = {0};
+    UnitMark last = {0};
     uint32_t deepest = 0;
     for (uint32_t count = code_read_u32(reader); count && !reader->failed; count--) {
         uint32_t head = code_read_u32(reader);
-        Mark mark = {.kind = (MarkKind)(head % MARK_KIND_COUNT), .depth = head / MARK_KIND_COUNT};
+        UnitMark mark = {.kind = (MarkKind)(head % MARK_KIND_COUNT), .depth = head / MARK_KIND_COUNT};
         reader->failed |= mark.depth > deepest;
         if (mark.kind == MARK_STATEMENT) {
             mark.instruction = last.instruction + code_read_u32(reader);

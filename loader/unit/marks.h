@@ -21,15 +21,15 @@ typedef struct {
     uint32_t instruction, line; /* of a statement: how many instructions come before it */
     uint32_t reg;               /* of a local */
     Str name;                   /* likewise */
-} Mark;
+} UnitMark;
 
 typedef struct {
-    VECTOR(Mark) all;
+    VECTOR(UnitMark) all;
     uint32_t *starts; /* by function, and one more: where its marks are in `all` */
 } UnitMarks;
 
 /* Appends one function's marks to the section. Each function that has any comes once, in order. */
-void marks_write(Text *out, uint32_t function, const Mark *marks, uint32_t count);
+void marks_write(Text *out, uint32_t function, const UnitMark *marks, uint32_t count);
 /* False if the section is malformed, or the arena has failed. A unit without one has no marks. */
 bool marks_read(Arena *arena, const Unit *unit, UnitMarks *marks);
 

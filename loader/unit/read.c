@@ -355,7 +355,7 @@ static uint32_t read_fixed32_at(Str bytes, size_t offset)
 
 static bool read_sections(Arena *arena, Str bytes, Unit *unit, Reader *rows, Text *error)
 {
-    *unit = (Unit){.version = read_fixed32_at(bytes, UNIT_VERSION_AT)};
+    *unit = (Unit){.bytes = bytes, .version = read_fixed32_at(bytes, UNIT_VERSION_AT)};
     Decoder file = {.reader =
                         code_reader(str_slice(bytes, UNIT_HEADER_SIZE, bytes.size - UNIT_CHECKSUM_SIZE))};
     for (int last = 0; read_left(&file);) {

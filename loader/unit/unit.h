@@ -238,6 +238,7 @@ typedef struct {
 
 /* A unit that was read points into its bytes, which must outlive it. */
 struct Unit {
+    Str bytes;        /* all of them; empty in one that is being made */
     Str name;         /* `net.feed` */
     Str platform;     /* `posix`, or empty */
     Str source;       /* `net/feed.posix.src` */

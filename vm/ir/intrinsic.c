@@ -135,17 +135,27 @@ static void intrinsic_scope(const Expansion *e)
     intrinsic_give(e, ir_constant(e->builder, CLASS_INT, address));
 }
 
-static void intrinsic_type_name(const Expansion *e)
+static void intrinsic_describe_type(const Expansion *e, bool qualified)
 {
     const Type *type = e->type_arguments[0];
     Text name = {.allocator = e->builder->vm->allocator};
-    if (type->kind == TYPE_NAMED)
+    if (type->kind == TYPE_NAMED && !qualified)
         text_add(&name, type_declaration(type)->name);
     else
-        type_describe(type, &name);
+        type_write(type, qualified, &name);
     e->builder->arena.failed |= name.failed;
     ir_move(e->builder, e->out, access_string(e->builder, text_str(&name)));
     text_free(&name);
+}
+
+static void intrinsic_type_name(const Expansion *e)
+{
+    intrinsic_describe_type(e, false);
+}
+
+static void intrinsic_type_source(const Expansion *e)
+{
+    intrinsic_describe_type(e, true);
 }
 
 static void intrinsic_case_count(const Expansion *e)
@@ -226,6 +236,7 @@ static const Intrinsic intrinsics[] = {
     {"raw_seed", intrinsic_seed, 0, NULL},
     {"raw_scope", intrinsic_scope, 0, NULL},
     {"raw_type_name", intrinsic_type_name, 0, NULL},
+    {"raw_type_source", intrinsic_type_source, 0, NULL},
     {"raw_case_count", intrinsic_case_count, 0, NULL},
     {"raw_case_name", intrinsic_case_name, 0, NULL},
     {"raw_compare", intrinsic_call_compare, 0, NULL},

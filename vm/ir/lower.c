@@ -240,6 +240,15 @@ static void lower_open(Lowering *l, Opcode op)
     (void)VECTOR_PUSH(&builder->arena, l->scopes, scope);
 }
 
+Span lower_handler(Builder *builder, IrLabel handler)
+{
+    Span caught = {ir_value(builder, CLASS_REFERENCE), 2};
+    ir_value(builder, CLASS_REFERENCE);
+    ir_mark(builder, handler)->flags = NODE_COLD;
+    ir_add(builder, IR_CATCH, caught);
+    return caught;
+}
+
 static void lower_catch(Lowering *l, OpenBlock *scope)
 {
     Builder *builder = l->builder;
@@ -250,10 +259,7 @@ static void lower_catch(Lowering *l, OpenBlock *scope)
     l->reachable = scope->entered;
     if (!l->reachable || !lower_operands(l))
         return;
-    scope->caught = (Span){ir_value(builder, CLASS_REFERENCE), 2};
-    ir_value(builder, CLASS_REFERENCE);
-    ir_mark(builder, scope->handler)->flags = NODE_COLD;
-    ir_add(builder, IR_CATCH, scope->caught);
+    scope->caught = lower_handler(builder, scope->handler);
     ir_move(builder, l->spans[0], scope->caught);
 }
 
@@ -333,6 +339,8 @@ void lower_function(Builder *builder, Function *function)
     for (uint32_t i = row->parameter_count; i < count; i++)
         l.registers[i].row = code_read_u32(&reader);
     lower_parameters(&l);
+    if (l.vm->probe)
+        lower_probe_start(&l, count);
 
     /* Traces leave out std.core, so its code has no places. */
     bool traced = l.module != vm_core(l.vm);
@@ -343,7 +351,13 @@ void lower_function(Builder *builder, Function *function)
             builder->place = vm_place(l.vm, function, line, NULL);
         if (builder->body.values.count + builder->body.nodes.count > LIMIT_LOWERED)
             function_too_large(l.vm, function);
+        if (l.probing)
+            lower_probe_before(&l);
         lower_step(&l);
+        if (l.probing)
+            lower_probe_after(&l);
     }
     ir_add(builder, IR_TRAP, (Span){0});
+    if (l.probing)
+        lower_probe_end(&l);
 }

@@ -42,6 +42,7 @@ typedef struct {
     Span spans[4];
     const Type *types[4];
     Use use;
+    struct Probing *probing; /* NULL unless a probe watches the function */
 } Lowering;
 
 /* One of the registers in the instruction's list. */
@@ -55,5 +56,13 @@ void lower_static(Lowering *l, const void *object);
 void lower_use(Lowering *l, uint32_t number);
 /* Lowers an instruction that depends on what the linker found. */
 void lower_linked(Lowering *l);
+/* Starts the code that receives what is thrown, and gives the error and its trace. */
+Span lower_handler(Builder *builder, IrLabel handler);
+
+/* lower_probe.c. The first is for a VM that has a probe, and the others for a function that it watches. */
+void lower_probe_start(Lowering *l, uint32_t register_count);
+void lower_probe_before(Lowering *l);
+void lower_probe_after(Lowering *l);
+void lower_probe_end(Lowering *l);
 
 #endif
