@@ -28,6 +28,7 @@ compiler_sources += \
 	compiler/check/ty.c compiler/check/ty.h
 
 compiler_sources += \
+	compiler/emit/arms.c \
 	compiler/emit/assert.c \
 	compiler/emit/control.c \
 	compiler/emit/emit.c compiler/emit/emit.h \

@@ -160,23 +160,6 @@ static void generate_if(Generator *generator, const Node *node, uint32_t target)
 }
 
 /* Control goes on past the arms if none of them matches. */
-static void generate_arms(Generator *generator, const Node *node, uint32_t subject, uint32_t target,
-                          Label done)
-{
-    Emitter *out = generator->out;
-    uint32_t locals = generator->locals;
-    for (const Node *arm = node->items; arm && !out->dead; arm = arm->next, generator->locals = locals) {
-        Label failed = emit_open(out, OP_BLOCK);
-        generate_match(generator, arm->pattern, subject, failed);
-        if (arm->right)
-            generate_branch(generator, arm->right, false, failed);
-        generate_mark_statement(generator, arm->body);
-        generate(generator, arm->body, target);
-        EMIT(out, OP_BRANCH, done);
-        emit_end(out);
-    }
-}
-
 /* 1 + the label of the try whose error a node names, or 0. A closure may outlive the try. */
 static uint32_t generate_catcher_of(const Generator *generator, const Node *node)
 {

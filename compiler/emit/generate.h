@@ -60,6 +60,10 @@ uint32_t generate_core_call(Generator *generator, Str name, const Ty *const *arg
 /* Joins the top `count` strings of the stack. */
 uint32_t generate_concat(Generator *generator, uint32_t count, uint32_t target);
 
+/* arms.c: each arm that is taken puts its value in `target` and branches to `done`. The code goes on if none
+ * is. */
+void generate_arms(Generator *generator, const Node *node, uint32_t subject, uint32_t target, Label done);
+
 /* assert.c: whether a checked call is an `assert` that should explain its failure, and the code for one. */
 bool generate_is_explained(const Compiler *compiler, const Node *call);
 uint32_t generate_assert(Generator *generator, const Node *call, uint32_t target);
