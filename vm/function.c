@@ -153,15 +153,18 @@ Shape *function_closure_shape(Vm *vm, Function *function)
         return function ? function->closure_shape : NULL;
     const UnitFunction *row = function->row;
     const Member *captures = row->parameters + row->parameter_count - row->capture_count;
-    const Type **types = vm_allocate(vm, row->capture_count * sizeof(Type *));
+    const Type **types = vm_allocate(vm, (row->capture_count + 1) * sizeof(Type *));
     Layout *layout = layout_of(vm, function->type);
     if (!types || !layout)
         return NULL;
     for (uint32_t i = 0; i < row->capture_count; i++)
         types[i] = vm_type(vm, function->module, captures[i].type, function->type_arguments);
+    uint32_t count = row->capture_count;
+    if (count)
+        types[count++] = type_make(vm->program, TYPE_INT, NULL, 0);
     if (!VECTOR_PUSH(&vm->arena, layout->targets, function))
         return vm_fail_memory(vm);
-    return function->closure_shape = layout_new_shape(vm, SLOT_CAPTURES, types, row->capture_count);
+    return function->closure_shape = layout_new_shape(vm, SLOT_CAPTURES, types, count);
 }
 
 Object *vm_function_value(Vm *vm, Function *function)

@@ -28,6 +28,7 @@ struct Function {
     Place place;
     Shape *closure_shape;
     Object *value;
+    uint32_t hashed_closures;
 
     struct Body *body;    /* its intermediate form, once that is built */
     struct Body *inlined; /* see body_for_inlining */
@@ -48,7 +49,8 @@ static inline uint32_t function_parameter_count(const Function *function)
 Function *function_named(Vm *vm, Module *module, Str name, const Type *const *type_arguments);
 Function *function_instance(Vm *vm, Module *module, const UnitFunction *row,
                             const Type *const *type_arguments);
-/* The shape of a function's values: the function, then what it captures. */
+/* The shape of a function's values: the function, then what it captures. After any captures comes a
+ * number, which is 0 until the closure is first hashed. */
 Shape *function_closure_shape(Vm *vm, Function *function);
 
 /* Fails the VM, and returns false. */

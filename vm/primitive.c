@@ -33,12 +33,18 @@ static Function *primitive_function_of(Slot value)
     return (Function *)value.object->fields[SLOT_FUNCTION - 1].pointer;
 }
 
-/* The values of one stored function share a number, which is enough for a hash. It is the same in every VM of
- * the program, so a map stays valid when it is copied to another. */
+/* Closures are equal by identity, but they move, so each takes a number when it is first hashed. A copy in
+ * another VM has the same row and number, so a map stays valid when it is sent there. */
 void primitive_function_number(Vm *vm, Slot *slots)
 {
     (void)vm;
-    slots[0].i = (int64_t)(uintptr_t)primitive_function_of(slots[0])->row;
+    Function *function = primitive_function_of(slots[0]);
+    uint64_t number = 0;
+    if (function->row->capture_count) {
+        Slot *kept = (Slot *)slots[0].object + function->closure_shape->width - 1;
+        number = kept->u = kept->u ? kept->u : ++function->hashed_closures;
+    }
+    slots[0].u = (uintptr_t)function->row + (number << 32);
 }
 
 void primitive_fiber_start(Vm *vm, Slot *slots)

@@ -89,6 +89,7 @@ static void lower_closure(Lowering *l)
     } else if (shape) {
         ir_input(l->builder, ir_pointer(l->builder, CLASS_POINTER, function));
         lower_queue_list(l, l->instruction.operands[2]);
+        ir_input(l->builder, ir_int(l->builder, 0));
         access_new(l->builder, shape, l->spans[0].first);
     }
 }
