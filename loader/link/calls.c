@@ -59,7 +59,7 @@ static void calls_add_call(Calls *calls, Module *module, uint32_t index, const U
     calls_add_defaults(calls, module, function->parameters, function->parameter_count, import, binding);
 }
 
-void calls_add_use(Calls *calls, Module *module, uint32_t use)
+void calls_add_use(Calls *calls, Module *module, uint32_t use, uint32_t line)
 {
     const UnitUse *row = unit_use(&module->unit, use);
     const UnitImport *import = unit_import(&module->unit, row->import);
@@ -68,7 +68,7 @@ void calls_add_use(Calls *calls, Module *module, uint32_t use)
         return;
     Module *home = binding->module;
     calls->caller = module;
-    calls->line = row->line;
+    calls->line = line;
     if (import->kind == IMPORT_GET_GLOBAL) {
         calls_add(calls, CALLS_GLOBAL, home, binding->index);
         return;
@@ -116,14 +116,20 @@ static bool calls_read(Reader *reader, Instruction *instruction)
     return read;
 }
 
-static void calls_scan(Calls *calls, Module *module, Reader reader)
+/* Adds what the instructions from `first` to `last` name. */
+static void calls_scan(Calls *calls, Module *module, uint32_t index, uint32_t first, uint32_t last)
 {
-    for (Instruction instruction; calls_read(&reader, &instruction);) {
+    const UnitFunction *function = unit_function(&module->unit, index);
+    Reader reader = calls_open(function);
+    LineReader lines = code_lines(function);
+    Instruction instruction;
+    for (uint32_t at = 0; at <= last && calls_read(&reader, &instruction); at++) {
+        uint32_t line = code_next_line(&lines);
         const char *letters = code_operands(instruction.op);
-        for (size_t i = 0; letters[i]; i++) {
+        for (size_t i = 0; at >= first && letters[i]; i++) {
             uint32_t operand = instruction.operands[i];
             if (letters[i] == 'u' && operand < module->unit.uses.count)
-                calls_add_use(calls, module, operand);
+                calls_add_use(calls, module, operand, line);
             else if (letters[i] == 'f' && operand < module->unit.functions.count)
                 calls_add(calls, CALLS_FUNCTION, module, operand);
         }
@@ -132,7 +138,7 @@ static void calls_scan(Calls *calls, Module *module, Reader reader)
 
 void calls_enter(Calls *calls, Callee callee)
 {
-    calls_scan(calls, callee.module, calls_open(unit_function(&callee.module->unit, callee.index)));
+    calls_scan(calls, callee.module, callee.index, 0, UINT32_MAX);
 }
 
 /* Types */
@@ -212,15 +218,16 @@ static void calls_read_global(Calls *calls, Module *module, uint32_t global)
     /* An initialiser computes a value and stores it. The globals of one pattern, which are on one line,
      * share. */
     Reader reader = calls_open(unit_function(unit, unit->init));
-    const uint8_t *start = reader.at;
-    for (Instruction instruction; calls_read(&reader, &instruction);) {
-        uint32_t stored = instruction.operands[0];
-        if (instruction.op != OP_INIT_GLOBAL || stored >= unit->globals.count)
+    Instruction instruction;
+    for (uint32_t at = 0, first = 0; calls_read(&reader, &instruction); at++) {
+        if (instruction.op != OP_INIT_GLOBAL || instruction.operands[0] >= unit->globals.count)
             continue;
-        if (stored == global)
-            calls_scan(calls, module, (Reader){start, reader.at, false});
-        if (unit->globals.items[stored].line != unit->globals.items[global].line)
-            start = reader.at;
+        if (instruction.operands[0] == global) {
+            calls_scan(calls, module, unit->init, first, at);
+            return;
+        }
+        if (unit->globals.items[instruction.operands[0]].line != unit->globals.items[global].line)
+            first = at + 1;
     }
 }
 

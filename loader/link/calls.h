@@ -1,7 +1,7 @@
 /* The call graph of linked modules: every function that some code could cause to run with values of its own
  * making. A function or an interface value that the code was given is not followed.
  *
- *     calls_add_use(&calls, module, use);
+ *     calls_add_use(&calls, module, use, line);
  *     while (calls_next(&calls, &callee))
  *         calls_enter(&calls, callee);          unless what it needs is known
  *
@@ -33,7 +33,7 @@ typedef struct {
 } Calls;
 
 /* The module's imports must be bound, unless it is embedded. Its code need not have been verified. */
-void calls_add_use(Calls *calls, Module *module, uint32_t use);
+void calls_add_use(Calls *calls, Module *module, uint32_t use, uint32_t line);
 /* All that one could do with a function, a global or a type. */
 void calls_add_symbol(Calls *calls, Module *module, Symbol symbol);
 bool calls_next(Calls *calls, Callee *callee);

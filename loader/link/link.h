@@ -86,6 +86,9 @@ typedef enum { LINK_DONE, LINK_REFUSED, LINK_OUT_OF_MEMORY } LinkStatus;
  * `problems`, as indented lines to put under a heading such as `langrun: cannot link app.bc`. */
 LinkStatus link_finish(Linker *linker, Text *problems);
 
+/* Appends lines as link_finish does those of a problem. */
+void link_indent(Str lines, Text *out);
+
 /* A module of the program, or of the attempt in progress, by the name that the program's scope has for it;
  * NULL if there is none. */
 Module *link_module(const Linker *linker, Str name);

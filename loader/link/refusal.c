@@ -198,7 +198,7 @@ bool refusal_end(Check *check)
     return false;
 }
 
-static void refusal_indent(Str lines, Text *out)
+void link_indent(Str lines, Text *out)
 {
     while (lines.size) {
         const char *end = memchr(lines.bytes, '\n', lines.size);
@@ -213,10 +213,10 @@ void refusal_write(const Linker *linker, Text *out)
     const Attempt *attempt = &linker->attempt;
     for (uint32_t i = 0; i < attempt->problems.count; i++) {
         text_add(out, i ? STR("\n") : STR(""));
-        refusal_indent(attempt->problems.items[i].text, out);
+        link_indent(attempt->problems.items[i].text, out);
     }
     if (attempt->steps > LIMIT_STEPS)
         text_format(out, "  linking stopped at the limit of %d steps\n", LIMIT_STEPS);
     for (uint32_t i = 0; i < attempt->notes.count; i++)
-        refusal_indent(attempt->notes.items[i], out);
+        link_indent(attempt->notes.items[i], out);
 }

@@ -23,9 +23,10 @@ typedef struct {
 
 typedef struct {
     Program *program;
-    Linker *linker;
+    Linker *linker; /* takes the problems, unless it is NULL */
+    Text *problems;
     Scope *top;
-    Arena arena;
+    Arena *arena;
     Reach reach;
     PermitModule *modules; /* by ReachModule.number */
     VECTOR(const ReachModule *) changed;
@@ -73,8 +74,11 @@ static void permit_write_denial(Denial denial, const Scope *user, Text *out)
 
 static void permit_report(Permit *permit, Text *text)
 {
-    link_problem(permit->linker, NULL, 0, "%s", text_str(text).bytes);
-    permit->arena.failed |= text->failed;
+    if (permit->linker)
+        link_problem(permit->linker, NULL, 0, "%s", text_str(text).bytes);
+    else
+        link_indent(text_str(text), permit->problems);
+    permit->arena->failed |= text->failed;
     text_free(text);
 }
 
@@ -89,7 +93,7 @@ static void permit_deny(Permit *permit, const ReachModule *module, Rights rights
             state->denials[i] = denial;
     state->denied |= rights;
     if (rights)
-        (void)VECTOR_PUSH(&permit->arena, permit->changed, module);
+        (void)VECTOR_PUSH(permit->arena, permit->changed, module);
 }
 
 static void permit_follow_need(Permit *permit, const ReachModule *module, const Scope *giver,
@@ -135,7 +139,7 @@ static void permit_check_unit(Permit *permit, const ReachModule *module, const U
         Rights missing = withheld ? withheld : use.rights & RIGHT_OWN ? 0 : use.rights & permit->top->denied;
         if (!missing)
             continue;
-        Text text = {.allocator = permit->arena.allocator};
+        Text text = {.allocator = permit->arena->allocator};
         text_format(&text, "%.*s:%u %s ", STR_ARG(unit->source), (unsigned)use.line, use.verb);
         stated_write_name(&use, &text);
         permit_write_needs(missing, &text);
@@ -147,7 +151,13 @@ static void permit_check_unit(Permit *permit, const ReachModule *module, const U
 
 static void permit_check_modules(Permit *permit)
 {
-    permit->modules = ARENA_ARRAY(&permit->arena, PermitModule, permit->reach.modules.count);
+    Text text = {.allocator = permit->arena->allocator};
+    if (!reach_explore(&permit->reach)) {
+        text_add(&text, STR("with its variants for all systems, it is past the limits on a program"));
+        permit_report(permit, &text);
+        return;
+    }
+    permit->modules = ARENA_ARRAY(permit->arena, PermitModule, permit->reach.modules.count);
     if (!permit->modules)
         return;
     permit_spread(permit);
@@ -157,10 +167,25 @@ static void permit_check_modules(Permit *permit)
             continue;
         for (uint32_t v = 0; v < module->variants.count; v++)
             permit_check_unit(permit, module, module->variants.items[v]);
-        if (module->fault.size)
-            link_problem(permit->linker, NULL, 0, "%.*s\nso the rights that %.*s needs cannot be known",
-                         STR_ARG(module->fault), STR_ARG(module->name));
+        if (module->fault.size) {
+            text_format(&text, "%.*s\nso the rights that %.*s needs cannot be known", STR_ARG(module->fault),
+                        STR_ARG(module->name));
+            permit_report(permit, &text);
+        }
     }
+}
+
+bool permit_check_units(Arena *arena, Scope *program, const Unit *units, size_t count, Text *problems)
+{
+    Permit permit = {.problems = problems,
+                     .top = program,
+                     .arena = arena,
+                     .reach = {.arena = arena, .given_program = true}};
+    size_t before = problems->size;
+    for (size_t i = 0; i < count; i++)
+        reach_add(&permit.reach, program, units[i].name, &units[i]);
+    permit_check_modules(&permit);
+    return problems->size == before;
 }
 
 /* ---- From a plug-in into the program ---- */
@@ -199,7 +224,7 @@ static void permit_trace(Permit *permit, Calls *calls, const Module *module, uin
             calls_enter(calls, callee);
         if (!missing)
             continue;
-        Text text = {.allocator = permit->arena.allocator};
+        Text text = {.allocator = permit->arena->allocator};
         text_format(&text, "%.*s:%u reaches ", STR_ARG(module->unit.source), (unsigned)line);
         stated_write_name(&use, &text);
         if (callee.caller && callee.caller != module)
@@ -222,7 +247,7 @@ static void permit_add_new_module(Calls *calls, Module *module)
 
 static void permit_check_plugin(Permit *permit, Module *const *pending, uint32_t count)
 {
-    Calls calls = {.program = permit->program, .arena = &permit->arena};
+    Calls calls = {.program = permit->program, .arena = permit->arena};
     /* Each module follows its imports, so the next one of the plug-in's is what has brought the others in. */
     uint32_t brought = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -231,7 +256,7 @@ static void permit_check_plugin(Permit *permit, Module *const *pending, uint32_t
         if (module->embedded || module->scope->kind != SCOPE_PLUGIN)
             continue;
         for (uint32_t j = 0; j < unit->uses.count; j++) {
-            calls_add_use(&calls, module, j);
+            calls_add_use(&calls, module, j, unit->uses.items[j].line);
             permit_trace(permit, &calls, module, unit->uses.items[j].line);
         }
         for (uint32_t j = 0; j < unit->aliases.count; j++) {
@@ -261,19 +286,18 @@ void permit_check(Program *program, Linker *linker)
     if (!bounded)
         return;
 
-    Permit permit = {program, linker, top, .arena.allocator = program->arena.allocator};
-    permit.reach = (Reach){.arena = &permit.arena, .linker = linker};
+    Arena arena = {.allocator = program->arena.allocator};
+    Permit permit = {.program = program,
+                     .linker = linker,
+                     .top = top,
+                     .arena = &arena,
+                     .reach = {.arena = &arena, .linker = linker, .given_program = true}};
     for (uint32_t i = 0; i < count; i++)
         if (!pending[i]->embedded)
             reach_add(&permit.reach, pending[i]->scope, pending[i]->unit.name, &pending[i]->unit);
-    if (reach_explore(&permit.reach))
-        permit_check_modules(&permit);
-    else if (!permit.arena.failed)
-        link_problem(linker, NULL, 0,
-                     "with its variants for all systems, it is past the limits on a program");
-    program->arena.failed |= permit.arena.failed;
-    if (has_plugin && link_bind(linker))
+    permit_check_modules(&permit);
+    if (has_plugin && !arena.failed && link_bind(linker))
         permit_check_plugin(&permit, pending, count);
-    program->arena.failed |= permit.arena.failed;
-    arena_free(&permit.arena);
+    program->arena.failed |= arena.failed;
+    arena_free(&arena);
 }

@@ -7,5 +7,8 @@
 /* Adds a problem for each thing that the attempt's modules reach and may not. Call it after the last request,
  * and before any C library is loaded. It costs nothing for a program with no packages, plug-ins or limit. */
 void permit_check(Program *program, Linker *linker);
+/* The same without linking, for units of the program's scope. False if it has appended problems, as
+ * link_finish would. The arena must never fail. */
+bool permit_check_units(Arena *arena, Scope *program, const Unit *units, size_t count, Text *problems);
 
 #endif

@@ -67,7 +67,7 @@ static void reach_read(Reach *reach, ReachModule *module)
             module->fault = str_copy(reach->arena, cause.size ? text_str(&cause) : STR("out of memory"));
         text_free(&cause);
     }
-    if (!scope->root || (reach->linker && scope->kind == SCOPE_PROGRAM))
+    if (!scope->root || (reach->given_program && scope->kind == SCOPE_PROGRAM))
         return;
     uint32_t given = module->variants.count;
     for (uint32_t i = 0; i <= VARIANT_TAG_COUNT; i++)

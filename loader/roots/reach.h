@@ -26,12 +26,11 @@ struct ReachModule {
     bool imported;
 };
 
-/* Start one zeroed but for its first two fields. Running out of memory fails the arena. */
+/* Start one zeroed but for its first three fields. Running out of memory fails the arena. */
 typedef struct {
     Arena *arena;
-    /* NULL, or one whose modules need not be read again. Of the program's own, no other variant is then
-     * sought. */
-    const Linker *linker;
+    const Linker *linker; /* NULL, or one whose modules need not be read again */
+    bool given_program;   /* the program's own modules are only those that are added or linked */
     VECTOR(ReachModule *) modules;
     Table known;
     uint64_t steps;
