@@ -1,7 +1,7 @@
 /* Making, growing and ending fibers. */
 #include "vm/fiber.h"
 
-#include "vm/state.h"
+#include "vm/watermark.h"
 
 enum {
     FIRST_CAPACITY = FIBER_SLACK + 96,
@@ -9,6 +9,10 @@ enum {
     /* A stack grows freely to this many slots. Past it, it grows only to hold LIMIT_CALL_DEPTH frames. */
     FREE_CAPACITY = 4 << 20,
     ROOM_TO_THROW = 1024,
+    UNTRIMMED_SIZE = 4 << 20, /* bytes */
+    /* In slots to scan: what reaching a fiber costs, and what a minor collection can do in a short pause. */
+    FIBER_WEIGHT = 32,
+    MOST_WEIGHT = 256 << 10,
 };
 
 static void fiber_free_stack(Vm *vm, Fiber *fiber)
@@ -26,34 +30,44 @@ void fiber_set_overflowing(Fiber *fiber, bool overflowing)
     fiber->limit = fiber->stack + fiber->capacity - FIBER_SLACK - (kept_back ? ROOM_TO_THROW : 0);
 }
 
-bool fiber_move(Vm *vm, Fiber *fiber, size_t capacity)
+static bool fiber_resize(Vm *vm, Fiber *fiber, size_t capacity)
 {
-    uint64_t grown = vm->stack_size + ((uint64_t)capacity - fiber->capacity) * sizeof(Slot);
-    if (vm->heap.max_size && grown > vm->heap.max_size) {
-        vm_fail_heap_limit(vm);
-        return false;
-    }
-    if (capacity > PTRDIFF_MAX / sizeof(Slot)) {
-        vm_fail_memory(vm);
-        return false;
-    }
     ptrdiff_t top = fiber->stack ? fiber->top.slots - fiber->stack : FIBER_BASE;
     Slot *stack = memory_resize(&vm->allocator, STRESS ? NULL : fiber->stack, capacity * sizeof(Slot));
-    if (!stack) {
-        vm_fail_memory(vm);
+    if (!stack)
         return false;
-    }
     if (STRESS && fiber->stack) {
         memcpy(stack, fiber->stack, (capacity < fiber->capacity ? capacity : fiber->capacity) * sizeof(Slot));
         memset(fiber->stack, 0xDE, fiber->capacity * sizeof(Slot));
         memory_free(&vm->allocator, fiber->stack);
     }
-    vm->stack_size = grown;
+    vm->stack_size += ((uint64_t)capacity - fiber->capacity) * sizeof(Slot);
     fiber->stack = stack;
     fiber->capacity = capacity;
     fiber_set_overflowing(fiber, fiber->overflowing);
     fiber->top.slots = stack + top;
     return true;
+}
+
+/* Tasks that were deep once keep their stacks while they wait, until the total has doubled or meets the
+ * limit. Between runs the host may hold a pointer into a stack. */
+bool fiber_move(Vm *vm, Fiber *fiber, size_t capacity)
+{
+    uint64_t growth = ((uint64_t)capacity - fiber->capacity) * sizeof(Slot);
+    uint64_t most = vm->heap.max_size ? vm->heap.max_size : UINT64_MAX, grown = vm->stack_size + growth;
+    if (vm->running && (grown > 2 * vm->trimmed_stack_size + UNTRIMMED_SIZE || grown > most)) {
+        for (uint32_t i = 0; i < vm->fibers.count; i++)
+            if (vm->fibers.items[i] != fiber && vm->fibers.items[i] != vm->running)
+                fiber_trim(vm, vm->fibers.items[i], 0);
+        vm->trimmed_stack_size = vm->stack_size;
+    }
+    if (vm->stack_size + growth > most)
+        vm_fail_heap_limit(vm);
+    else if (capacity > PTRDIFF_MAX / sizeof(Slot) || !fiber_resize(vm, fiber, capacity))
+        vm_fail_memory(vm);
+    else
+        return true;
+    return false;
 }
 
 bool fiber_reserve(Vm *vm, Fiber *fiber, size_t size)
@@ -65,11 +79,15 @@ bool fiber_reserve(Vm *vm, Fiber *fiber, size_t size)
     return true;
 }
 
-/* No frame is larger than the room that this leaves. */
-bool fiber_trim(Vm *vm, Fiber *fiber)
+size_t fiber_trim(Vm *vm, Fiber *fiber, size_t spare)
 {
-    size_t needed = (size_t)(fiber->top.slots - fiber->stack) + 2 * (size_t)UINT16_MAX;
-    return fiber->capacity / 4 < needed || fiber_move(vm, fiber, 2 * needed);
+    size_t before = fiber->capacity;
+    if (before <= KEPT_CAPACITY)
+        return 0;
+    size_t needed = (size_t)(fiber->top.slots - fiber->stack) + vm->widest_frame + FIRST_CAPACITY + spare;
+    if (needed <= before / 4)
+        fiber_resize(vm, fiber, 2 * needed);
+    return before - fiber->capacity;
 }
 
 bool fiber_overflows(const Vm *vm, const Fiber *fiber)
@@ -86,10 +104,22 @@ bool fiber_overflows(const Vm *vm, const Fiber *fiber)
 void fiber_touch(Vm *vm, Fiber *fiber)
 {
     if (!fiber->touched) {
-        fiber->touched = true;
         fiber->next_touched = vm->touched;
         vm->touched = fiber;
     }
+    fiber->touched = FIBER_HAS_RUN;
+}
+
+void fiber_leave(Vm *vm, Fiber *fiber)
+{
+    size_t weight = watermark_depth(fiber) + FIBER_WEIGHT;
+    fiber_touch(vm, fiber);
+    if (weight <= fiber->weight)
+        return;
+    vm->heap.stack_weight += weight - fiber->weight;
+    fiber->weight = (uint32_t)weight;
+    if (vm->heap.stack_weight > MOST_WEIGHT)
+        heap_crowd(vm);
 }
 
 /* Makes the first free fiber one that has room for the arguments. False after vm_fail. */
@@ -133,6 +163,7 @@ void fiber_end(Vm *vm, Fiber *fiber)
     if (fiber->capacity > KEPT_CAPACITY)
         fiber_free_stack(vm, fiber);
     fiber->top.safepoint = NULL;
+    fiber->watermark = fiber->unmarked = 0;
     fiber->call = NULL;
     fiber->overflowing = false;
     fiber->number = (fiber->number + (INT64_C(1) << 32)) & (INT64_MAX >> 1);

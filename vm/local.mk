@@ -15,12 +15,19 @@ vm_sources += \
 	vm/string.c vm/string.h \
 	vm/tier.c vm/tier.h \
 	vm/trace.c vm/trace.h \
-	vm/vm.c vm/vm.h
+	vm/vm.c vm/vm.h \
+	vm/watermark.c vm/watermark.h
 
 vm_sources += \
+	vm/heap/barrier.c \
 	vm/heap/collect.c vm/heap/collect.h \
 	vm/heap/heap.c vm/heap/heap.h \
-	vm/heap/layout.c vm/heap/layout.h
+	vm/heap/layout.c vm/heap/layout.h \
+	vm/heap/mark.c \
+	vm/heap/old.c \
+	vm/heap/state.h \
+	vm/heap/verify.c \
+	vm/heap/young.c
 
 vm_sources += \
 	vm/ir/access.c vm/ir/access.h \

@@ -1,7 +1,7 @@
 /* What primitives can ask of the VM. */
 #include "vm/state.h"
 
-enum { SMALLEST_BUFFER = 23, SMALLEST_ARRAY = 4 };
+enum { SMALLEST_BUFFER = 23 };
 
 List *native_copy_bytes(Vm *vm, Str content)
 {
@@ -15,43 +15,27 @@ List *native_copy_bytes(Vm *vm, Str content)
     return bytes;
 }
 
-/* The collector scans an array to its capacity, so the part past the list's end holds zeros. */
-static Array *native_larger_array(Vm *vm, const List *list, uint64_t capacity)
+static String *native_grow_buffer(Vm *vm, const List *bytes, uint64_t capacity)
 {
-    const Shape *shape = layout_shape_of(list->array);
-    uint64_t width;
-    if (__builtin_mul_overflow(capacity, shape->width, &width) || width > INT64_MAX)
-        width = INT64_MAX;
-    Array *array = (Array *)heap_new(vm, shape, SLOT_ITEMS + width);
-    if (!array)
-        return NULL;
-    size_t used = (size_t)list->size * shape->width;
-    array->capacity = (int64_t)capacity;
-    memcpy(array->slots, list->array->slots, used * sizeof(Slot));
-    native_charge_bytes(vm, width * sizeof(Slot));
-    if (shape->references.count == 0)
-        return array;
-    memset(array->slots + used, 0, ((size_t)width - used) * sizeof(Slot));
-    heap_remember_items(vm, shape, array->slots, used);
-    return array;
+    uint64_t ample =
+        bytes->buffer->size > SMALLEST_BUFFER / 2 ? 2 * (uint64_t)bytes->buffer->size : SMALLEST_BUFFER;
+    if (capacity < ample)
+        capacity = ample;
+    String *buffer = native_new_string(vm, capacity < INT64_MAX ? capacity : INT64_MAX);
+    if (buffer)
+        memcpy(buffer->bytes, bytes->buffer->bytes, (size_t)bytes->size);
+    return buffer;
 }
 
 bool native_reserve(Vm *vm, List *list, uint64_t capacity)
 {
-    uint64_t old = (uint64_t)list->array->capacity;
-    if (capacity <= old)
+    if (capacity <= (uint64_t)list->array->capacity)
         return true;
-    if (capacity < old * 2)
-        capacity = old * 2;
-    if (capacity > INT64_MAX)
-        capacity = INT64_MAX;
     Slot storage = {0};
     if (layout_shape_of(list->array)->kind == SHAPE_ARRAY)
-        storage.pointer =
-            native_larger_array(vm, list, capacity < SMALLEST_ARRAY ? SMALLEST_ARRAY : capacity);
-    else if ((storage.string =
-                  native_new_string(vm, capacity < SMALLEST_BUFFER ? SMALLEST_BUFFER : capacity)))
-        memcpy(storage.string->bytes, list->buffer->bytes, (size_t)list->size);
+        storage.pointer = heap_grow_array(vm, list->array, (size_t)list->size, capacity);
+    else
+        storage.string = native_grow_buffer(vm, list, capacity);
     if (storage.object)
         vm_store(vm, &list->storage, storage);
     return storage.object != NULL;

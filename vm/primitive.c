@@ -19,13 +19,9 @@ void primitive_trace(Vm *vm, Slot *slots)
 void primitive_copy(Vm *vm, Slot *slots)
 {
     Array *array = slots[0].list->array;
-    const Shape *shape = layout_shape_of(array);
-    size_t width = (size_t)slots[4].i * shape->width;
-    Slot *to = array->slots + (size_t)slots[1].i * shape->width;
-    const Slot *from = slots[2].list->array->slots + (size_t)slots[3].i * shape->width;
-    memmove(to, from, width * sizeof(Slot));
-    heap_remember_items(vm, shape, to, width);
-    native_charge_bytes(vm, width * sizeof(Slot));
+    heap_move_items(vm, array, (size_t)slots[1].i, slots[2].list->array, (size_t)slots[3].i,
+                    (size_t)slots[4].i);
+    native_charge_bytes(vm, slots[4].u * layout_shape_of(array)->width * sizeof(Slot));
 }
 
 static Function *primitive_function_of(Slot value)

@@ -6,10 +6,12 @@
 #include "vm/sibling.h"
 #include "vm/threaded/interpret.h"
 #include "vm/tier.h"
+#include "vm/watermark.h"
 
 enum {
-    SLICE = 1000,        /* steps between samples */
-    CROSSING_STEPS = 16, /* what a call from interpreted to compiled code costs, for sampling */
+    SLICE = 1000,            /* steps between samples */
+    CROSSING_STEPS = 16,     /* what a call from interpreted to compiled code costs, for sampling */
+    SPARE_STACK = 128 << 10, /* slots that a running fiber keeps, as it may soon be deep again */
 };
 
 /* Where to run next, in the running fiber's top frame. With no `code`, vm_run returns `stop`. */
@@ -27,6 +29,7 @@ static Next run_end(Call *call, VmStop outcome, Slot *slots, ReferenceMap refere
     call->result.stack_map = references;
     call->result.outermost = true;
     call->current->top = (Frame){slots, &call->result};
+    call->current->watermark = call->current->unmarked = 0;
     return (Next){.stop = outcome};
 }
 
@@ -45,7 +48,7 @@ static Next run_fail(Vm *vm, Call *call)
     /* What filled the heap has usually died with the frames. The next call may need the room before it has a
      * chance to collect, as for its arguments. */
     if (outcome == VM_OUT_OF_MEMORY)
-        collect_garbage(vm, true);
+        collect_all(vm);
     return next;
 }
 
@@ -175,17 +178,11 @@ static Next run_fault(Vm *vm, Call *call, Str name)
     return run_call(vm, call, thrower, false);
 }
 
-/* The stress build collects at every chance at first, then at growing intervals so that long tests end. */
 static bool run_collect(Vm *vm, Fiber *fiber, size_t width)
 {
-    if (!fiber_trim(vm, fiber) || !collect_garbage(vm, STRESS && vm->stress_count % 8 == 0))
-        return false;
-    if (!STRESS)
-        return true;
-    uint64_t room = width + (++vm->stress_count < 4096 ? 0 : (vm->stress_count - 4096) * 8);
-    if (room < (uint64_t)(vm->heap.limit - vm->heap.next))
-        vm->heap.limit = vm->heap.next + room;
-    return fiber->capacity > 4096 || fiber_move(vm, fiber, fiber->capacity);
+    fiber_trim(vm, fiber, SPARE_STACK);
+    return collect_step(vm, width) &&
+           (!STRESS || fiber->capacity > 4096 || fiber_move(vm, fiber, fiber->capacity));
 }
 
 /* Code that only throws and catches allocates nothing else, so this may be the one chance to collect. */
@@ -224,6 +221,7 @@ static Next run_throw(Vm *vm, Call *call)
         if (!frame.safepoint->handler)
             continue;
         fiber->top = frame;
+        watermark_follow(vm, fiber);
         vm->thrown[0] = vm->operands[0];
         if (frame.safepoint->keeps_trace && !run_save_trace(vm, fiber))
             return run_fail(vm, call);
@@ -244,7 +242,7 @@ static bool run_switch(Vm *vm, Call *call, Fiber *next, bool exiting)
     if (exiting && call->current != call->first && call->current != next)
         fiber_end(vm, call->current);
     else
-        fiber_touch(vm, call->current);
+        fiber_leave(vm, call->current);
     call->current = next;
     return true;
 }
@@ -413,7 +411,10 @@ VmStop vm_run(Vm *vm, Call *call)
     while (next.code) {
         Slot *frame = call->current->top.slots;
         vm->stack_limit = call->current->limit;
-        Exit exit = next.compiled ? jit_run(vm, next.code, frame) : interpret(vm, next.code, frame);
+        Exit exit = UNLIKELY(call->current->watermark)
+                        ? watermark_run(vm, call->current, next.code, next.compiled)
+                    : next.compiled ? jit_run(vm, next.code, frame)
+                                    : interpret(vm, next.code, frame);
         next = exit == EXIT_FINISHED && call->current == call->first ? run_finish(call)
                                                                      : run_exit(vm, call, exit);
     }

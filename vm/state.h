@@ -31,7 +31,7 @@ typedef enum {
     EXIT_ALARM,          /* compiled code has run out of patience, and can never go on */
     /* From here on, with the key of a safepoint. */
     EXIT_POLL,      /* the fuel has run out */
-    EXIT_COLLECT,   /* the nursery lacks room for as many slots as operand 0 says */
+    EXIT_COLLECT,   /* allocating as many slots as operand 0 says would pass Heap.limit */
     EXIT_ATTENTION, /* a primitive has set Vm.attention */
     EXIT_THROW,     /* operand 0, and the trace that it has so far or NULL */
     EXIT_OVERFLOW,
@@ -102,8 +102,10 @@ struct Vm {
     Call *calls, *free_calls;
     VECTOR(Fiber *) fibers;
     Fiber *running, *touched, *free_fibers;
-    uint64_t stack_size; /* bytes in all stacks */
-    int64_t budget;      /* without the fuel */
+    uint64_t stack_size;         /* bytes in all stacks */
+    uint64_t trimmed_stack_size; /* the same when they were last trimmed */
+    uint32_t widest_frame;       /* of all the code so far, in slots */
+    int64_t budget;              /* without the fuel */
     uint32_t slices;
     uint64_t stress_count;
     Trace trace;

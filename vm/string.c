@@ -190,13 +190,10 @@ String *native_fix_string(Vm *vm, String *string)
 {
     if (!heap_is_young(&vm->heap, string) && !string_is_view(string))
         return string;
-    size_t size = (size_t)string->size, width = (size_t)heap_string_width(size);
-    String *copy = (String *)heap_new_old(vm, width);
+    size_t size = (size_t)string->size;
+    String *copy = (String *)heap_new_old(vm, &vm->string_shape, heap_string_width(size));
     if (!copy)
-        return vm_fail_memory(vm);
-    if (vm->heap.old_size > vm->heap.threshold)
-        vm->heap.wanted = vm->attention = true;
-    copy->header.pointer = &vm->string_shape;
+        return NULL;
     copy->size = string->size;
     word_store(copy->bytes + size / WORD_SIZE * WORD_SIZE, 0);
     memcpy(copy->bytes, native_str(string).bytes, size);

@@ -29,6 +29,8 @@ static bool tier_finish(Builder *builder)
     }
     bool made =
         ir_ok(builder) && (builder->tier >= TIER_METERED ? jit_compile(builder) : threaded_emit(builder));
+    if (builder->vm->widest_frame < builder->function->frame_size)
+        builder->vm->widest_frame = builder->function->frame_size;
     ir_end(builder);
     return made;
 }

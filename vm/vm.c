@@ -56,8 +56,8 @@ void vm_free(Vm *vm)
 void vm_set_max_heap(Vm *vm, uint64_t bytes)
 {
     vm->heap.max_size = bytes;
-    if (bytes && vm->heap.threshold > bytes)
-        vm->heap.threshold = bytes;
+    if (bytes && vm->heap.goal > bytes)
+        vm->heap.trigger = vm->heap.goal = bytes;
 }
 
 void vm_set_budget(Vm *vm, int64_t steps)
@@ -81,7 +81,7 @@ int64_t vm_budget(const Vm *vm)
 bool vm_collect(Vm *vm)
 {
     vm_recover(vm);
-    return collect_garbage(vm, true);
+    return collect_all(vm);
 }
 
 bool vm_watch(Vm *vm, Object *object, void (*released)(void *context, int64_t token), int64_t token)

@@ -1,11 +1,13 @@
-/* The collector: it copies the nursery's survivors to the old space, and now and then marks that. */
+/* The collector. Every fiber must be stopped at a safepoint. Both functions return false after vm_fail, and
+ * the heap is sound even then. */
 #ifndef VM_HEAP_COLLECT_H
 #define VM_HEAP_COLLECT_H
 
 #include "vm/vm.h"
 
-/* Every fiber must be stopped at a safepoint. It marks the old space if that is due, or if `full`.
- * False after vm_fail; the heap is sound even then. */
-bool collect_garbage(Vm *vm, bool full);
+/* Does the little work that is due, and leaves room to allocate `width` slots. */
+bool collect_step(Vm *vm, size_t width);
+/* Frees all that is unreachable, however long that takes. */
+bool collect_all(Vm *vm);
 
 #endif

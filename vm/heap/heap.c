@@ -1,121 +1,109 @@
-/* Allocating and freeing the heap's memory. vm/heap/collect.c decides what is alive. */
-#include "vm/heap/heap.h"
-
-#include "vm/state.h"
+/* Making objects, and finding the references in objects and frames. */
+#include "vm/heap/state.h"
 
 enum {
-    FIRST_NURSERY = 512 << 10,
-    FIRST_THRESHOLD = 1 << 20,
+    FIRST_EDEN = 512 << 10,
+    FIRST_TRIGGER = 1 << 20,
     LARGEST_YOUNG = 4096, /* slots; larger strings and arrays start old, and are never copied */
+    SMALLEST_ARRAY = 4,   /* items */
+    /* Slots. An array of this size is extended by as much at a time, so that no growth takes long, and the
+     * room that it has yet to use is never touched. */
+    HUGE_ARRAY = STRESS ? OLD_LARGEST_CELL : 16 << 10,
 };
 
-/* Small widths have a class each. Larger ones share four classes to each doubling. */
-static uint32_t heap_class_of(size_t width)
+void heap_enter_phase(Heap *heap, HeapPhase phase)
 {
-    if (width <= HEAP_EXACT_CLASSES)
-        return (uint32_t)width;
-    uint32_t shift = width <= 32 ? 2 : width <= 64 ? 3 : 4;
-    return (uint32_t)((width - 1) >> shift) + 4 * shift + 5;
+    heap->phase = phase;
+    heap->barrier_start = phase == HEAP_MARKING ? 1 : (uintptr_t)heap->nursery;
+    heap->barrier_size = phase == HEAP_MARKING ? UINTPTR_MAX : heap->nursery_size;
 }
 
-bool heap_resize_nursery(Vm *vm, size_t size)
+bool heap_resize_nursery(Vm *vm, size_t eden_size)
 {
     Heap *heap = &vm->heap;
+    size_t size = eden_size + eden_size / HEAP_AGED_SHARE * 2;
     Slot *nursery = memory_new(&vm->allocator, size);
     if (!nursery)
         return false;
     memory_free(&vm->allocator, heap->nursery);
     heap->next = heap->nursery = nursery;
-    heap->limit = nursery + size / sizeof(Slot);
+    heap->limit = heap->end = nursery + eden_size / sizeof(Slot);
     heap->nursery_size = size;
+    heap->aged_end[0] = heap_aged(heap, 0);
+    heap->aged_end[1] = heap_aged(heap, 1);
+    heap_enter_phase(heap, heap->phase);
     return true;
 }
 
 bool heap_init(Vm *vm)
 {
-    for (uint32_t width = 2; width <= HEAP_LARGEST_CELL; width++)
-        vm->heap.classes[heap_class_of(width)].width = width;
-    vm->heap.threshold = FIRST_THRESHOLD;
-    if (!heap_resize_nursery(vm, FIRST_NURSERY))
+    static const Region no_regions[1];
+    Heap *heap = &vm->heap;
+    heap->old.regions = (Region *)no_regions;
+    heap->marker.grey.items = heap->marker.first_grey;
+    heap->marker.grey.capacity = HEAP_FIRST_GREY;
+    heap->trigger = heap->goal = FIRST_TRIGGER;
+    if (!heap_resize_nursery(vm, FIRST_EDEN))
         return false;
     if (STRESS)
-        vm->heap.limit = vm->heap.next;
+        heap->limit = heap->next;
     return true;
-}
-
-static void heap_free_pages(Vm *vm, Page *page)
-{
-    for (Page *next; page; page = next) {
-        next = page->next;
-        memory_free(&vm->allocator, page);
-    }
 }
 
 void heap_free(Vm *vm)
 {
     Heap *heap = &vm->heap;
-    for (size_t i = 0; i < HEAP_SIZE_CLASSES; i++)
-        heap_free_pages(vm, heap->classes[i].pages);
-    heap_free_pages(vm, heap->spare);
-    for (Large *large = heap->large, *next; large; large = next) {
-        next = large->next;
-        memory_free(&vm->allocator, large);
-    }
+    if (heap->phase == HEAP_MARKING)
+        mark_abandon(vm);
+    old_free(vm);
     memory_free(&vm->allocator, heap->nursery);
-    memory_free(&vm->allocator, heap->remembered.items);
+    memory_free(&vm->allocator, (void *)heap->remembered.items);
     memory_free(&vm->allocator, heap->watches.items);
 }
 
-static Slot *heap_new_large(Vm *vm, size_t width)
+void heap_crowd(Vm *vm)
 {
-    Large *large = memory_new(&vm->allocator, sizeof *large + width * sizeof(Slot));
-    if (!large)
-        return NULL;
-    large->next = vm->heap.large;
-    large->size = width * sizeof(Slot);
-    vm->heap.large = large;
-    vm->heap.old_size += large->size;
-    return large->object;
+    vm->heap.crowded = vm->heap.wanted = vm->attention = true;
+    vm->heap.limit = vm->heap.next;
 }
 
-static Page *heap_add_page(Vm *vm, SizeClass *class)
+/* Garbage counts until the next collection, which cannot run now. So this refuses only what could never fit
+ * the limit, and leaves the exact judgement to that collection. False after vm_fail. */
+static bool heap_admits(Vm *vm, uint64_t width)
 {
-    Heap *heap = &vm->heap;
-    Page *page = heap->spare;
-    if (page) {
-        heap->spare = page->next;
-        heap->spare_count--;
-    } else if (!(page = memory_new(&vm->allocator, sizeof *page + HEAP_PAGE_SLOTS * sizeof(Slot)))) {
-        return NULL;
-    }
-    page->next = class->pages;
-    page->end = page->cells;
-    return class->pages = page;
-}
-
-Slot *heap_new_old(Vm *vm, size_t width)
-{
-    if (width > HEAP_LARGEST_CELL)
-        return heap_new_large(vm, width);
-    SizeClass *class = &vm->heap.classes[heap_class_of(width)];
-    Slot *cell = heap_take(&vm->heap, class);
-    return cell || !heap_add_page(vm, class) ? cell : heap_take(&vm->heap, class);
-}
-
-/* Garbage counts until the next collection, which cannot run now. So this refuses only what could
- * never fit the limit, and leaves the exact judgement to that collection. */
-static Slot *heap_new_outside_nursery(Vm *vm, uint64_t width)
-{
-    Heap *heap = &vm->heap;
+    const Heap *heap = &vm->heap;
     if (heap->max_size && (width > heap->max_size / sizeof(Slot) ||
-                           (heap->old_size + width * sizeof(Slot)) / 2 > heap->max_size + heap->nursery_size))
-        return vm_fail_heap_limit(vm);
-    Slot *object = width < PTRDIFF_MAX / sizeof(Slot) / 2 ? heap_new_old(vm, (size_t)width) : NULL;
+                           (heap->old.size + width * sizeof(Slot)) / 2 > heap->max_size + heap->nursery_size))
+        vm_fail_heap_limit(vm);
+    else if (width >= PTRDIFF_MAX / sizeof(Slot) / 4)
+        vm_fail_memory(vm);
+    else
+        return true;
+    return false;
+}
+
+/* Counts slots that were born old, which the filling of the nursery does not pace. */
+static void heap_count_old(Vm *vm, size_t width)
+{
+    Heap *heap = &vm->heap;
+    heap->old.size += width * sizeof(Slot);
+    heap->new_size += width * sizeof(Slot);
+    heap->owed += width;
+    if (heap->phase == HEAP_IDLE ? heap->old.size > heap->trigger
+                                 : heap->owed >= HEAP_SLICE / HEAP_WORK_PER_SLOT)
+        heap->wanted = vm->attention = true;
+}
+
+NO_INLINE Object *heap_new_old(Vm *vm, const Shape *shape, uint64_t width)
+{
+    if (!heap_admits(vm, width))
+        return NULL;
+    Slot *object = old_new(vm, (size_t)width, shape->references.count == 0);
     if (!object)
         return vm_fail_memory(vm);
-    if (width <= LARGEST_YOUNG || heap->old_size > heap->threshold)
-        heap->wanted = vm->attention = true;
-    return object;
+    heap_count_old(vm, old_rounded_width((size_t)width));
+    object->pointer = shape;
+    return (Object *)object;
 }
 
 Object *heap_new(Vm *vm, const Shape *shape, uint64_t width)
@@ -123,146 +111,124 @@ Object *heap_new(Vm *vm, const Shape *shape, uint64_t width)
     Heap *heap = &vm->heap;
     Slot *object = heap->next;
     ASSERT(width >= 2);
-    if (width <= LARGEST_YOUNG &&
-        width <= heap->nursery_size / sizeof(Slot) - (size_t)(object - heap->nursery))
-        heap->next += width;
-    else if (!(object = heap_new_outside_nursery(vm, width)))
-        return NULL;
-    if (STRESS && heap->next > heap->limit)
+    if (UNLIKELY(width > LARGEST_YOUNG || width > (size_t)(heap->end - object))) {
+        if (width <= LARGEST_YOUNG)
+            heap_crowd(vm);
+        return heap_new_old(vm, shape, width);
+    }
+    heap->next += width;
+    if (UNLIKELY(heap->next > heap->limit))
         heap->wanted = vm->attention = true;
     object->pointer = shape;
     return (Object *)object;
 }
 
+/* Marking tells a static object from a large one only by its width, so a wide one has a mark to set. */
 Object *heap_new_static(Vm *vm, const Shape *shape, size_t width)
 {
-    Object *object = vm_allocate(vm, width * sizeof(Slot));
-    if (!object || !VECTOR_PUSH(&vm->arena, vm->heap.statics, object))
-        return vm_fail_memory(vm);
+    size_t before = width > OLD_LARGEST_CELL ? offsetof(Large, object) : 0;
+    char *block = vm_allocate(vm, before + width * sizeof(Slot));
+    if (!block)
+        return NULL;
+    Object *object = (void *)(block + before);
+    if (before)
+        old_large_of(object)->marked = true;
     object->header.pointer = shape;
     return object;
 }
 
-/* Returns how many of the page's cells are alive. If any is, the others join the class's free list. */
-static size_t heap_sweep_page(SizeClass *class, Page *page)
-{
-    size_t alive = 0, width = class->width;
-    Slot *free = class->free;
-    for (Slot *cell = page->end; cell != page->cells;) {
-        cell -= width;
-        if (cell->word & HEAP_MARK) {
-            cell->word ^= HEAP_MARK;
-            alive++;
-        } else {
-            if (STRESS)
-                memset(cell, 0xDE, width * sizeof(Slot));
-            cell[0].word = 0;
-            cell[1].object = (Object *)free;
-            free = cell;
-        }
-    }
-    if (alive)
-        class->free = free;
-    return alive;
-}
-
-void heap_sweep(Vm *vm)
+/* The allocator can usually move a huge block by its page tables. NULL after vm_fail. */
+static Array *heap_extend_array(Vm *vm, Array *array, uint64_t width)
 {
     Heap *heap = &vm->heap;
-    heap->old_size = 0;
-    for (SizeClass *class = heap->classes; class < heap->classes + HEAP_SIZE_CLASSES; class ++) {
-        class->free = NULL;
-        for (Page **link = &class->pages, *page; (page = *link);) {
-            size_t alive = heap_sweep_page(class, page);
-            heap->old_size += (uint64_t)alive * class->width * sizeof(Slot);
-            if (alive) {
-                link = &page->next;
-            } else {
-                *link = page->next;
-                page->next = heap->spare;
-                heap->spare = page;
-                heap->spare_count++;
-            }
-        }
+    Large *large = old_large_of(array);
+    size_t before = large->width;
+    if (!heap_admits(vm, width - before))
+        return NULL;
+    if (width > large->room) {
+        uintptr_t address = (uintptr_t)array;
+        if (!(large = old_resize(vm, large, width > 2 * before ? (size_t)width : 2 * before)))
+            return vm_fail_memory(vm);
+        barrier_relocate(heap, address, before, large->object);
+        for (size_t i = 0; large->marked && i < heap->marker.grey.count; i++)
+            if ((uintptr_t)heap->marker.grey.items[i] == address)
+                heap->marker.grey.items[i] = large->object;
     }
-    for (Large **link = &heap->large, *large; (large = *link);) {
-        if (large->object->word & HEAP_MARK) {
-            large->object->word ^= HEAP_MARK;
-            heap->old_size += large->size;
-            link = &large->next;
-        } else {
-            *link = large->next;
-            memory_free(&vm->allocator, large);
-        }
-    }
-    for (uint32_t i = 0; i < heap->statics.count; i++)
-        heap->statics.items[i]->header.word &= ~(uintptr_t)HEAP_MARK;
-
-    /* Marking costs in proportion to what is alive, so growing in proportion keeps the total linear.
-     * Pages that the heap will not need before then go back to the allocator. */
-    heap->live_size = heap->old_size;
-    uint64_t room = heap->old_size / 4 * 3 + FIRST_THRESHOLD;
-    heap->threshold = heap->old_size + room;
-    if (heap->max_size && heap->threshold > heap->max_size)
-        heap->threshold = heap->max_size;
-    for (; heap->spare_count > room / (HEAP_PAGE_SLOTS * sizeof(Slot)); heap->spare_count--) {
-        Page *page = heap->spare;
-        heap->spare = page->next;
-        memory_free(&vm->allocator, page);
-    }
+    size_t item = layout_shape_of(large->object)->width;
+    size_t ample = before + HUGE_ARRAY < large->room ? before + HUGE_ARRAY : large->room;
+    size_t capacity = ((width > ample ? (size_t)width : ample) - SLOT_ITEMS) / item;
+    large->object[SLOT_SIZE].u = capacity;
+    large->width = SLOT_ITEMS + capacity * item;
+    heap_count_old(vm, large->width - before);
+    return (Array *)large->object;
 }
 
-void heap_walk_old(Heap *heap, void (*visit)(void *context, Slot *object), void *context)
+/* The collector scans an array to its capacity, so the part past the list's end holds zeros. */
+Array *heap_grow_array(Vm *vm, Array *array, size_t used, uint64_t capacity)
 {
-    for (const SizeClass *class = heap->classes; class < heap->classes + HEAP_SIZE_CLASSES; class ++)
-        for (Page *page = class->pages; page; page = page->next)
-            for (Slot *cell = page->cells; cell < page->end; cell += class->width)
-                if (cell->word)
-                    visit(context, cell);
-    for (Large *large = heap->large; large; large = large->next)
-        visit(context, large->object);
-}
-
-/* A loop that allocates nothing can remember the same slots without end. This drops the repeats, by
- * marking each slot that it keeps, and the slots that point to old objects again. */
-static void heap_forget_repeats(Heap *heap)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < heap->remembered.count; i++) {
-        Slot *slot = heap->remembered.items[i];
-        if (heap_is_young(heap, slot->object) && !(slot->word & HEAP_MARK)) {
-            slot->word |= HEAP_MARK;
-            heap->remembered.items[kept++] = slot;
-        }
+    const Shape *shape = layout_shape_of(array);
+    uint64_t before = (uint64_t)array->capacity, width;
+    bool extends = before * shape->width >= HUGE_ARRAY && !heap_is_young(&vm->heap, array);
+    ASSERT(capacity > before);
+    if (!extends && capacity < 2 * before)
+        capacity = 2 * before;
+    if (capacity < SMALLEST_ARRAY)
+        capacity = SMALLEST_ARRAY;
+    if (capacity > INT64_MAX)
+        capacity = INT64_MAX;
+    if (__builtin_mul_overflow(capacity, shape->width, &width) || width > INT64_MAX)
+        width = INT64_MAX;
+    Array *grown = extends ? heap_extend_array(vm, array, SLOT_ITEMS + width)
+                           : (Array *)heap_new(vm, shape, SLOT_ITEMS + width);
+    if (!grown)
+        return NULL;
+    size_t kept = (extends ? (size_t)before : used) * shape->width;
+    if (!extends) {
+        grown->capacity = (int64_t)capacity;
+        heap_move_items(vm, grown, 0, array, 0, used);
     }
-    heap->remembered.count = kept;
-    for (size_t i = 0; i < kept; i++)
-        heap->remembered.items[i]->word ^= HEAP_MARK;
+    size_t added = (size_t)grown->capacity * shape->width - kept;
+    if (shape->references.count)
+        memset(grown->slots + kept, 0, added * sizeof(Slot));
+    native_charge_bytes(vm, (extends ? added : width) * sizeof(Slot));
+    return grown;
 }
 
-void heap_remember(Vm *vm, Slot *slot)
+void heap_visit_object(void *context, Slot *object, SlotVisitor *visit)
 {
-    Heap *heap = &vm->heap;
-    ASSERT(!heap_is_young(heap, slot));
-    if (heap->remembered.count == heap->remembered.capacity) {
-        heap_forget_repeats(heap);
-        if (heap->remembers_all ||
-            !memory_reserve(&vm->allocator, &heap->remembered.items, &heap->remembered.capacity,
-                            2 * heap->remembered.count + 256, sizeof(Slot *))) {
-            heap->remembers_all = true;
-            heap->remembered.count = 0;
-            return;
-        }
-    }
-    heap->remembered.items[heap->remembered.count++] = slot;
-}
-
-void heap_remember_items(Vm *vm, const Shape *shape, Slot *slots, size_t width)
-{
-    if (shape->references.count == 0 || heap_is_young(&vm->heap, slots))
-        return;
-    for (Slot *item = slots; item < slots + width; item += shape->width)
+    const Shape *shape = heap_marked_shape(object);
+    Slot *end = shape->references.count ? object + heap_width(shape, object) : object;
+    for (Slot *item = object + (shape->kind == SHAPE_FIXED ? 0 : SLOT_ITEMS); item < end;
+         item += shape->width)
         for (uint32_t i = 0; i < shape->references.count; i++)
-            if (heap_is_young(&vm->heap, item[shape->references.positions[i]].object))
-                heap_remember(vm, &item[shape->references.positions[i]]);
+            visit(context, &item[shape->references.positions[i]]);
+}
+
+/* A deep stack is mostly one function's frames, so the last safepoint is tried first. */
+size_t heap_visit_frames(const Vm *vm, const Fiber *fiber, void *context, SlotVisitor *visit)
+{
+    size_t count = 0;
+    Frame frame = fiber->top;
+    while (frame.safepoint) {
+        count++;
+        for (uint32_t i = 0; i < frame.safepoint->stack_map.count; i++)
+            visit(context, &frame.slots[frame.safepoint->stack_map.positions[i]]);
+        if (frame.slots == fiber->stack + fiber->watermark)
+            break;
+        if (!frame.safepoint->outermost && frame.slots[-1].pointer == frame.safepoint->key)
+            frame.slots -= frame.safepoint->callee;
+        else
+            frame = safepoint_caller(vm, frame);
+    }
+    return count;
+}
+
+size_t heap_visit_young_roots(const Vm *vm, void *context, SlotVisitor *visit)
+{
+    size_t frames = 0;
+    for (const Fiber *fiber = vm->touched; fiber; fiber = fiber->next_touched)
+        frames += heap_visit_frames(vm, fiber, context, visit);
+    for (uint32_t i = 0; i < vm->heap.globals.count; i++)
+        visit(context, vm->heap.globals.items[i]);
+    return frames;
 }

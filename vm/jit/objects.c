@@ -68,16 +68,16 @@ static bool objects_may_read_view(Translator *t, const IrNode *node)
            !ir_info(t->analysis.body, node->in[0])->constant;
 }
 
-/* The nursery is one range, so one subtraction and an unsigned comparison tell whether an address is in
- * it. */
-static void objects_if_old(Translator *t, Register object, bool old, Mark to)
+/* One subtraction and an unsigned comparison tell whether an address is in a range. */
+static void objects_if_outside(Translator *t, Register address, Operand start, Operand size, Mark to)
 {
-    machine_arithmetic(t->a, IR_SUB, SPARE, object, IN_VM(heap.nursery), 0);
-    translate_jump_if(t, (Test){IF_BELOW, false, SPARE, IN_VM(heap.nursery_size)}, !old, to);
+    machine_arithmetic(t->a, IR_SUB, SPARE, address, start, 0);
+    translate_jump_if(t, (Test){IF_BELOW, false, SPARE, size}, false, to);
 }
 
-/* Only a young object stored in an old one needs the barrier. A constant is static, and never young. The
- * slow path runs before the store, because the slot's old content says whether it is remembered already. */
+/* As heap_needs_barrier. Marking widens the first range, so it costs a store nothing at other times. A
+ * constant is static, and never matters. The slow path runs before the store, because the slot's old content
+ * says whether it is remembered already. */
 static void objects_store(Translator *t, const IrNode *node)
 {
     Value value = node->in[node->in_count - 1];
@@ -90,8 +90,8 @@ static void objects_store(Translator *t, const IrNode *node)
             machine_address(t->a, SCRATCH, to);
             to = in_memory(SCRATCH, 0);
         }
-        objects_if_old(t, object, true, store);
-        objects_if_old(t, to.base, true, remember);
+        objects_if_outside(t, object, IN_VM(heap.barrier_start), IN_VM(heap.barrier_size), store);
+        objects_if_outside(t, to.base, IN_VM(heap.nursery), IN_VM(heap.nursery_size), remember);
         assembler_bind(t->a, store);
         Section section = translate_out_of_line(t, remember);
         machine_address(t->a, SCRATCH, to);
