@@ -24,7 +24,7 @@ lang_SOURCES += \
 	tools/pack/archive.c tools/pack/executable.c tools/pack/find.c \
 	tools/pack/files.c tools/pack/output.c tools/pack/pack.c tools/pack/pack.h \
 	tools/pack/patterns.c tools/pack/small.c tools/pack/static.c tools/pack/steps.h \
-	tools/pack/units.c
+	tools/pack/units.c tools/pack/upgrade.c
 lang_LDADD = $(command_libraries) $(system_libraries)
 lang_DEPENDENCIES = $(command_libraries)
 
@@ -33,7 +33,7 @@ langc_LDADD = $(command_libraries) $(system_libraries)
 langc_DEPENDENCIES = $(command_libraries)
 
 langobjinfo_SOURCES = \
-	tools/cmd/langobjinfo.c \
+	tools/cmd/contents.c tools/cmd/contents.h tools/cmd/langobjinfo.c \
 	tools/diff/diff.c tools/diff/diff.h \
 	tools/diff/exports.c tools/diff/link.c tools/diff/needs.c \
 	tools/diff/probe.c tools/diff/probe.h \

@@ -52,13 +52,22 @@ class Tarball(shipping.Case):
         self.write("app/notes.txt", "private")
         self.assertEqual(self.names(), ["lang.manifest", "app.bc", "net/feed.bc", "native/linux-s390x/libx.so",
                                         "assets/greeting.txt"])
-        report = self.pack("app/app.src", "-o", "app.tar").stdout
+        report = self.pack("app/app.src", "--debug", "-o", "app.tar").stdout
         for line in (f"{(self.folder / 'app/app.bc').stat().st_size}  app.bc\n", "5  assets/ (1 file)\n", SYSTEMS,
                      f"wrote app.tar, {(self.folder / 'app.tar').stat().st_size} bytes\n"):
             self.assertIn(line, report)
         shutil.rmtree(self.folder / "app")
         self.call("langrun", "app.tar.gz", stdout=OUTPUT)
         self.call("langrun", "app.tar", stdout=OUTPUT)
+
+    def test_the_names_of_locals_are_left_out_unless_they_were_asked_for(self):
+        self.write("app/app.src", "fn main() {\n    let unmistakable = 1\n    print(unmistakable)\n}\n")
+        for source, options, output, kept in (
+            ("app/app.src", [], "plain.tar", False), ("app/app.src", ["--debug"], "debug.tar", True),
+            ("debug.tar", [], "again.tar", True),
+        ):
+            self.pack(source, *options, "-o", output)
+            self.assertEqual(b"unmistakable" in (self.folder / output).read_bytes(), kept, output)
 
     def test_it_is_reproducible(self):
         self.write("app/assets/large", random.Random(1).randbytes(50000))

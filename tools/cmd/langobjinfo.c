@@ -8,6 +8,7 @@
 #include "loader/unit/signature.h"
 #include "loader/unit/verify.h"
 #include "platform/system.h"
+#include "tools/cmd/contents.h"
 #include "tools/diff/diff.h"
 
 static const char help[] =
@@ -83,9 +84,15 @@ static bool open_file(Command *command, const char *path, DiffVersion *file)
     *file = (DiffVersion){.roots.arena.allocator = command->arena.allocator};
     if (!roots_open(&file->roots, path, &command->error))
         return report(command, STR(""));
+    Root *root = file->roots.list.items[0];
+    file->packages =
+        (Packages){.arena = &file->roots.arena, .seek = roots_seek_package, .context = &file->roots};
+    file->packages.program.root = root;
+    if (!packages_add_needs(&file->packages, &root->manifest, root_name(root), &command->error))
+        return report(command, STR(""));
     if (file->roots.kind == ROOTS_UNIT)
         return VECTOR_PUSH(&command->arena, file->units, file->roots.unit);
-    if (!root_units(file->roots.list.items[0], &file->units, &command->error))
+    if (!root_units(root, &file->units, &command->error))
         return report(command, STR(""));
     if (file->units.count)
         return true;
@@ -128,11 +135,13 @@ static void show_container(Command *command, DiffVersion *file, Tally *tally)
     if (command->json) {
         text_format(&command->out, "{\"kind\": \"%s\", \"entry\": ", kinds[file->roots.kind]);
         listing_json_string(root->entry, &command->out);
+        contents_json(root, &file->packages, &command->out);
         tally_json(tally, STR(""), &command->out);
         text_add(&command->out, STR(", \"units\": ["));
     } else {
         text_format(&command->out, "kind       %s\nentry      %.*s\nunits      %u\n", kinds[file->roots.kind],
                     STR_ARG(root->entry.size ? root->entry : STR("none")), (unsigned)file->units.count);
+        contents_text(root, &file->packages, &command->out);
         tally_text(tally, STR(""), &command->out);
     }
 }
@@ -141,13 +150,10 @@ static bool show(Command *command, DiffVersion *file)
 {
     bool single = file->roots.kind == ROOTS_UNIT;
     uint32_t shown = 0;
-    Root *root = file->roots.list.items[0];
-    Packages packages = {.arena = &file->roots.arena, .seek = roots_seek_package, .context = &file->roots};
-    packages.program.root = root;
-    if (!packages_add_needs(&packages, &root->manifest, root_name(root), &command->error))
+    if (!packages_open_all(&file->packages, &command->error))
         return report(command, STR(""));
     Tally tally;
-    tally_units(&tally, &file->roots.arena, &packages.program, &file->units);
+    tally_units(&tally, &file->roots.arena, &file->packages.program, &file->units);
     if (!single)
         show_container(command, file, &tally);
     for (uint32_t i = 0; i < file->units.count; i++) {
@@ -187,9 +193,19 @@ static bool verify_hashes(Arena *arena, const RootUnit *file, const Unit *unit, 
     return same;
 }
 
-static bool verify(Command *command, const DiffVersion *file)
+static bool add_units_of_packages(Command *command, DiffVersion *file)
 {
-    bool all_sound = true;
+    bool added = packages_open_all(&file->packages, &command->error);
+    for (uint32_t i = 0; added && i < file->packages.scopes.count; i++) {
+        Root *root = file->packages.scopes.items[i]->root;
+        added = !root || root_units(root, &file->units, &command->error);
+    }
+    return added || report(command, STR(""));
+}
+
+static bool verify(Command *command, DiffVersion *file)
+{
+    bool all_sound = add_units_of_packages(command, file);
     for (uint32_t i = 0; i < file->units.count; i++) {
         const RootUnit *stored = &file->units.items[i];
         Arena arena = {.allocator = command->arena.allocator};
@@ -220,7 +236,9 @@ static bool open_version(Command *command, const char *path, DiffVersion *versio
     for (uint32_t i = 0; i < command->libraries.count; i++)
         if (!roots_add(&version->roots, command->libraries.items[i], &command->error))
             return report(command, STR(""));
-    return roots_add_environment(&version->roots);
+    return (roots_add_needs(&version->roots, 1, &version->packages, &command->error) ||
+            report(command, STR(""))) &&
+           roots_add_environment(&version->roots);
 }
 
 static const char verdicts[][12] = {

@@ -197,7 +197,7 @@ bool diff_versions(Arena *arena, DiffVersion *old, DiffVersion *new, DiffChanges
         diff_link(&diff);
         /* A system that the old version did not serve has no clients. */
         bool links = diff_old_links(&diff);
-        if (links && diff.old.units.count)
+        if (links && (diff.old.units.count || (old->is_package && !old->units.count)))
             diff_system(&diff, &findings);
         uniform = links && diff_is_uniform(&diff, &diff.old) && diff_is_uniform(&diff, &diff.new);
         if (!links && !refusal.size)

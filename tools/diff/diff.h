@@ -7,6 +7,8 @@
 typedef struct {
     Roots roots;     /* the version's own, then those where its dependencies are sought */
     RootUnits units; /* which unit_read accepts */
+    Packages packages;
+    bool is_package; /* diff_versions sets it, and then keeps only the units that it exports */
 } DiffVersion;
 
 typedef VECTOR(Str) DiffLines;

@@ -103,7 +103,7 @@ static void diff_probe_new_defaults(Diff *diff, Probe *probe, DiffChange *change
                 const UnitFunction *rival = method == NO_INDEX ? NULL : unit_function(unit, method);
                 if (!rival || !rival->exported || rival->kind != FUNCTION_PLAIN)
                     continue;
-                Export successor = diff_export(link_module(diff->new.linker, unit->name), rival->name);
+                Export successor = diff_export(diff_successor(diff, modules[m]), rival->name);
                 if (successor.home == now.home && diff_function_kind(successor) == FUNCTION_PLAIN &&
                     !probe_two_interfaces(probe, modules[m], method, was.home, was.symbol.index))
                     diff_reason(
@@ -121,7 +121,9 @@ static void diff_probe_namesakes(Diff *diff, Probe *probe, DiffChange *change, E
     uint32_t count;
     Module *const *modules = link_pending(diff->old.linker, &count);
     for (uint32_t m = 0; m < count; m++) {
-        Str other = modules[m]->unit.name;
+        if (diff_is_private(&diff->old, modules[m]))
+            continue;
+        Str other = probe_name(diff->arena, modules[m]);
         Export other_was = diff_export(modules[m], name);
         Export other_now = diff_export(link_module(diff->new.linker, other), name);
         bool same_before = diff_same_export(was, other_was);
@@ -204,7 +206,7 @@ static Str diff_missing_home(Export export)
 static void diff_compare(Diff *diff, Probe *probe, const Succession *pair, Str name)
 {
     Export was = diff_export(pair->module, name), now = diff_export(pair->successor, name);
-    DiffChange *change = diff_candidate(diff, pair->module->unit.name, name);
+    DiffChange *change = diff_candidate(diff, probe_name(diff->arena, pair->module), name);
     change->was = diff_signature(diff, pair->module, was);
     change->now = diff_signature(diff, pair->successor, now);
     /* A method that has gone may have left an interface's default in its place. */
@@ -259,14 +261,15 @@ static void diff_compare_reached_types(Diff *diff, Probe *probe)
     for (uint32_t i = 0; i < probe->named.count; i++) {
         Module *home = probe->named.items[i].home;
         Str name = probe->named.items[i].name;
-        Succession pair = {.module = home, .successor = link_module(diff->new.linker, home->unit.name)};
-        if (home->embedded || table_get(&diff->old.units, home->unit.name) || !pair.successor ||
+        Succession pair = {.module = home, .successor = diff_successor(diff, home)};
+        Str module = probe_name(diff->arena, home);
+        if (home->embedded || table_get(&diff->old.units, module) || !pair.successor ||
             diff_is_stand_in(home) || diff_is_stand_in(pair.successor) ||
             diff_export(probe->module, name).home == home)
             continue;
         bool added;
         table_add(&diff->reached, diff->arena,
-                  str_format(diff->arena, "%.*s.%.*s", STR_ARG(home->unit.name), STR_ARG(name)), &added);
+                  str_format(diff->arena, "%.*s.%.*s", STR_ARG(module), STR_ARG(name)), &added);
         if (!added)
             continue;
         diff_compare_with_methods(diff, probe, &pair, diff_export(home, name));

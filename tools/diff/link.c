@@ -36,10 +36,49 @@ static bool diff_same_place(RootUnit a, RootUnit b)
     return str_equal(a.module, b.module) && str_equal(a.platform, b.platform);
 }
 
+/* A shipped program has a name and a version too, but only a package's tarball has sources. */
+static bool diff_is_package(Arena *arena, const DiffVersion *version)
+{
+    Root *root = version->roots.list.items[0];
+    if (!root->manifest.package.size || !root->manifest.main.size)
+        return root->manifest.package.size;
+    Text text = {.allocator = arena->allocator};
+    root_unit_path(version->units.items[0].module, version->units.items[0].platform, &text);
+    Str path = str_format(arena, "%.*s.src", (int)(text.size - STR(".bc").size), text.bytes), content;
+    bool has_source = root->read(root, path, false, &content, &text) == ROOT_FOUND;
+    text_free(&text);
+    return has_source;
+}
+
+/* What is left out is still found in the root, as a dependency would be. */
+static void diff_keep_exports(Arena *arena, DiffVersion *version)
+{
+    version->is_package = diff_is_package(arena, version);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < version->units.count; i++)
+        if (!version->is_package ||
+            scope_exports(version->packages.program.name, version->units.items[i].module))
+            version->units.items[kept++] = version->units.items[i];
+    version->units.count = kept;
+}
+
+bool diff_is_private(const Side *side, const Module *module)
+{
+    const Scope *own = &side->version->packages.program;
+    return side->version->is_package && module->scope == own && !scope_exports(own->name, module->unit.name);
+}
+
+Module *diff_successor(Diff *diff, const Module *module)
+{
+    return link_module(diff->new.linker, probe_name(diff->arena, module));
+}
+
 /* Files under other names can be compared. But if the old version could be linked as it lies, so must the
  * new one be, and the linker goes by paths. */
 void diff_name_units(Arena *arena, DiffVersion *old, DiffVersion *new)
 {
+    diff_keep_exports(arena, old);
+    diff_keep_exports(arena, new);
     bool by_path = old->roots.kind != ROOTS_UNIT && new->roots.kind != ROOTS_UNIT;
     Table modules = {0};
     for (uint32_t i = 0; i < old->units.count; i++) {
@@ -93,8 +132,10 @@ static void diff_choose_variants(Diff *diff, Side *side)
     }
 }
 
-static RootStatus diff_find(Diff *diff, Side *side, Str name, RootUnit *unit, Text *error)
+static RootStatus diff_find(Diff *diff, Side *side, Scope *scope, Str name, RootUnit *unit, Text *error)
 {
+    if (scope->kind == SCOPE_PACKAGE)
+        return packages_find(scope, name, diff->system, unit, error);
     const RootUnit *own = table_get(&side->units, name);
     if (!own)
         return roots_find(&side->version->roots, name, diff->system, unit, error);
@@ -106,7 +147,8 @@ static bool diff_has(Diff *diff, Side *side, Str name)
 {
     RootUnit unit;
     Text unused = {.allocator = diff->arena->allocator};
-    bool has = diff_find(diff, side, name, &unit, &unused) != ROOT_ABSENT;
+    Scope *scope = scope_resolve(&side->version->packages.program, &name, diff->arena, NULL);
+    bool has = scope && diff_find(diff, side, scope, name, &unit, &unused) != ROOT_ABSENT;
     text_free(&unused);
     return has;
 }
@@ -117,10 +159,16 @@ void diff_serve(Diff *diff, Side *side)
     while (link_next(side->linker, &request)) {
         RootUnit unit;
         Text error = {.allocator = diff->arena->allocator};
-        RootStatus status = diff_find(diff, side, request.name, &unit, &error);
+        RootStatus status = diff_find(diff, side, request.scope, request.name, &unit, &error);
+        bool own = request.scope->kind == SCOPE_PROGRAM;
+        /* A package has no dependencies but those that it needs. */
+        if (status == ROOT_ABSENT && own && side->version->is_package &&
+            !table_get(&diff->old.units, request.name))
+            text_add(&error,
+                     STR("it is private, but the interface names its types, so it must keep its name"));
         if (status == ROOT_FOUND)
             link_supply(side->linker, unit.bytes, unit.origin);
-        else if (status == ROOT_FAILED || table_get(&diff->old.units, request.name))
+        else if (status == ROOT_FAILED || (own && (error.size || table_get(&diff->old.units, request.name))))
             link_missing(side->linker, text_str(&error));
         else
             link_supply(
@@ -148,7 +196,8 @@ static void diff_load(Diff *diff, Side *side)
     side->program = (Program){.arena.allocator = diff->arena->allocator};
     LinkOptions options = {
         .system = diff->system,
-        .libraries = {diff_library(diff, side), diff_is_whole_library(side) ? NULL : platform_units}};
+        .libraries = {diff_library(diff, side), diff_is_whole_library(side) ? NULL : platform_units},
+        .scope = &side->version->packages.program};
     side->linker = link_new(&side->program, &options);
     diff_require(diff, side, &diff->old);
     diff_require(diff, side, side);
@@ -163,7 +212,9 @@ static void diff_load_homes(Diff *diff, Side *side, const Side *other)
     for (uint32_t m = 0; m < count; m++) {
         const Unit *unit = &modules[m]->unit;
         for (uint32_t i = 0; i < unit->aliases.count; i++) {
-            Str home = unit->modules.items[unit->aliases.items[i].module].name;
+            uint32_t row = unit->aliases.items[i].module;
+            const Module *found = modules[m]->modules[row];
+            Str home = found ? probe_name(diff->arena, found) : unit->modules.items[row].name;
             bool in_runtime = unit_is_standard(home) && !diff_is_whole_library(side);
             if (!link_module(side->linker, home) && (in_runtime || diff_has(diff, side, home))) {
                 link_require(side->linker, home);

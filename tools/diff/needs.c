@@ -2,6 +2,7 @@
 #include "loader/link/stated.h"
 #include "loader/unit/file.h"
 #include "loader/unit/signature.h"
+#include "tools/diff/probe.h"
 #include "tools/diff/state.h"
 
 typedef struct {
@@ -119,7 +120,8 @@ static void needs_of_module(Needs *needs, const Module *module)
         Str reason = diff_not_found(diff, name);
         needs_add(needs, reason, DIFF_BREAKING, reason);
     }
-    if (!table_get(&diff->new.units, name) || !needs_is_own_name(needs->start->unit.name, name))
+    bool apart = diff->new.version->is_package || module->scope->kind == SCOPE_PACKAGE;
+    if (!apart && (!table_get(&diff->new.units, name) || !needs_is_own_name(needs->start->unit.name, name)))
         needs_add(needs, name, DIFF_CONDITIONAL,
                   str_format(needs->arena,
                              "it now imports %.*s: a program needs that module too, and its own of that name "
@@ -148,7 +150,8 @@ static void needs_gather(Needs *needs)
         for (uint32_t i = 1; !module->embedded && i < module->unit.modules.count; i++) {
             bool added = false;
             if (module->modules[i])
-                table_add(&needs->visited, needs->arena, module->unit.modules.items[i].name, &added);
+                table_add(&needs->visited, needs->arena, probe_name(needs->arena, module->modules[i]),
+                          &added);
             if (added)
                 (void)VECTOR_PUSH(needs->arena, queue, module->modules[i]);
         }

@@ -27,6 +27,15 @@ static uint32_t probe_remember(Probe *probe, Table *table, const void *address, 
     return table_add(table, probe_arena(probe), key, NULL)->number = row;
 }
 
+Str probe_name(Arena *arena, const Module *module)
+{
+    Text name = {.allocator = arena->allocator};
+    scope_write_name(&(Scope){0}, module->embedded ? NULL : module->scope, module->unit.name, &name);
+    Str copy = str_copy(arena, text_str(&name));
+    text_free(&name);
+    return copy;
+}
+
 /* The row of the module through which a client would reach `name`: the probed one, if that has it. */
 static uint32_t probe_module(Probe *probe, Module *home, Str name)
 {
@@ -35,7 +44,7 @@ static uint32_t probe_module(Probe *probe, Module *home, Str name)
     uint32_t row = probe_recall(&probe->modules, module);
     if (row != NO_INDEX)
         return row;
-    row = ADD_ROW(probe, modules, (UnitModule){module->unit.name, probe->line, true});
+    row = ADD_ROW(probe, modules, (UnitModule){probe_name(probe_arena(probe), module), probe->line, true});
     return probe_remember(probe, &probe->modules, module, row);
 }
 

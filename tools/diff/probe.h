@@ -21,6 +21,9 @@ typedef struct {
     VECTOR(ProbedType) named;           /* each declared type that it names */
 } Probe;
 
+/* The name by which a client of either version would know a module: a full one if it is a package's. */
+Str probe_name(Arena *arena, const Module *module);
+
 void probe_begin(Probe *probe, Module *module, Str name);
 /* Names a type, and does nothing with it. */
 void probe_name_type(Probe *probe, Module *home, uint32_t declaration);

@@ -40,8 +40,12 @@ void diff_reason(Diff *diff, DiffChange *change, DiffVerdict verdict, Str lines)
 
 /* link.c */
 
-/* Gives each unit of the versions the module and platform under which it is compared. */
+/* Chooses the units to compare, and gives each the module and platform under which that is done. */
 void diff_name_units(Arena *arena, DiffVersion *old, DiffVersion *new);
+/* The module of the new side that has the place of one of the old, or NULL. */
+Module *diff_successor(Diff *diff, const Module *module);
+/* Whether it is a package's own module, but not one that it exports. */
+bool diff_is_private(const Side *side, const Module *module);
 /* Loads and binds both sides. A dependency that is not found is replaced by a stand-in. */
 void diff_link(Diff *diff);
 /* Answers the requests of a side's linker. */

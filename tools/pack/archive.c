@@ -1,10 +1,12 @@
 /* Writing a program's tar archive, and gzipping it. Nothing in either depends on when, where or by whom. */
 #include <inttypes.h>
+#include <stdlib.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "base/hash.h"
 #include "loader/roots/tar.h"
+#include "loader/unit/file.h"
 #include "platform/roots/tarball.h"
 #include "tools/pack/steps.h"
 
@@ -64,6 +66,8 @@ static bool pack_add_file(Pack *pack, Str name, unsigned mode, Str content)
         return pack_fail(pack, "with %.*s the archive passes the limit of %d MiB", STR_ARG(name),
                          TAR_MAX_SIZE >> 20);
     pack_add_blocks(&pack->archive, name, '0', mode, content);
+    if (pack->head_size)
+        pack_add_number(&pack->checksums, hash_bytes(content.bytes, content.size, 0));
     return true;
 }
 
@@ -72,30 +76,107 @@ static void pack_report(Pack *pack, size_t size, Str what)
     text_format(&pack->report, "%10zu  %.*s\n", size, STR_ARG(what));
 }
 
-static bool pack_add_units(Pack *pack)
+/* A root's place in the archive: the program's own, or a package's folder. */
+typedef struct {
+    Root *root;
+    Str folder;
+    const Scope *package; /* NULL for the program */
+    RootUnits units;
+    size_t size; /* of the files that have been added */
+} PackPlace;
+
+static bool pack_add_at(Pack *pack, PackPlace *place, Str path, unsigned mode, Str content)
+{
+    place->size += content.size;
+    Str name = str_format(&pack->arena, "%.*s%.*s", STR_ARG(place->folder), STR_ARG(path));
+    return pack_add_file(pack, name, mode, content);
+}
+
+static Str pack_unit_path(Pack *pack, const RootUnit *unit)
 {
     Text path = {.allocator = pack->arena.allocator};
-    bool added = true;
-    for (uint32_t i = 0; added && i < pack->units.count; i++) {
-        const RootUnit *unit = &pack->units.items[i];
-        text_clear(&path);
-        root_unit_path(unit->module, unit->platform, &path);
-        pack_report(pack, unit->bytes.size, text_str(&path));
-        added = pack_add_file(pack, text_str(&path), 0644, unit->bytes);
-    }
+    root_unit_path(unit->module, unit->platform, &path);
+    Str copy = str_copy(&pack->arena, text_str(&path));
     text_free(&path);
-    return added;
+    return copy;
+}
+
+static Str pack_source_path(Pack *pack, const RootUnit *unit)
+{
+    Str path = pack_unit_path(pack, unit);
+    return str_format(&pack->arena, "%.*s.src", (int)(path.size - STR(".bc").size), path.bytes);
+}
+
+/* Whether a unit comes from a program that has been packed before. A package's tarball has sources. */
+static bool pack_was_shipped(Pack *pack, Root *root, const RootUnit *file)
+{
+    Text ignored = {.allocator = pack->arena.allocator};
+    bool shipped = !root->on_disk && str_starts_with(file->origin, root->prefix) &&
+                   root->read(root, pack_source_path(pack, file), false, &(Str){0}, &ignored) == ROOT_ABSENT;
+    text_free(&ignored);
+    return shipped;
+}
+
+/* Gives a unit's bytes as they are to be packed: without what only a debugger reads, unless that is wanted.
+ */
+static bool pack_strip(Pack *pack, Root *root, const RootUnit *file, bool reached, Str *bytes)
+{
+    Unit unit;
+    if (!(reached ? unit_read(&pack->arena, file->bytes, true, &unit, &pack->error)
+                  : pack_read_unit(pack, file, &unit)))
+        return false;
+    *bytes = file->bytes;
+    if (!unit.marks.size || pack->options.debug || pack->options.package ||
+        pack_was_shipped(pack, root, file))
+        return true;
+    Text stripped = {.allocator = pack->arena.allocator};
+    unit.marks = (Str){0};
+    unit_write(&pack->arena, &unit, &stripped);
+    *bytes = str_copy(&pack->arena, text_str(&stripped));
+    text_free(&stripped);
+    return true;
+}
+
+/* Adds those that the program reaches, or the others. */
+static bool pack_add_units(Pack *pack, PackPlace *place, bool reached)
+{
+    for (uint32_t i = 0; i < place->units.count; i++) {
+        const RootUnit *unit = &place->units.items[i];
+        if (reached != (!place->package || pack_reaches(pack, place->package, unit->module)))
+            continue;
+        Str path = pack_unit_path(pack, unit), bytes;
+        if (!pack_strip(pack, place->root, unit, reached, &bytes) ||
+            !pack_add_at(pack, place, path, 0644, bytes))
+            return false;
+        if (!place->package)
+            pack_report(pack, bytes.size, path);
+    }
+    return true;
+}
+
+static bool pack_add_sources(Pack *pack, PackPlace *place)
+{
+    size_t before = place->size;
+    for (uint32_t i = 0; i < place->units.count; i++) {
+        const BuildVariant *variant = table_get(&pack->sources, place->units.items[i].origin);
+        Str path = pack_source_path(pack, &place->units.items[i]);
+        if (variant && !pack_add_at(pack, place, path, 0644, variant->source))
+            return false;
+    }
+    pack_report(pack, place->size - before, STR("their sources"));
+    return true;
 }
 
 /* Adds ROOT_NATIVE or ROOT_ASSETS. Assets may be thousands, so the report only counts them. */
-static bool pack_add_folder(Pack *pack, Str folder)
+static bool pack_add_folder(Pack *pack, PackPlace *place, Str folder)
 {
     bool assets = str_equal(folder, STR(ROOT_ASSETS));
-    Root *root = pack_root(pack);
+    Root *root = place->root;
     RootPaths paths = {0};
-    if (!pack_list_files(pack, folder, &paths))
+    /* A static executable could not load its C libraries. */
+    if ((assets || pack->options.form != PACK_STATIC) && !pack_list_files(pack, root, folder, &paths))
         return false;
-    size_t total = 0;
+    size_t before = place->size;
     for (uint32_t i = 0; i < paths.count; i++) {
         if (memchr(paths.items[i].bytes, '\\', paths.items[i].size))
             return pack_fail(pack,
@@ -105,35 +186,103 @@ static bool pack_add_folder(Pack *pack, Str folder)
         RootStatus status = root->read(root, paths.items[i], false, &content, &pack->error);
         if (status == ROOT_ABSENT)
             return pack_fail(pack, "%.*s%.*s has gone", STR_ARG(root->prefix), STR_ARG(paths.items[i]));
-        if (status == ROOT_FAILED || !pack_add_file(pack, paths.items[i], assets ? 0644 : 0755, content))
+        if (status == ROOT_FAILED || !pack_add_at(pack, place, paths.items[i], assets ? 0644 : 0755, content))
             return false;
-        total += content.size;
-        if (assets)
-            pack_add_number(&pack->checksums, hash_bytes(content.bytes, content.size, 0));
-        else
+        if (!assets && !place->package)
             pack_report(pack, content.size, paths.items[i]);
     }
-    if (assets && paths.count)
-        pack_report(pack, total,
+    if (assets && paths.count && !place->package)
+        pack_report(pack, place->size - before,
                     str_format(&pack->arena, ROOT_ASSETS " (%" PRIu32 " file%s)", paths.count,
                                paths.count == 1 ? "" : "s"));
     return true;
 }
 
+/* Adds what linking reads of a root. */
+static bool pack_add_start(Pack *pack, PackPlace *place, const Manifest *manifest)
+{
+    Text text = {.allocator = pack->arena.allocator};
+    manifest_write(manifest, &text);
+    bool added = pack_add_at(pack, place, STR(ROOT_MANIFEST), 0644, text_str(&text));
+    text_free(&text);
+    return added && pack_add_units(pack, place, true) && pack_add_folder(pack, place, STR(ROOT_NATIVE));
+}
+
+static Manifest pack_manifest(const Pack *pack)
+{
+    const Plan *plan = pack->build.options.plan;
+    Manifest manifest = plan ? plan->items[0] : pack_root(pack)->manifest;
+    if (!pack->options.package)
+        manifest.main = pack_root(pack)->entry;
+    manifest.needs.items = pack->build.packages.program.needs.items;
+    manifest.needs.count = pack->build.packages.program.needs.count;
+    return manifest;
+}
+
+typedef VECTOR(PackPlace) PackPlaces;
+
+static int pack_compare_places(const void *a, const void *b)
+{
+    return str_compare(((const PackPlace *)a)->folder, ((const PackPlace *)b)->folder);
+}
+
+/* A package is shipped whole, since a later version of another may use more of it. */
+static bool pack_place_packages(Pack *pack, PackPlaces *places)
+{
+    const Packages *packages = &pack->build.packages;
+    for (uint32_t i = 0; i < packages->scopes.count && !pack->options.package; i++) {
+        const Scope *scope = packages->scopes.items[i];
+        if (!scope->root || pack_is_external(pack, scope->name))
+            continue;
+        PackPlace place = {
+            .root = scope->root, .folder = root_package_folder(&pack->arena, scope), .package = scope};
+        if (!root_units(place.root, &place.units, &pack->error))
+            return false;
+        (void)VECTOR_PUSH(&pack->arena, *places, place);
+    }
+    if (places->count)
+        qsort(places->items, places->count, sizeof(PackPlace), pack_compare_places);
+    return true;
+}
+
+static bool pack_add_late(Pack *pack, PackPlace *place)
+{
+    const Manifest *manifest = &place->root->manifest;
+    if (!(pack_reaches(pack, place->package, STR("")) || pack_add_start(pack, place, manifest)) ||
+        !pack_add_units(pack, place, false) || !pack_add_folder(pack, place, STR(ROOT_ASSETS)))
+        return false;
+    pack_report(pack, place->size,
+                str_format(&pack->arena, "%s (%s " VERSION_FORMAT ")", place->folder.bytes,
+                           manifest->package.bytes, VERSION_ARG(manifest->version)));
+    return true;
+}
+
+/* The order is the one that archive_may_be_late counts on. */
+static bool pack_add_everything(Pack *pack)
+{
+    PackPlace own = {.root = pack_root(pack), .units = pack->units};
+    Manifest manifest = pack_manifest(pack);
+    PackPlaces places = {0};
+    bool added = pack_place_packages(pack, &places) && pack_add_start(pack, &own, &manifest);
+    for (uint32_t i = 0; added && i < places.count; i++)
+        added = !pack_reaches(pack, places.items[i].package, STR("")) ||
+                pack_add_start(pack, &places.items[i], &places.items[i].root->manifest);
+    pack->head_size = pack->archive.size;
+    added = added && (!pack->options.package || pack_add_sources(pack, &own)) &&
+            pack_add_folder(pack, &own, STR(ROOT_ASSETS));
+    for (uint32_t i = 0; added && i < places.count; i++)
+        added = pack_add_late(pack, &places.items[i]);
+    return added;
+}
+
 bool pack_make_archive(Pack *pack)
 {
-    Str entry = pack_root(pack)->entry, manifest = str_format(&pack->arena, "main %.*s\n", STR_ARG(entry));
+    Str entry = pack_root(pack)->entry;
     if (str_starts_with(entry, STR(" ")) || str_ends_with(entry, STR(" ")))
         return pack_fail(pack,
                          "the module's name `%.*s` starts or ends with a space, which a manifest cannot hold",
                          STR_ARG(entry));
-    if (!pack_add_file(pack, STR(ROOT_MANIFEST), 0644, manifest) || !pack_add_units(pack))
-        return false;
-    /* A static executable could not load them. */
-    if (pack->options.form != PACK_STATIC && !pack_add_folder(pack, STR(ROOT_NATIVE)))
-        return false;
-    pack->head_size = pack->archive.size;
-    if (!pack_add_folder(pack, STR(ROOT_ASSETS)))
+    if (!pack_add_everything(pack))
         return false;
     static const char end[PACK_END_SIZE];
     text_append(&pack->archive, end, sizeof end);

@@ -1,4 +1,5 @@
 /* Attaching a program's archive to a runtime, in the layout of platform/roots/packed.h. */
+#include "platform/roots/shelf.h"
 #include "tools/pack/steps.h"
 
 /* Where the byte after PACKED_MARK is; 0 unless there is exactly one. */
@@ -44,7 +45,11 @@ bool pack_attach(Pack *pack, const char *name, Str runtime, Text *out)
         packed_find(runtime, &earlier) ? packed_unsigned(runtime) : str_slice(runtime, 0, earlier.start);
     PackedFormat format = packed_format(runtime);
     size_t mark = format == PACKED_NONE ? 0 : pack_find_mark(runtime);
-    if (mark && pack->options.form == PACK_EXECUTABLE) {
+    if (mark && pack->keeps_runtime) {
+        Str shelf = shelf_find(runtime);
+        pack->shelves = shelf.size && shelf_is_ours(shelf);
+        runtime.size -= pack->shelves ? shelf.size : 0;
+    } else if (mark && pack->options.form == PACK_EXECUTABLE) {
         if (!pack_shrink(pack, name, &runtime))
             return false;
         mark = pack_find_mark(runtime);

@@ -40,10 +40,10 @@ static Str pack_first_match(Str path, bool (*matches)(Str name))
 }
 
 /* `output` is a real path, since links may lead to it from anywhere. */
-static bool pack_is_output(Pack *pack, Str path, Str output)
+static bool pack_is_output(Pack *pack, const Root *root, Str path, Str output)
 {
     Text real = {.allocator = pack->arena.allocator};
-    Str file = str_format(&pack->arena, "%.*s%.*s", STR_ARG(pack_root(pack)->prefix), STR_ARG(path));
+    Str file = str_format(&pack->arena, "%.*s%.*s", STR_ARG(root->prefix), STR_ARG(path));
     bool same = file_real_path(file.bytes, &real) == 0 && str_equal(text_str(&real), output);
     text_free(&real);
     return same;
@@ -61,20 +61,20 @@ static void pack_remark(Pack *pack, const char *label, Str path, Str *last)
     text_byte(&pack->report, '\n');
 }
 
-bool pack_list_files(Pack *pack, Str folder, RootPaths *paths)
+bool pack_list_files(Pack *pack, Root *root, Str folder, RootPaths *paths)
 {
-    Root *root = pack_root(pack);
     RootPaths all = {0};
     if (!root_list(root, folder, &pack->arena, &all, &pack->error))
         return false;
     Text output = {.allocator = pack->arena.allocator};
-    bool replacing = root->on_disk && file_real_path(pack->options.output, &output) == 0;
+    bool replacing =
+        root->on_disk && pack->options.output && file_real_path(pack->options.output, &output) == 0;
     Str last = STR("");
     for (uint32_t i = 0; i < all.count; i++) {
         /* What an archive holds has been shipped once already, so its program may count on it. */
         Str path = all.items[i],
             unwanted = root->on_disk ? pack_first_match(path, pack_is_leftover) : STR("");
-        if (!unwanted.size && replacing && pack_is_output(pack, path, text_str(&output)))
+        if (!unwanted.size && replacing && pack_is_output(pack, root, path, text_str(&output)))
             unwanted = path;
         if (unwanted.size) {
             pack_remark(pack, "left out", unwanted, &last);

@@ -1,5 +1,4 @@
 /* Where `lang pack` takes each unit from: the file that was named, the sources, or else the roots. */
-#include "compiler/build/build.h"
 #include "loader/unit/file.h"
 #include "loader/unit/variant.h"
 #include "tools/disk.h"
@@ -13,48 +12,79 @@ static RootUnits *pack_claim(Pack *pack, Str module)
     return added ? (value->pointer = ARENA_NEW(&pack->arena, RootUnits)) : NULL;
 }
 
-static bool pack_root_has(Pack *pack, Str module)
+/* Takes the modules that have been compiled since the last time. What the program's root holds hides those
+ * from `outside` it. */
+static void pack_adopt(Pack *pack, bool outside)
 {
-    RootUnit unit;
-    for (uint32_t i = 0; i <= VARIANT_TAG_COUNT; i++)
-        if (root_find_variant(pack_root(pack), module, variant_tag(i), &unit, &pack->error) != ROOT_ABSENT)
-            return true;
-    return false;
-}
-
-static void pack_adopt(Pack *pack, const BuildModule *module)
-{
-    Arena *arena = &pack->arena;
-    RootUnits *units = pack_claim(pack, module->name);
-    for (uint32_t i = 0; units && i < module->variants.count; i++) {
-        const BuildVariant *variant = &module->variants.items[i];
-        (void)VECTOR_PUSH(arena, *units,
-                          (RootUnit){str_copy(arena, module->name), str_copy(arena, variant->platform),
-                                     str_copy(arena, variant->unit_path), str_copy(arena, variant->unit)});
+    const Build *build = &pack->build;
+    while (pack->adopted < build->finished.count) {
+        const BuildModule *module = build->finished.items[pack->adopted++];
+        if (module->scope != &build->packages.program || !module->variants.items[0].source_path.size ||
+            (outside && root_has_module(pack_root(pack), module->name)))
+            continue;
+        RootUnits *units = pack_claim(pack, module->name);
+        for (uint32_t i = 0; units && i < module->variants.count; i++) {
+            BuildVariant *variant = &module->variants.items[i];
+            (void)VECTOR_PUSH(&pack->arena, *units,
+                              (RootUnit){module->name, variant->platform, variant->unit_path, variant->unit});
+            table_set(&pack->sources, &pack->arena, variant->unit_path, variant);
+        }
     }
 }
 
-/* Does as langc does, which reports its own errors. The first source is the program, and opens its root. What
- * that root holds hides the sources `outside` it. */
+/* Does as langc does, which reports its own errors. */
 static bool pack_compile(Pack *pack, const char *source, bool outside)
 {
-    const PackWords *includes = &pack->options.includes;
-    Build build = {.options = {.workspace = &disk_workspace,
-                               .command = PACK_COMMAND,
-                               .includes = includes->items,
-                               .include_count = includes->count,
-                               .best_effort = true}};
-    bool good = build_run(&build, &source, 1);
-    if (good && pack->roots.list.count == 0) {
-        const BuildModule *entry = build.named.items[0];
-        good = roots_open_folder(&pack->roots, entry->home, entry->name);
+    bool good = build_run(&pack->build, &source, 1);
+    if (good)
+        pack_adopt(pack, outside);
+    return good;
+}
+
+static bool pack_open_source(Pack *pack)
+{
+    Build *build = &pack->build;
+    if (!pack_compile(pack, pack->options.program, false))
+        return false;
+    const BuildModule *entry = build->named.items[0];
+    Str first = plans_root(build, entry->home),
+        second = str_equal(first, entry->home) ? build->project : entry->home;
+    return roots_open_folder(&pack->roots, first, entry->name) &&
+           (!build->in_project || str_equal(first, second) ||
+            roots_open_folder(&pack->roots, second, STR("")));
+}
+
+/* A program is its `main`. A package is that too, if it has one, and all that it exports. */
+static bool pack_open_project(Pack *pack)
+{
+    PackOptions *options = &pack->options;
+    Build *build = &pack->build;
+    const Manifest *project = &build->options.plan->items[0];
+    options->program = project->package.size ? project->package.bytes : project->at.bytes;
+    options->package |= !project->main.size;
+    if (options->package && !project->package.size)
+        return pack_fail(pack, "the project has no name and version, so it cannot be a package");
+    if (options->package && options->form != PACK_TARBALL)
+        return pack_fail(pack, "%s is a library, so it cannot be an executable: give lang.toml a `main`",
+                         options->program);
+    build->options.in_memory = true;
+    RootPaths modules = {0};
+    if (project->main.size)
+        (void)VECTOR_PUSH(&pack->arena, modules, project->main);
+    if (!build_open(build) || !roots_open_folder(&pack->roots, build->project, project->main) ||
+        (options->package && !build_list_exports(build, pack_root(pack), project->package, &modules)))
+        return false;
+    if (!modules.count)
+        return pack_fail(pack, "the package %s exports nothing: it needs a %s.src, or sources under %s/",
+                         options->program, options->program, options->program);
+    pack_root(pack)->entry = modules.items[0];
+    bool good = true;
+    for (uint32_t i = 0; i < modules.count; i++) {
+        good &= build_run_module(build, modules.items[i]);
+        (void)VECTOR_PUSH(&pack->arena, options->modules, modules.items[i].bytes);
     }
-    for (uint32_t i = 0; good && i < build.finished.count; i++) {
-        const BuildModule *module = build.finished.items[i];
-        if (module->variants.items[0].source_path.size && !(outside && pack_root_has(pack, module->name)))
-            pack_adopt(pack, module);
-    }
-    build_free(&build);
+    if (good)
+        pack_adopt(pack, false);
     return good;
 }
 
@@ -109,21 +139,56 @@ static bool pack_keep_modules(Pack *pack)
     return true;
 }
 
+static bool pack_open_compiled(Pack *pack)
+{
+    if (!roots_open(&pack->roots, pack->options.program, &pack->error))
+        return false;
+    RootsKind kind = pack->roots.kind;
+    if (pack->options.upgrade && kind != ROOTS_TARBALL && kind != ROOTS_EXECUTABLE)
+        return pack_fail(pack, "%s is neither a tarball nor a packed executable", pack->options.program);
+    pack->build.options.program = pack_root(pack);
+    return build_open(&pack->build) && (kind != ROOTS_UNIT || pack_take_named_unit(pack));
+}
+
+static bool pack_open_program(Pack *pack)
+{
+    PackOptions *options = &pack->options;
+    const Plan **plan = &pack->build.options.plan;
+    Plans plans = {.arena = &pack->arena, .command = PACK_COMMAND, .offline = options->offline};
+    bool source =
+        options->program && str_ends_with(str_from(options->program), STR(".src")) && !options->upgrade;
+    if (options->plan && !plans_read(&plans, options->plan, plan))
+        return false;
+    if (!*plan && (source || !options->program) && !plans_find(&plans, source ? options->program : ".", plan))
+        return false;
+    if (!options->program && *plan && file_kind((*plan)->items[0].at.bytes) == FILE_REGULAR &&
+        !options->package)
+        options->program = (*plan)->items[0].at.bytes;
+    if (options->program)
+        return source ? pack_open_source(pack) : pack_open_compiled(pack);
+    return *plan ? pack_open_project(pack) : pack_fail(pack, "there is no lang.toml here or above");
+}
+
 bool pack_open(Pack *pack)
 {
     const PackOptions *options = &pack->options;
-    bool opened = str_ends_with(str_from(options->program), STR(".src"))
-                      ? pack_compile(pack, options->program, false)
-                      : roots_open(&pack->roots, options->program, &pack->error);
-    if (opened && pack->roots.kind == ROOTS_UNIT)
-        opened = pack_take_named_unit(pack);
-    for (uint32_t i = 0; opened && i < options->includes.count; i++)
-        opened = roots_add(&pack->roots, options->includes.items[i], &pack->error);
-    for (uint32_t i = 0; opened && i < options->modules.count; i++)
+    pack->build.options = (BuildOptions){.workspace = &disk_workspace,
+                                         .command = PACK_COMMAND,
+                                         .includes = options->includes.items,
+                                         .include_count = options->includes.count,
+                                         .best_effort = true};
+    uint32_t added = options->modules.count;
+    bool opened = pack_open_program(pack);
+    for (uint32_t i = 0; opened && i < options->includes.count; i++) {
+        const Root *archive = pack->build.roots.items[i].archive.root;
+        opened =
+            (archive && archive->apart) || roots_add(&pack->roots, options->includes.items[i], &pack->error);
+    }
+    for (uint32_t i = 0; opened && i < added; i++)
         opened = pack_compile_module(pack, str_from(options->modules.items[i]));
     if (opened && !pack_root(pack)->on_disk && pack_root(pack)->entry.size)
         opened = pack_keep_modules(pack);
-    return opened && root_choose_entry(pack_root(pack), &pack->error);
+    return opened && root_choose_entry(pack_root(pack), &pack->error) && build_run_packages(&pack->build);
 }
 
 RootStatus pack_find(Pack *pack, Str module, Str system, RootUnit *unit, Text *error)
@@ -147,6 +212,7 @@ void pack_explain_absence(Pack *pack, Str module, Str system, Text *out)
     const RootUnits *own = table_get(&pack->own, module);
     if (!own) {
         roots_explain_absence(&pack->roots, module, system, out);
+        packages_explain_absence(&pack->build.packages, &pack->build.packages.program, module, out);
         return;
     }
     text_add(out, STR("there is no "));

@@ -44,8 +44,7 @@ void pack_note_standard(Pack *pack, Linker *linker)
     }
 }
 
-/* What follows the first `wanted` in `bytes`; empty if there is none. */
-static Str pack_after(Str bytes, Str wanted)
+Str pack_after(Str bytes, Str wanted)
 {
     for (size_t at = 0; at + wanted.size <= bytes.size; at++)
         if (bytes.bytes[at] == wanted.bytes[0] && memcmp(bytes.bytes + at, wanted.bytes, wanted.size) == 0)
