@@ -10,6 +10,7 @@ vm_sources += \
 	vm/primitive.c vm/primitive.h \
 	vm/run.c \
 	vm/safepoint.c vm/safepoint.h \
+	vm/sampler.c vm/sampler.h \
 	vm/sibling.c vm/sibling.h \
 	vm/state.h \
 	vm/string.c vm/string.h \
@@ -56,6 +57,7 @@ vm_sources += \
 	vm/ir/rewrite.c vm/ir/rewrite.h \
 	vm/ir/sign.c \
 	vm/ir/simplify.c \
+	vm/ir/sites.c vm/ir/sites.h \
 	vm/ir/storage.c \
 	vm/ir/validate.c
 

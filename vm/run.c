@@ -3,7 +3,7 @@
  */
 #include "vm/heap/collect.h"
 #include "vm/jit/jit.h"
-#include "vm/sibling.h"
+#include "vm/sampler.h"
 #include "vm/threaded/interpret.h"
 #include "vm/tier.h"
 #include "vm/watermark.h"
@@ -181,8 +181,10 @@ static Next run_fault(Vm *vm, Call *call, Str name)
 static bool run_collect(Vm *vm, Fiber *fiber, size_t width)
 {
     fiber_trim(vm, fiber, SPARE_STACK);
-    return collect_step(vm, width) &&
-           (!STRESS || fiber->capacity > 4096 || fiber_move(vm, fiber, fiber->capacity));
+    if (!collect_step(vm, width))
+        return false;
+    sampler_charge(vm, "collector");
+    return !STRESS || fiber->capacity > 4096 || fiber_move(vm, fiber, fiber->capacity);
 }
 
 /* Code that only throws and catches allocates nothing else, so this may be the one chance to collect. */

@@ -125,6 +125,8 @@ struct Vm {
     bool has_alarm;
     int64_t patience; /* how many more it will take to stop it */
 
+    const VmSampler *sampler; /* or NULL */
+
     Tier tier; /* of hot code */
     VmPace pace;
     const struct VmProbe *probe;

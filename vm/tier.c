@@ -31,6 +31,7 @@ static bool tier_finish(Builder *builder)
         ir_ok(builder) && (builder->tier >= TIER_METERED ? jit_compile(builder) : threaded_emit(builder));
     if (builder->vm->widest_frame < builder->function->frame_size)
         builder->vm->widest_frame = builder->function->frame_size;
+    sampler_charge(builder->vm, "compiler");
     ir_end(builder);
     return made;
 }

@@ -34,16 +34,19 @@ void trace_restore(Trace *trace, const String *saved)
     memcpy(trace, saved->bytes, (size_t)saved->size);
 }
 
+VmFrame trace_frame(const Place *place)
+{
+    return (VmFrame){place->function->module, place->function->row->name, place->line};
+}
+
 size_t vm_trace(Vm *vm, Call *call, VmFrame *frames, size_t capacity, size_t *omitted)
 {
     const Trace *trace = call->over && call->trace ? call->trace : &vm->trace;
     if (trace == &vm->trace)
         trace_stack(vm, &vm->trace, call->current->top);
     size_t count = trace->count < capacity ? trace->count : capacity;
-    for (size_t i = 0; i < count; i++) {
-        const Place *place = trace->places[i];
-        frames[i] = (VmFrame){place->function->module, place->function->row->name, place->line};
-    }
+    for (size_t i = 0; i < count; i++)
+        frames[i] = trace_frame(trace->places[i]);
     *omitted = trace->count - count + trace->omitted;
     return count;
 }

@@ -18,6 +18,8 @@ void trace_add(Trace *trace, const Safepoint *safepoint);
 /* Starts the trace again, with a frame and all its callers. */
 void trace_stack(const Vm *vm, Trace *trace, Frame frame);
 
+VmFrame trace_frame(const Place *place);
+
 /* A trace waits in a string while a `defer` runs, or a `catch` looks at the error. It takes the place of
  * `earlier`, which may be NULL, once it has stopped growing. NULL after vm_fail. */
 String *trace_save(Vm *vm, const Trace *trace, String *earlier);

@@ -95,7 +95,7 @@ static const Place *inline_place(Vm *vm, const Place *place, const Place *caller
 }
 
 /* Arguments and results become moves, which the simplifier removes. Only nodes that can stop get a chain
- * of places, as those last as long as the VM. */
+ * of places, as those last as long as the VM; unless samples may fall anywhere. */
 void inline_splice(Builder *builder, const IrNode *call, const Body *body)
 {
     Value value_shift;
@@ -113,10 +113,10 @@ void inline_splice(Builder *builder, const IrNode *call, const Body *body)
             continue;
         }
         IrNode *copy = ir_copy_shifted(builder, node, value_shift, label_shift);
-        bool can_stop = ir_throws(node) || !ir_is(node, PURE | WRITES);
-        if (can_stop && node->place != inner)
+        bool placed = ir_throws(node) || !ir_is(node, PURE | WRITES) || builder->vm->sampler;
+        if (placed && node->place != inner)
             whole = inline_place(builder->vm, inner = node->place, call->place);
-        copy->place = can_stop ? whole : NULL;
+        copy->place = placed ? whole : NULL;
         copy->handler = copy->handler ? copy->handler : call->handler;
     }
     ir_mark(builder, done);

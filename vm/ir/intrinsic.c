@@ -323,6 +323,9 @@ void intrinsic_build(Builder *builder, Function *function)
         intrinsic_primitive(&e, function);
     else
         intrinsic_forward(&e, function);
+    for (uint32_t i = 0; builder->vm->sampler && i < builder->body.nodes.count; i++)
+        if (ir_is_call(&builder->body.nodes.items[i]))
+            builder->body.nodes.items[i].place = &function->place;
     ir_inputs(builder, e.out);
     ir_add(builder, IR_RETURN, (Span){0});
 }

@@ -343,8 +343,8 @@ void lower_function(Builder *builder, Function *function)
     if (l.vm->probe)
         lower_probe_start(&l, count);
 
-    /* Traces leave out std.core, so its code has no places. */
-    bool traced = l.module != vm_core(l.vm);
+    /* Traces leave out std.core, so its code has places only for samples. */
+    bool traced = l.module != vm_core(l.vm) || l.vm->sampler;
     LineReader lines = code_lines(row);
     while (reader.at < reader.end && ir_ok(builder) && code_read(&reader, &l.instruction, list)) {
         uint32_t line = traced ? code_next_line(&lines) : 0;

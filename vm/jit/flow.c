@@ -134,12 +134,31 @@ static uint32_t flow_step(Translator *t, const IrNode *node)
     return t->analysis.next[t->r->position];
 }
 
+/* Like translate_alarm, it needs no safepoint and spills nothing. */
+static void flow_sample(Translator *t, const SampleSite *site)
+{
+    if (!site)
+        return;
+    Mark due = assembler_mark(t->a);
+    machine_branch(t->a, IF_BELOW, false, FRAME, IN_VM(alarm), due);
+    Mark back = assembler_here(t->a);
+    Section section = translate_out_of_line(t, due);
+    machine_load(t->a, SCRATCH, constant((intptr_t)site));
+    machine_call(t->a, translate_stub(t, STUB_SAMPLE));
+    assembler_jump(t->a, back);
+    t->a->section = section;
+}
+
 static void flow_trace(Translator *t, uint32_t position)
 {
     registers_aim(t->r, position);
     while (position != NOWHERE && ir_ok(t->builder)) {
         t->r->position = position;
+        NodeSites sites = t->sites ? t->sites[position] : (NodeSites){0};
+        flow_sample(t, sites.before);
         position = flow_step(t, flow_node(t, position));
+        if (position != NOWHERE)
+            flow_sample(t, sites.after);
         registers_finish(t->r);
     }
 }

@@ -60,6 +60,16 @@ static void space_registers(Assembler *a, Jit *jit, bool loads)
     }
 }
 
+/* Ends a stub: calls C with the VM and SCRATCH, keeping all registers. */
+static void space_call_aside(Assembler *a, Jit *jit, uintptr_t function)
+{
+    machine_save_return(a, IN_VM(operands));
+    space_registers(a, jit, false);
+    machine_call_c(a, function);
+    space_registers(a, jit, true);
+    machine_return_to(a, IN_VM(operands));
+}
+
 /* Appends the slot to the remembered set, unless it points into the nursery and so is there already. Only
  * growing the set calls C, and saves every register to do so; a store therefore costs the allocator
  * nothing. */
@@ -80,11 +90,7 @@ static void space_barrier(Assembler *a, Jit *jit)
     machine_return(a);
 
     assembler_bind(a, full);
-    machine_save_return(a, IN_VM(operands));
-    space_registers(a, jit, false);
-    machine_call_c(a, (uintptr_t)heap_remember);
-    space_registers(a, jit, true);
-    machine_return_to(a, IN_VM(operands));
+    space_call_aside(a, jit, (uintptr_t)heap_remember);
 }
 
 static void space_stubs(Assembler *a, Jit *jit, const Mark *stubs)
@@ -112,6 +118,10 @@ static void space_stubs(Assembler *a, Jit *jit, const Mark *stubs)
 
     assembler_bind(a, stubs[STUB_BARRIER]);
     space_barrier(a, jit);
+
+    assembler_bind(a, stubs[STUB_SAMPLE]);
+    machine_store(a, IN_VM(frame), in_register(FRAME));
+    space_call_aside(a, jit, (uintptr_t)sampler_take);
 }
 
 /* It waits for the first hot function, so a short program never maps anything. Functions that exist by

@@ -13,6 +13,7 @@ typedef enum {
     STUB_TRAMPOLINE, /* is returned to in place of interpreted code */
     STUB_BARRIER, /* is called before a young object is stored in the old slot at SCRATCH; keeps all registers
                    */
+    STUB_SAMPLE,  /* is called with a SampleSite in SCRATCH; keeps all registers */
     STUB_COUNT
 } Stub;
 

@@ -191,6 +191,7 @@ bool translate_function(Builder *builder)
         return false;
     /* The pace for tests uses no optional instructions, so that both forms are tried on one machine. */
     a.cpu = builder->vm->pace == VM_PACE_HASTY ? 0 : native_cpu(builder->vm);
+    t.sites = sites_plan(builder);
     invoke_prologue(&t);
     flow_translate(&t);
     bool installed = translate_install(&t);

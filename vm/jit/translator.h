@@ -31,6 +31,7 @@ typedef struct {
     Assembler *a;
     Registers *r;
     Analysis analysis;
+    const NodeSites *sites;  /* or NULL */
     Mark *labels, *handlers; /* by label, once they are known */
     CaseWay *cases;          /* likewise */
     VECTOR(Way) ways;

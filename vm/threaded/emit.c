@@ -68,6 +68,12 @@ static void emit_count(Threader *emitter, IrLabel label)
         emit_action(emitter, DO_COUNT, (Cell){.counter = &emitter->counts[label]});
 }
 
+static void emit_site(Threader *emitter, const SampleSite *site)
+{
+    if (site)
+        emit_action(emitter, DO_SAMPLE, (Cell){.site = site});
+}
+
 /* A superinstruction never stores the result of its first half, so that must be dead after the second, and
  * no handler may want it. */
 static void emit_find_last_uses(Threader *emitter)
@@ -145,7 +151,9 @@ bool threaded_emit(Builder *builder)
         emit_cell(&emitter, (Cell){.function = builder->function});
     }
     emit_count(&emitter, 0);
+    const NodeSites *sites = sites_plan(builder);
     for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count;) {
+        emit_site(&emitter, sites ? sites[node - body->nodes.items].before : NULL);
         if (node->op == IR_LABEL)
             emitter.labels[node->label] = emitter.cells.count;
         if ((node->flags & NODE_LOOP) && node[1].op == IR_POLL)
@@ -153,6 +161,7 @@ bool threaded_emit(Builder *builder)
         if (node->op == IR_LABEL)
             emit_count(&emitter, node->label);
         node += node->op == IR_LABEL ? 1 : select_instructions(&emitter, node);
+        emit_site(&emitter, sites ? sites[node - 1 - body->nodes.items].after : NULL);
     }
     Cell *code = ir_ok(builder) ? vm_allocate(builder->vm, emitter.cells.count * sizeof(Cell)) : NULL;
     if (!code)

@@ -364,6 +364,12 @@ dispatch:
     DO(THROW)       vm->operands[0] = A; vm->operands[1] = B; STOP(EXIT_THROW);
     DO(CATCH)       A = vm->thrown[0]; B = vm->thrown[1]; NEXT(2);
     DO(COUNT)       ++*pc[1].counter; NEXT(2);
+    DO(SAMPLE)
+        if (UNLIKELY(vm_alarm_is_raised(vm))) {
+            vm->frame = fp;
+            sampler_take(vm, pc[1].site);
+        }
+        NEXT(2);
     DO(TRAP)        STOP(EXIT_TRAP);
     DO(ENTER)       vm->operands[0].pointer = pc[1].function; LEAVE(EXIT_ENTER);
     DO(FINISH)      LEAVE(EXIT_FINISHED);

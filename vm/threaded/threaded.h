@@ -2,7 +2,7 @@
 #ifndef VM_THREADED_THREADED_H
 #define VM_THREADED_THREADED_H
 
-#include "vm/ir/ir.h"
+#include "vm/ir/sites.h"
 
 typedef enum {
 #define ACTION(NAME) DO_##NAME,
@@ -28,6 +28,7 @@ typedef union Cell {
     Function *function;
     NativeFunction *native;
     uint32_t *counter;
+    const SampleSite *site;
 } Cell;
 
 /* The head of a loop in a function's first code: an entry for on-stack replacement. */
