@@ -59,8 +59,10 @@ include platform/optional/local.mk
 include stdlib/local.mk
 include tests/local.mk
 include tools/local.mk
+include tools/debug/local.mk
 include tools/lsp/local.mk
 include tools/project/local.mk
+include tools/repl/local.mk
 include vm/local.mk
 
 noinst_LTLIBRARIES = libformat.la libcompiler.la libinterpreter.la libcore.la

@@ -10,6 +10,7 @@ host_sources += \
 	host/object.c \
 	host/optional.c \
 	host/plugin.c host/plugin.h \
+	host/probe.c host/probe.h \
 	host/source.c \
 	host/state.h \
 	host/tool.c host/tool.h \

@@ -106,7 +106,8 @@ platform_sources += \
 	platform/loop/sentinel.c platform/loop/sentinel.h \
 	platform/loop/stream.c platform/loop/stream.h \
 	platform/loop/stream_file.c \
-	platform/loop/stream_watched.c
+	platform/loop/stream_watched.c \
+	platform/loop/tether.c platform/loop/tether.h
 
 platform_sources += \
 	platform/plugin/plugin.c platform/plugin/plugin.h

@@ -1,28 +1,37 @@
 /* A host for the programs that are embedded in `lang`. */
 #include "tools/builtin.h"
 
-#include "loader/unit/embedded.h"
+#include "host/extend.h"
+#include "loader/unit/file.h"
 #include "platform/grant.h"
 #include "platform/system.h"
 #include "tools/run/run.h"
 
 extern const EmbeddedUnit builtin_units[];
 
-static LangStatus builtin_configure(const Builtin *program, LangVm *host)
+LangStatus builtin_offer(LangVm *host, const char *prefix, const BuiltinFunction *functions, void *context)
 {
-    LangStatus status = lang_grant(host, LANG_GRANT_SYSTEM, program->arguments, program->argument_count);
-    grant_jit(host, false, false);
+    LangStatus status = LANG_OK;
+    host_link_options(host)->tool_units = builtin_units;
     for (const EmbeddedUnit *row = builtin_units; row->name && status == LANG_OK; row++) {
         RootUnit unit = {.module = str_from(row->name),
                          .platform = str_from(row->platform),
                          .origin = str_from(row->name),
                          .bytes = {(const char *)row->bytes, row->size}};
-        status = host_add_unit(host, &unit);
+        if (str_starts_with(unit.module, str_from(prefix)) && !unit_is_standard(unit.module))
+            status = host_add_unit(host, &unit);
     }
-    for (const BuiltinFunction *row = program->functions; row && row->name && status == LANG_OK; row++)
-        status = row->callback ? lang_define(host, row->name, NULL, row->callback, program->context)
+    for (const BuiltinFunction *row = functions; row && row->name && status == LANG_OK; row++)
+        status = row->callback ? lang_define(host, row->name, NULL, row->callback, context)
                                : lang_declare(host, row->name, NULL);
     return status;
+}
+
+static LangStatus builtin_configure(const Builtin *program, LangVm *host)
+{
+    LangStatus status = lang_grant(host, LANG_GRANT_SYSTEM, program->arguments, program->argument_count);
+    grant_jit(host, false, false);
+    return status == LANG_OK ? builtin_offer(host, "", program->functions, program->context) : status;
 }
 
 static LangStatus builtin_finish(const Builtin *program, LangVm *host, LangHandle call, LangEvent *event);

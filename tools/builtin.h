@@ -30,4 +30,8 @@ typedef struct {
  * has reported an uncaught error or a refused link. */
 int builtin_run(const Builtin *program);
 
+/* For a VM that has another program: offers it the modules whose names start with `prefix`, and `functions`.
+ * Those with no callback arrive as events. */
+LangStatus builtin_offer(LangVm *host, const char *prefix, const BuiltinFunction *functions, void *context);
+
 #endif

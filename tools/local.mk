@@ -12,7 +12,10 @@ command_libraries = libtools.la libcompiler.la $(runtime_libraries)
 
 lang_SOURCES = tools/cmd/lang.c tools/cmd/new.c tools/cmd/new.h
 lang_SOURCES += tools/builtin.c tools/builtin.h tools/plans.c tools/plans.h tools/sources.c tools/sources.h
-lang_SOURCES += tools/run/launch.c tools/run/launch.h
+lang_SOURCES += \
+	tools/run/coverage.c tools/run/coverage.h \
+	tools/run/launch.c tools/run/launch.h \
+	tools/run/trial.c tools/run/trial.h
 lang_SOURCES += \
 	tools/doc/doc.c tools/doc/doc.h \
 	tools/doc/page.c tools/doc/page.h

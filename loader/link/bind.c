@@ -86,8 +86,8 @@ static bool bind_gone(Check *check, const char *what, Str name)
 static bool bind_is_visible(Check *check, bool exported, Str name)
 {
     /* A scope's copy of a module has its types from the first. */
-    bool visible =
-        exported || check->found == check->module || (check->module->embedded && check->module->scope);
+    bool visible = exported || check->found == check->module || check->linker->options.sees_private ||
+                   (check->module->embedded && check->module->scope);
     if (!visible)
         refusal_reason(check, "make it public again", "`%.*s` is now private", STR_ARG(name));
     return visible;
@@ -317,7 +317,7 @@ static bool bind_find_default(Check *check, const UnitDeclaration *declaration, 
         const UnitFunction *method =
             offer.method == NO_INDEX ? NULL : unit_function(&interface->module->unit, offer.method);
         if (!method || (method->kind == FUNCTION_ABSTRACT && declaration->kind != DECLARATION_INTERFACE) ||
-            (!method->exported && interface->module != check->module))
+            (!method->exported && interface->module != check->module && !check->linker->options.sees_private))
             continue;
         if (!best.interface)
             best = offer;

@@ -199,6 +199,8 @@ static void link_read_embedded(Linker *linker, LinkModule *node)
     node->module.portable = unit != NULL;
     if (!unit)
         unit = variant_embedded(libraries[1], node->name, linker->options.system);
+    if (!unit)
+        unit = variant_embedded(linker->options.tool_units, node->name, linker->options.system);
     if (unit) {
         node->module.embedded = true;
         link_read(linker, node, (Str){(const char *)unit->bytes, unit->size}, unit->index,

@@ -128,7 +128,7 @@ static LangStatus run_configure(Run *run)
     if (options->platform)
         grant_link_as(run->host, str_from(options->platform));
     if (!options->no_jit)
-        grant_jit(run->host, run->profiling, run_wants_perf_map());
+        grant_jit(run->host, run->profiling || options->budgeted, run_wants_perf_map());
     run_set_pace(run);
     lang_set_max_heap(run->host, options->max_heap);
     host_packages(run->host)->program.denied = options->denied;
@@ -145,6 +145,15 @@ static LangStatus run_configure(Run *run)
 
 /* ---- Calls ---- */
 
+/* False if no one is listening. */
+static bool run_tell_watcher(Run *run, LangHandle call, LangEvent event)
+{
+    RunWatcher *watcher = run->options->watcher;
+    if (watcher && watcher->event)
+        watcher->event(watcher, run->host, call, event);
+    return watcher && watcher->event;
+}
+
 /* Runs a call to its last event. No module is offered late, so each that is asked for is missing. */
 static LangStatus run_to_end(Run *run, LangHandle call, LangEvent *event)
 {
@@ -154,6 +163,8 @@ static LangStatus run_to_end(Run *run, LangHandle call, LangEvent *event)
         LangStatus status = lang_next(run->host, call, event);
         if (status != LANG_OK || *event == LANG_EVENT_DONE || *event == LANG_EVENT_EXIT)
             return status;
+        if (run_tell_watcher(run, call, *event))
+            continue;
         if (*event == LANG_EVENT_BUDGET && run->profiling)
             profile_sample(&run->profile, run->host, call);
         else if (*event == LANG_EVENT_BUDGET)
@@ -191,6 +202,7 @@ static bool run_call(Run *run, LangStatus status, LangHandle call, int *exit_sta
         fwrite(text.bytes, 1, text.size, stderr);
         text_free(&report);
         result = status == LANG_THREW || status == LANG_OUT_OF_MEMORY ? RUN_FAILED : RUN_REFUSED;
+        run_tell_watcher(run, call, event);
     }
     lang_end(run->host, call);
     *exit_status = result;
@@ -227,7 +239,9 @@ static int run_link(Run *run, const RunOptions *options)
         fputs(log.bytes, stderr);
     text_free(&log);
     run_warn_of_unused(run);
-    return status == LANG_OK ? 0 : status == LANG_REFUSED ? run_refused_link(run) : run_failed(run, status);
+    if (status != LANG_OK)
+        return status == LANG_REFUSED ? run_refused_link(run) : run_failed(run, status);
+    return !options->watcher || options->watcher->linked(options->watcher, run->host) ? 0 : RUN_FAILED;
 }
 
 static bool run_initialisers(Run *run, int *exit_status)
@@ -286,6 +300,12 @@ int run_program(const RunOptions *options)
     exit(exit_status);
 }
 
+LangVm *run_open(const RunOptions *options)
+{
+    static Run run;
+    return run_link(&run, options) == 0 ? run.host : NULL;
+}
+
 /* ---- Tests ---- */
 
 /* Appends why the test failed, if it did. */
@@ -331,8 +351,11 @@ int run_tests(const RunOptions *options, const char *filter, RunTestReport *repo
 {
     Run run;
     int exit_status = run_link(&run, options);
-    if (exit_status == 0)
+    if (exit_status == 0) {
         exit_status = run_each_test(&run, filter, report, context);
+        if (options->watcher && options->watcher->finished)
+            options->watcher->finished(options->watcher);
+    }
     lang_free(run.host);
     text_free(&run.entry);
     first_memory_free(&run.allocator);

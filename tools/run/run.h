@@ -2,6 +2,7 @@
 #ifndef TOOLS_RUN_RUN_H
 #define TOOLS_RUN_RUN_H
 
+#include "host/tool.h"
 #include "loader/link/scope.h"
 
 /* Exit statuses. */
@@ -12,6 +13,18 @@ typedef struct {
     const char *origin; /* names it in messages */
     Str bytes;
 } RunUnit;
+
+/* Takes part in a run. It may be the first field of something larger, and its last two functions may be NULL.
+ */
+typedef struct RunWatcher RunWatcher;
+struct RunWatcher {
+    /* Once the program is linked, and before any of it runs. False ends the run. */
+    bool (*linked)(RunWatcher *watcher, LangVm *host);
+    /* For a spent budget, a call of a host function, and a failure once that has been reported. */
+    void (*event)(RunWatcher *watcher, LangVm *host, LangHandle call, LangEvent event);
+    /* After the last test. */
+    void (*finished)(RunWatcher *watcher);
+};
 
 /* Zero means the default everywhere. */
 typedef struct {
@@ -38,6 +51,8 @@ typedef struct {
     uint64_t max_heap;
     bool profile;       /* reports the time by function on standard error */
     const char *folded; /* a file for the time by stack */
+    bool budgeted;      /* the command will set budgets, so compiled code must count its steps */
+    RunWatcher *watcher;
 } RunOptions;
 
 /* Takes the value of --may. If it is not a list of rights, `*unknown` is the word at fault. */
@@ -51,6 +66,10 @@ static inline bool run_limit(RunOptions *options, const char *value, Str *unknow
 
 /* Runs `main`, reports any failure on standard error, and ends the process with the exit status. */
 int run_program(const RunOptions *options);
+
+/* Only links the program, for a command that runs calls of its own until the process ends. It does so once.
+ * NULL after reporting a failure. */
+LangVm *run_open(const RunOptions *options);
 
 /* Told of each test once it has run. `failure` is its error and trace, or NULL if it passed. */
 typedef void RunTestReport(void *context, Str name, uint32_t line, const char *failure);

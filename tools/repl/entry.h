@@ -1,0 +1,36 @@
+/* Entries: texts that are compiled while a program runs, and join it as modules `_1`, `_2` and so on. An
+ * entry imports the names that it mentions from where they were declared, and may use private ones. The REPL
+ * makes one of each thing that is typed, and the debugger of each expression. */
+#ifndef TOOLS_REPL_ENTRY_H
+#define TOOLS_REPL_ENTRY_H
+
+#include "compiler/syntax/parser.h"
+#include "host/probe.h"
+
+/* Start one with `host`, and an arena that never fails. */
+typedef struct {
+    LangVm *host;
+    Arena arena;
+    unsigned count;
+    Str newest; /* the module */
+} Entries;
+
+/* What an entry may mention. A zeroed one has nothing. */
+typedef struct {
+    Table imports;      /* by name: the `import` that gives it */
+    const Module *home; /* whose private names it sees, besides those of entries; or NULL */
+} EntryNames;
+
+/* Adds what a source's imports bind. */
+void entry_learn_imports(Entries *entries, EntryNames *names, const Ast *ast);
+/* Adds what a module declares, given the name by which the program knows it. */
+void entry_learn_module(Entries *entries, EntryNames *names, Str module);
+
+/* Compiles `text` between `head` and `tail`, which may be empty, and links it as Entries.newest. It is for
+ * the caller to load that. On failure it appends the errors, with their places in `text`. */
+bool entry_add(Entries *entries, const EntryNames *names, Str head, SourceFile text, Str tail, Text *errors);
+
+/* Calls `found` with each name that a pattern binds. */
+void entry_visit_binders(const Node *pattern, void (*found)(void *context, Str name), void *context);
+
+#endif
