@@ -66,10 +66,11 @@ INLINED size_t scan_sum(UnsignedBlock block)
 
 #endif
 
-/* Keeps the last `count` bytes of a block's mask, where `count` may be 0. */
+/* Keeps the last `count` bytes of a block's mask, from none to all. Two shifts keep each below 64. */
 INLINED uint64_t scan_tail(uint64_t mask, size_t count)
 {
-    return mask >> MASK_BITS >> (BLOCK - 1 - count) * MASK_BITS;
+    size_t dropped = (BLOCK - count) * MASK_BITS;
+    return MASK_BITS == 1 ? mask >> dropped : mask >> dropped / 2 >> dropped / 2;
 }
 
 INLINED size_t scan_lowest(uint64_t mask)
@@ -211,6 +212,32 @@ INLINED Block scan_match_quoted(const char *at, const void *sought)
 size_t scan_quoted(Str text)
 {
     return scan_first(text, 0, scan_match_quoted, NULL);
+}
+
+/* It gathers as many blocks as a mask holds, since leaving the loop over a mask's bits is a branch that
+ * cannot be foreseen. Each read that would pass the end is moved back to end there. */
+size_t scan_all(Str text, const ScanRange ranges[2], size_t *offsets, size_t most)
+{
+    enum { GATHERED = 64 / MASK_BITS };
+    const uint64_t one_for_each = UINT64_MAX / ((1U << MASK_BITS) - 1);
+    const ScanRange first = ranges[0], second = ranges[1];
+    size_t count = 0;
+    for (size_t at = 0; at < text.size; at += GATHERED) {
+        uint64_t mask = 0;
+        for (size_t done = 0; done < GATHERED; done += BLOCK) {
+            size_t start = at + done < text.size ? at + done : text.size;
+            size_t size = text.size - start < BLOCK ? text.size - start : BLOCK;
+            Block block = scan_load(text.bytes + start + size - BLOCK);
+            block = scan_within(block, first.low, first.span) | scan_within(block, second.low, second.span);
+            mask |= scan_tail(scan_mask(block), size) << done * MASK_BITS;
+        }
+        for (mask &= one_for_each; mask; mask &= mask - 1) {
+            if (count == most)
+                return count;
+            offsets[count++] = at + scan_lowest(mask);
+        }
+    }
+    return count;
 }
 
 /* Judges each byte by the three before it: it must continue a character exactly if one of them calls for

@@ -41,6 +41,9 @@ size_t scan_count(Str text, uint8_t byte, CpuFeatures cpu);
 size_t scan_ranges(Str text, const ScanRange ranges[SCAN_RANGES]);
 /* The same for a quote, a backslash, a control character or a byte past ASCII. */
 size_t scan_quoted(Str text);
+/* Lists the offsets of the first bytes that are in either of two ranges, up to `most` of them, and counts
+ * those. */
+size_t scan_all(Str text, const ScanRange ranges[2], size_t *offsets, size_t most);
 bool scan_is_utf8(Str text);
 
 size_t scan_portable_pair(Str starts, ScanPair pair);
@@ -48,6 +51,7 @@ size_t scan_portable_last_pair(Str starts, ScanPair pair);
 size_t scan_portable_count(Str text, uint8_t byte);
 size_t scan_portable_ranges(Str text, const ScanRange ranges[SCAN_RANGES]);
 size_t scan_portable_quoted(Str text);
+size_t scan_portable_all(Str text, const ScanRange ranges[2], size_t *offsets, size_t most);
 bool scan_portable_is_utf8(Str text);
 
 #ifndef SCAN_VECTORS
@@ -56,6 +60,7 @@ bool scan_portable_is_utf8(Str text);
 #define scan_count(text, byte, cpu) ((void)(cpu), scan_portable_count(text, byte))
 #define scan_ranges scan_portable_ranges
 #define scan_quoted scan_portable_quoted
+#define scan_all scan_portable_all
 #define scan_is_utf8 scan_portable_is_utf8
 #endif
 

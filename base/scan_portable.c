@@ -27,11 +27,16 @@ size_t scan_portable_count(Str text, uint8_t byte)
     return count;
 }
 
+static bool scan_portable_within(char byte, ScanRange range)
+{
+    return (uint8_t)(byte - range.low) <= range.span;
+}
+
 size_t scan_portable_ranges(Str text, const ScanRange ranges[SCAN_RANGES])
 {
     for (size_t at = 0; at < text.size; at++)
         for (size_t i = 0; i < SCAN_RANGES; i++)
-            if ((uint8_t)(text.bytes[at] - ranges[i].low) <= ranges[i].span)
+            if (scan_portable_within(text.bytes[at], ranges[i]))
                 return at;
     return text.size;
 }
@@ -44,6 +49,16 @@ size_t scan_portable_quoted(Str text)
             return at;
     }
     return text.size;
+}
+
+size_t scan_portable_all(Str text, const ScanRange ranges[2], size_t *offsets, size_t most)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < text.size && count < most; at++)
+        if (scan_portable_within(text.bytes[at], ranges[0]) ||
+            scan_portable_within(text.bytes[at], ranges[1]))
+            offsets[count++] = at;
+    return count;
 }
 
 bool scan_portable_is_utf8(Str text)

@@ -105,10 +105,12 @@ stdlib_sources += \
 	stdlib/core/bytes.c \
 	stdlib/core/number.c \
 	stdlib/core/search.c \
+	stdlib/core/sort.c \
 	stdlib/core/string.c
 
 stdlib_sources += \
-	stdlib/hash/hash.c
+	stdlib/hash/hash.c \
+	stdlib/hash/sha256.c stdlib/hash/sha256.h
 
 stdlib_sources += \
 	stdlib/math/circular.c \

@@ -11,6 +11,7 @@ extern const Native assets_natives[];
 extern const Native core_bytes_natives[];
 extern const Native core_number_natives[];
 extern const Native core_search_natives[];
+extern const Native core_sort_natives[];
 extern const Native core_string_natives[];
 extern const Native hash_natives[];
 extern const Native math_natives[];

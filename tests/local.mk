@@ -71,3 +71,6 @@ tests_vm_limits_LDADD = $(runtime_libraries) $(system_libraries)
 tests_vm_limits_DEPENDENCIES = $(runtime_libraries)
 tests_differential_interleave_LDADD = $(runtime_libraries) $(system_libraries)
 tests_differential_interleave_DEPENDENCIES = $(runtime_libraries)
+
+check_PROGRAMS += tests/library/core/vectors
+tests_library_core_vectors_LDADD = $(core_libraries)

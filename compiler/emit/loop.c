@@ -123,10 +123,48 @@ static void generate_iterator_loop(Generator *generator, const Node *node, uint3
     generate_repeat(generator, loop);
 }
 
+/* A string cannot change, so a loop over its characters or lines needs no list of them. For such a call, this
+ * names the function that gives the item at an offset, and its size. */
+static const char *generate_text_reader(const Compiler *compiler, const Node *call)
+{
+    if (call->kind != NODE_CALL_NAMED || !call->left || call->call->callee->library != compiler->core)
+        return NULL;
+    Str name = call->call->callee->name;
+    return str_equal(name, STR("string.chars"))   ? "string.decode_char"
+           : str_equal(name, STR("string.lines")) ? "Op.line_at"
+                                                  : NULL;
+}
+
+static void generate_text_loop(Generator *generator, const Node *node, Str reader)
+{
+    Emitter *out = generator->out;
+    uint32_t text = generate_stable(generator, node->right->left);
+    emit_at(out, node->offset);
+    uint32_t at = generate_int(generator, 0), length = generate_length(generator, text);
+    uint32_t item = emit_register(out, node->pattern->type),
+             size = emit_register(out, generator->compiler->simple[TYPE_INT]);
+    Label done = emit_open(out, OP_BLOCK), loop = emit_open(out, OP_LOOP);
+    generate_leave_unless(generator, at, OP_LT, length, done);
+    emit_push(out, text);
+    emit_push(out, at);
+    uint32_t pair = generate_core_call(generator, reader, NULL, ANY_REGISTER);
+    EMIT(out, OP_ITEM, item, pair, 0);
+    EMIT(out, OP_ITEM, size, pair, 1);
+    EMIT(out, OP_ADD_WRAP, at, at, size);
+    generate_bind(generator, node->pattern, item);
+    generate_loop_body(generator, node, done);
+    generate_repeat(generator, loop);
+}
+
 void generate_for(Generator *generator, const Node *node)
 {
     if (node->right->kind == NODE_RANGE) {
         generate_count(generator, node);
+        return;
+    }
+    const char *reader = generate_text_reader(generator->compiler, node->right);
+    if (reader) {
+        generate_text_loop(generator, node, str_from(reader));
         return;
     }
     uint32_t subject = generate_stable(generator, node->right);

@@ -163,59 +163,109 @@ static void core_string_replace(Vm *vm, Slot *slots)
     native_charge_bytes(vm, text.size);
 }
 
-/* The next three give a list of the first pieces from `start`, and where the rest begin or else -1. So a long
- * text takes many calls, between which a budget can pause and the collector can run. */
-static void core_give_pieces(Vm *vm, Slot *slots, const Str *pieces, size_t count, size_t passed,
-                             int64_t rest)
+/* The primitives that cut a text up take it and an offset. They give a list of the first pieces from there,
+ * and where the rest begin or else -1. So a long text takes many calls, between which a budget can pause and
+ * the collector can run. */
+typedef struct {
+    Str text;
+    size_t start, next; /* where this call began, and where the piece after the last does */
+    size_t count;
+    Str pieces[NATIVE_MOST_PARTS];
+} Cutter;
+
+/* Cuts at each byte that is in one of the ranges. */
+static void core_cut(Cutter *cutter, const Slot *slots, const ScanRange ranges[2])
 {
-    slots[0].list = native_copy_parts(vm, pieces, count);
-    slots[1].i = rest;
-    native_charge_bytes(vm, passed);
+    size_t ends[NATIVE_MOST_PARTS], start = (size_t)slots[1].i, at = 0;
+    Str text = native_str(slots[0].string), rest = {text.bytes + start, text.size - start};
+    size_t count = scan_all(rest, ranges, ends, NATIVE_MOST_PARTS);
+    if (count < NATIVE_MOST_PARTS)
+        ends[count++] = rest.size;
+    for (size_t i = 0; i < count; at = ends[i++] + 1)
+        cutter->pieces[i] = (Str){rest.bytes + at, ends[i] - at};
+    cutter->text = text;
+    cutter->start = start;
+    cutter->next = start + at;
+    cutter->count = count;
+}
+
+static void core_cut_at_text(Vm *vm, Cutter *cutter, const Slot *slots, Str separator)
+{
+    Str text = cutter->text = native_str(slots[0].string);
+    size_t at = cutter->start = (size_t)slots[1].i, count = 0;
+    while (at <= text.size && count < NATIVE_MOST_PARTS) {
+        size_t end = core_search(vm, text, separator, at);
+        end = end == NOT_FOUND ? text.size : end;
+        cutter->pieces[count++] = (Str){text.bytes + at, end - at};
+        at = end + separator.size;
+    }
+    cutter->next = at;
+    cutter->count = count;
+}
+
+static void core_give_pieces(Vm *vm, Slot *slots, const Cutter *cutter)
+{
+    slots[0].list = native_copy_parts(vm, cutter->pieces, cutter->count);
+    slots[1].i = cutter->next <= cutter->text.size ? (int64_t)cutter->next : -1;
+    native_charge_bytes(vm, cutter->next - cutter->start);
 }
 
 /* (text, start, separator) -> ([string], int), where the separator is not empty */
 static void core_string_split(Vm *vm, Slot *slots)
 {
-    Str text = native_str(slots[0].string), separator = native_str(slots[2].string),
-        pieces[NATIVE_MOST_PARTS];
-    size_t start = (size_t)slots[1].i, at = start, count = 0, end;
-    do {
-        end = core_search(vm, text, separator, at);
-        pieces[count++] = (Str){text.bytes + at, (end == NOT_FOUND ? text.size : end) - at};
-        at = end == NOT_FOUND ? text.size : end + separator.size;
-    } while (end != NOT_FOUND && count < NATIVE_MOST_PARTS);
-    core_give_pieces(vm, slots, pieces, count, at - start, end == NOT_FOUND ? -1 : (int64_t)at);
+    Cutter cutter;
+    Str separator = native_str(slots[2].string);
+    const ScanRange ranges[2] = {{(uint8_t)separator.bytes[0], 0}, {(uint8_t)separator.bytes[0], 0}};
+    if (separator.size == 1)
+        core_cut(&cutter, slots, ranges);
+    else
+        core_cut_at_text(vm, &cutter, slots, separator);
+    core_give_pieces(vm, slots, &cutter);
+}
+
+/* A line that a `\n` ends loses a `\r` before that. */
+static Str core_without_return(Str line)
+{
+    line.size -= line.size > 0 && line.bytes[line.size - 1] == '\r' && line.bytes[line.size] == '\n';
+    return line;
 }
 
 /* (text, start) -> ([string], int) */
 static void core_string_lines(Vm *vm, Slot *slots)
 {
-    Str text = native_str(slots[0].string), lines[NATIVE_MOST_PARTS];
-    size_t start = (size_t)slots[1].i, at = start, count = 0;
-    while (at < text.size && count < NATIVE_MOST_PARTS) {
-        Str rest = {text.bytes + at, text.size - at};
-        size_t size = scan_pair(rest, (ScanPair){0, '\n', '\n'}, core_cpu(vm, rest.size));
-        bool has_return = size > 0 && size < rest.size && rest.bytes[size - 1] == '\r';
-        lines[count++] = (Str){rest.bytes, size - has_return};
-        at += size + 1;
-    }
-    core_give_pieces(vm, slots, lines, count, at - start, at < text.size ? (int64_t)at : -1);
+    static const ScanRange ranges[2] = {{'\n', 0}, {'\n', 0}};
+    Cutter cutter;
+    core_cut(&cutter, slots, ranges);
+    cutter.count -= cutter.next > cutter.text.size && cutter.pieces[cutter.count - 1].size == 0;
+    for (size_t i = 0; i < cutter.count; i++)
+        cutter.pieces[i] = core_without_return(cutter.pieces[i]);
+    core_give_pieces(vm, slots, &cutter);
 }
 
 /* (text, start) -> ([string], int) */
 static void core_string_words(Vm *vm, Slot *slots)
 {
-    static const ScanRange spaces[SCAN_RANGES] = {{'\t', '\r' - '\t'}, {' ', 0}, {' ', 0}, {' ', 0}};
-    Str text = native_str(slots[0].string), words[NATIVE_MOST_PARTS];
-    size_t start = (size_t)slots[1].i, at = start, count = 0;
-    for (; at < text.size && count < NATIVE_MOST_PARTS; at++) {
-        if (text.bytes[at] == ' ')
-            continue;
-        words[count] = (Str){text.bytes + at, scan_ranges(str_slice(text, at, text.size), spaces)};
-        at += words[count].size;
-        count += words[count].size > 0;
+    static const ScanRange spaces[2] = {{'\t', '\r' - '\t'}, {' ', 0}};
+    Cutter cutter;
+    core_cut(&cutter, slots, spaces);
+    size_t kept = 0;
+    for (size_t i = 0; i < cutter.count; i++) {
+        cutter.pieces[kept] = cutter.pieces[i];
+        kept += cutter.pieces[i].size > 0;
     }
-    core_give_pieces(vm, slots, words, count, at - start, at < text.size ? (int64_t)at : -1);
+    native_charge(vm, cutter.count - kept);
+    cutter.count = kept;
+    core_give_pieces(vm, slots, &cutter);
+}
+
+/* (text, start) -> (string, int): one line, and its size with its end */
+static void core_string_line(Vm *vm, Slot *slots)
+{
+    Str text = native_str(slots[0].string), rest = str_slice(text, (size_t)slots[1].i, text.size);
+    size_t size = scan_pair(rest, (ScanPair){0, '\n', '\n'}, core_cpu(vm, rest.size));
+    slots[0].string = native_copy_part(vm, core_without_return((Str){rest.bytes, size}));
+    slots[1].u = size + (size < rest.size);
+    native_charge_bytes(vm, size);
 }
 
 /* (text) -> bool */
@@ -248,10 +298,17 @@ static void regex_find_ranges(Vm *vm, Slot *slots)
 }
 
 const Native core_search_natives[] = {
-    {"std.core.string_find", core_string_find},       {"std.core.string.find_last", core_string_find_last},
-    {"std.core.string_count", core_string_count},     {"std.core.string_has_at", core_string_has_at},
-    {"std.core.string_replace", core_string_replace}, {"std.core.string_split", core_string_split},
-    {"std.core.string_lines", core_string_lines},     {"std.core.string_words", core_string_words},
-    {"std.core.string.is_utf8", core_string_is_utf8}, {"std.json.ascii_end", json_ascii_end},
-    {"std.regex.find_ranges", regex_find_ranges},     {0},
+    {"std.core.string_find", core_string_find},
+    {"std.core.string.find_last", core_string_find_last},
+    {"std.core.string_count", core_string_count},
+    {"std.core.string_has_at", core_string_has_at},
+    {"std.core.string_replace", core_string_replace},
+    {"std.core.string_split", core_string_split},
+    {"std.core.string_line", core_string_line},
+    {"std.core.string_lines", core_string_lines},
+    {"std.core.string_words", core_string_words},
+    {"std.core.string.is_utf8", core_string_is_utf8},
+    {"std.json.ascii_end", json_ascii_end},
+    {"std.regex.find_ranges", regex_find_ranges},
+    {0},
 };
