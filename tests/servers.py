@@ -181,6 +181,19 @@ def file(content: bytes, cut: Optional[int] = None, stall: bool = False) -> Page
     return page
 
 
+def folder(top: Path) -> Page:
+    """The page `*` of a server of static files."""
+
+    def page(request: Request) -> None:
+        path = top / request.path.lstrip("/")
+        if path.is_file():
+            request.reply(path.read_bytes())
+        else:
+            request.reply(b"no such page", 404)
+
+    return page
+
+
 def redirect(location: str, status: int = 302) -> Page:
     def page(request: Request) -> None:
         request.body()

@@ -2,9 +2,12 @@
 
     ```lang      saved, if its first line is `// NAME.src`; else compiled, and run if it has a `main`; it may
                  have no warning, unless the page shows that
+    ```toml      saved, if its first line is `# NAME.toml`
     ```output    what the sample before it prints
     ```console   each `$ COMMAND` must print the lines below it, in which `...` stands for any text. It must end
                  with 0, or with N if its line ends in `# status N`.
+
+In a command, https://example.org is a server on loopback that offers the folder `site`.
 """
 
 import os
@@ -12,10 +15,12 @@ import re
 import subprocess
 
 import harness
+import servers
 
 BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 PAGES = [*harness.ROOT.glob("*.md"), *harness.ROOT.glob("docs/**/*.md")]
 CHECKED = {"lang", "console"}
+SITE = "https://example.org"
 
 
 def blocks(page):
@@ -30,17 +35,27 @@ class Samples(harness.Case):
 
     def follow(self, page):
         printed = None
+        path = f"{self.target.build}{os.pathsep}{os.environ['PATH']}"
+        self.env = {"PATH": path, "LANG_CACHE": self.folder / ".cache"}
+        site = self.serve() if re.search(rf"(?m)^\$ .*{SITE}", page.read_text(encoding="utf-8")) else SITE
         for line, kind, body in blocks(page):
             with self.subTest(f"{page.name}:{line}"):
                 if kind == "lang":
                     printed = self.sample(body)
+                elif kind == "toml" and (named := re.match(r"# (\S+\.toml)\n", body)):
+                    self.write(named[1], body)
                 elif kind == "output":
                     self.assertEqual(printed, body)
                 elif kind == "console":
-                    self.session(body)
+                    self.session(body.replace(SITE, site))
         shown = page.read_text(encoding="utf-8")
         warnings = re.findall(r"(?m)^.*: warning: .*", self.call("lang", "check", status=None).stderr)
         self.assertEqual([warning for warning in warnings if warning not in shown], [])
+
+    def serve(self):
+        authority = servers.Authority(self.folder)
+        self.env.update(servers.environment(authority))
+        return servers.start(self, {"*": servers.folder(self.folder / "site")}, authority.issue()).url
 
     def sample(self, source):
         if named := re.match(r"// (\S+\.src)\n", source):
@@ -51,7 +66,7 @@ class Samples(harness.Case):
         return self.call("langrun", unit).stdout if re.search(r"(?m)^(pub )?fn main\(", source) else None
 
     def session(self, text):
-        env = self.target.environment({"PATH": f"{self.target.build}{os.pathsep}{os.environ['PATH']}"})
+        env = self.target.environment(self.env)
         for command, expected in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", text):
             if command.startswith("cd "):
                 self.folder = (self.folder / command[3:]).resolve()
@@ -95,8 +110,8 @@ class Demo(harness.Case):
 
 class ManPages(harness.Case):
     def test_name_the_options_of_the_help(self):
-        for name, commands in [("lang", ["run", "test", "check", "new", "pack", "fmt", "doc"]), ("langc", []),
-                               ("langobjinfo", []), ("langrun", [])]:
+        for name in "lang", "langc", "langobjinfo", "langrun":
+            commands = re.findall(r"(?m)^  ([a-z]+) ", self.call(name, "--help").stdout) if name == "lang" else []
             helps = [self.call(name, *words, "--help").stdout for words in [[], *([word] for word in commands)]]
             options = set(re.findall(r"(?<![\w-])-(-[a-z][a-z-]*|[a-zA-Z]\b)", "".join(helps)))
             page = (harness.ROOT / f"docs/man/{name}.1").read_text(encoding="utf-8")

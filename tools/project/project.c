@@ -49,14 +49,6 @@ static void project_folder(LangVm *host, LangHandle call, void *context)
     text_free(&folder);
 }
 
-static bool project_add_manifest(Root *root, Str path, Text *out, Text *error)
-{
-    Str content = {0};
-    RootStatus status = root->read(root, path, false, &content, error);
-    text_add(out, content);
-    return status != ROOT_FAILED;
-}
-
 static bool project_add_bundled(Root *root, Text *out, Text *error)
 {
     RootPaths paths = {0};
@@ -64,11 +56,22 @@ static bool project_add_bundled(Root *root, Text *out, Text *error)
     for (uint32_t i = 0; done && i < paths.count; i++) {
         const char *inside = strchr(paths.items[i].bytes + strlen(ROOT_PACKAGES), '/');
         if (inside && strcmp(inside + 1, ROOT_MANIFEST) == 0) {
+            Str content = {0};
+            done = root->read(root, paths.items[i], false, &content, error) != ROOT_FAILED;
             text_byte(out, 0);
-            done = project_add_manifest(root, paths.items[i], out, error);
+            text_add(out, content);
         }
     }
     return done;
+}
+
+static bool project_add_manifests(Roots *roots, Str path, bool bundled, Text *out, Text *error)
+{
+    if (!roots_open(roots, str_copy(&roots->arena, path).bytes, error))
+        return false;
+    Root *root = roots->list.items[0];
+    manifest_write(&root->manifest, out);
+    return !bundled || project_add_bundled(root, out, error);
 }
 
 static void project_manifests(LangVm *host, LangHandle call, void *context)
@@ -80,9 +83,7 @@ static void project_manifests(LangVm *host, LangHandle call, void *context)
         return;
     Roots roots = {.arena.allocator = command_allocator};
     Text out = {.allocator = command_allocator}, error = {.allocator = command_allocator};
-    if (roots_open(&roots, str_copy(&roots.arena, path).bytes, &error) &&
-        project_add_manifest(roots.list.items[0], STR(ROOT_MANIFEST), &out, &error) &&
-        (!bundled || project_add_bundled(roots.list.items[0], &out, &error)))
+    if (project_add_manifests(&roots, path, bundled, &out, &error))
         lang_put_bytes(host, call, text_str(&out).bytes, out.size);
     else
         lang_throw(host, call, text_str(&error).bytes, error.size, 0);
