@@ -15,6 +15,7 @@ test_packages="
     bzip2
     git
     libarchive-tools
+    libedit2
     libsqlite3-dev
     locales
     minisign

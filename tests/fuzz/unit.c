@@ -1,5 +1,5 @@
 /* Fuzzes the runtime as a host would use it: load, link, verify and run, with a budget and a heap limit. */
-#include "host/lang.h"
+#include "host/probe.h"
 #include "loader/unit/file.h"
 #include "loader/unit/listing.h"
 #include "loader/unit/verify.h"
@@ -52,6 +52,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (lang_add(vm, "input.bc", bytes.bytes, bytes.size, &module) == LANG_OK && !entry)
             entry = module;
     }
+    /* Half of the runs count their statements, which decodes the marks and lowers by them. */
+    if (entry && size % 2 && host_link_only(vm, entry, NULL) == LANG_OK)
+        (void)host_probe(vm, NULL);
     if (entry)
         run(vm, entry);
     lang_free(vm);

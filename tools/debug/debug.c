@@ -94,19 +94,18 @@ static void debug_is_same_file(LangVm *host, LangHandle call, void *context)
 static const EntryNames *debug_names(Debug *debug, uint32_t number)
 {
     EntryNames *names = &debug->names[number];
-    if (names->home)
+    if (names->imports.count)
         return names;
-    names->home = debug->probe->modules[number].module;
+    const Module *home = debug->probe->modules[number].module;
     Text path = {.allocator = command_allocator}, content = path;
     Source source;
     Ast ast = {0};
-    if (launch_find_source(names->home, &path) && file_read(path.bytes, SOURCE_MAX_SIZE, &content) == 0 &&
-        source_open(&source, &debug->entries.arena, &(SourceFile){names->home->origin, text_str(&content)},
-                    1))
+    if (launch_find_source(home, &path) && file_read(path.bytes, SOURCE_MAX_SIZE, &content) == 0 &&
+        source_open(&source, &debug->entries.arena, &(SourceFile){home->origin, text_str(&content)}, 1))
         parser_run(&source, PARSE_IMPORTS_ONLY, &ast);
     entry_learn_imports(&debug->entries, names, &ast);
-    if (host_module(debug->entries.host, names->home->unit.name) == names->home)
-        entry_learn_module(&debug->entries, names, names->home->unit.name);
+    if (host_module(debug->entries.host, home->unit.name) == home)
+        entry_learn_module(&debug->entries, names, home->unit.name);
     text_free(&path);
     text_free(&content);
     return names;
@@ -235,7 +234,7 @@ static int debug_connect(Debug *debug, LangVm *host)
 static bool debug_on_linked(RunWatcher *watcher, LangVm *host)
 {
     Debug *debug = (Debug *)watcher;
-    debug->entries = (Entries){.host = host, .arena.allocator = command_allocator};
+    debug->entries = (Entries){.host = host, .arena.allocator = command_allocator, .sees_all = true};
     LangHandle call = 0;
     LangStatus status = builtin_offer(host, "debug.", debug_functions, debug);
     if (status == LANG_OK)

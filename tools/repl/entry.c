@@ -123,8 +123,8 @@ static bool entry_find(void *context, Str name, FoundUnit *found, Text *reason)
         return false;
     }
     const Module *module = host_module(host, name);
-    bool open =
-        module == draft->names->home || (name.size > 1 && name.bytes[0] == '_' && name.bytes[1] <= '9');
+    bool open = (draft->entries->sees_all && !module->embedded) ||
+                (name.size > 1 && name.bytes[0] == '_' && name.bytes[1] <= '9');
     *found =
         (FoundUnit){.bytes = open ? entry_open_unit(&draft->arena, module->unit.bytes) : module->unit.bytes,
                     .origin = module->origin,

@@ -11,14 +11,14 @@
 typedef struct {
     LangVm *host;
     Arena arena;
+    bool sees_all; /* the private names of every module outside `std`, and not only those of entries */
     unsigned count;
     Str newest; /* the module */
 } Entries;
 
 /* What an entry may mention. A zeroed one has nothing. */
 typedef struct {
-    Table imports;      /* by name: the `import` that gives it */
-    const Module *home; /* whose private names it sees, besides those of entries; or NULL */
+    Table imports; /* by name: the `import` that gives it */
 } EntryNames;
 
 /* Adds what a source's imports bind. */

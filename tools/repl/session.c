@@ -142,11 +142,14 @@ static bool session_declare(ReplSession *session, Arena *scratch, SourceFile tex
     Ast ast = {0};
     if (!session_parse(scratch, text, &ast))
         return false;
-    for (const Item *item = ast.items; item; item = item->next)
+    for (const Item *item = ast.items; item; item = item->next) {
+        if (item->kind == ITEM_TEST)
+            fputs("note: only `lang test` runs a `test` block\n", stderr);
         if (item->kind == ITEM_IMPORT && !unit_is_standard(item->path) &&
             !host_module(session->entries.host, item->path) &&
             !launch_offer(session->launch, session->entries.host, item->path))
             return false;
+    }
     if (!session_enter(session, STR(""), text, STR("")))
         return false;
     entry_learn_imports(&session->entries, &session->names, &ast);

@@ -1,0 +1,95 @@
+"""`lang debug`, through the protocol's own test client. debugger.mjs has the scenarios."""
+
+import json
+import random
+import shlex
+import shutil
+import unittest
+from pathlib import Path
+
+import harness
+
+HERE = Path(__file__).parent
+
+
+class DebuggerCase(harness.Case):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(HERE / "debuggee", self.folder, dirs_exist_ok=True)
+        self.write("broken.src", "fn main() { nothing }")
+
+    def play(self, scenario, *program, env=None):
+        harness.need("node")
+        if not (harness.ROOT / "node_modules/@vscode/debugadapter-testsupport").exists():
+            raise unittest.SkipTest("the test client is not installed; run npm ci")
+        starter = self.write("lang", f'#!/bin/sh\nexec {shlex.join(map(str, self.target.command("lang")))} "$@"\n')
+        starter.chmod(0o755)
+        result = harness.execute(["node", HERE / "debugger.mjs", starter, self.folder, scenario, *program],
+                                 env=self.target.environment(env))
+        self.assertEqual((result.status, result.stdout), (0, ""), result)
+
+
+class Sessions(DebuggerCase):
+    targets = (harness.NATIVE, harness.WINDOWS)
+
+    def test_breakpoints_steps_and_stacks(self):
+        self.play("steps")
+
+    def test_values_and_expressions(self):
+        self.play("values")
+
+    def test_an_uncaught_error_stops_where_it_was_thrown(self):
+        self.play("errors")
+
+    def test_a_program_that_waits_can_be_paused(self):
+        self.play("pauseInWait")
+
+    def test_arguments_folder_environment_and_output(self):
+        self.play("arguments")
+
+
+class Details(DebuggerCase):
+    def test_conditions_in_hot_code(self):
+        self.play("conditions")
+
+    def test_tasks_are_threads(self):
+        self.play("tasks")
+
+    def test_a_loop_can_be_paused_and_ended(self):
+        self.play("pauseInLoop")
+
+    def test_errors_need_not_stop(self):
+        self.play("ignoredErrors")
+
+    def test_bad_requests_are_refused_with_the_cause(self):
+        self.play("refusals")
+
+    def test_compiled_code_stops_too(self):
+        for scenario in "steps", "errors":
+            self.play(scenario, env={"LANGRUN_JIT": "eager"})
+
+    def test_units_have_marks_and_tarballs_only_if_asked(self):
+        self.call("langc", "main.src")
+        self.play("steps", "main.bc")
+        self.call("lang", "pack", "main.src", "-o", "plain.tar")
+        self.assertNotIn(b"rounds", (self.folder / "plain.tar").read_bytes())
+        self.play("unmarked", "plain.tar")
+        self.call("lang", "pack", "main.src", "--debug", "-o", "marked.tar")
+        self.play("steps", "marked.tar")
+
+    def test_a_project_needs_only_its_folder(self):
+        self.write("lang.toml", 'name = "app"\nversion = "1.0.0"\nmain = "main"\n')
+        self.play("steps", ".")
+
+    def test_malformed_messages_get_an_error_and_the_adapter_lives(self):
+        good = json.dumps({"seq": 1, "type": "request", "command": "setBreakpoints", "arguments": {"lines": [1]}})
+        chance = random.Random(1)
+        bodies = ["", "[]", "{", '{"seq": "x"}', "\x00"]
+        for _ in range(200):
+            at = chance.randrange(len(good))
+            bodies.append(good[:at] + chance.choice(['"', "{", "]", "", "9" * 30, "null"]) + good[at + 1:])
+        bodies.append(json.dumps({"seq": 7, "type": "request", "command": "initialize"}))
+        framed = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
+        output = self.call("lang", "debug", input=framed).stdout
+        answers = [json.loads(piece.split("\r\n\r\n")[1]) for piece in output.split("Content-Length")[1:]]
+        self.assertEqual([answer["success"] for answer in answers], [False] * (len(bodies) - 1) + [True])
