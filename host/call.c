@@ -171,8 +171,15 @@ static void call_threw(LangVm *host, HostCall *call)
     const Type *type = vm_type_of(error.object);
     Str module = type->module->unit.name;
     text_clear(&call->target);
-    if (!str_equal(module, STR(CORE_MODULE)))
-        text_format(&call->target, "%.*s.", STR_ARG(module));
+    /* If the name means another module to the program, this tells why its `catch` did not match. */
+    lock_take(&host->program.lock);
+    const Module *namesake = link_module(host->linker, module);
+    lock_release(&host->program.lock);
+    if (!str_equal(module, STR(CORE_MODULE))) {
+        const Scope *home = namesake && namesake != type->module ? type->module->scope : NULL;
+        scope_write_name(&host->packages.program, home, module, &call->target);
+        text_byte(&call->target, '.');
+    }
     type_describe(type, &call->target);
     text_clear(&call->input);
     host_trace(host, call->running, &call->input);

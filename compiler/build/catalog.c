@@ -103,6 +103,16 @@ Str catalog_find(Catalog *catalog, Str root, Str module, CatalogFiles *files)
     return twin;
 }
 
+Str catalog_find_source(Catalog *catalog, Str root, Str module)
+{
+    CatalogFiles files = {0};
+    catalog_find(catalog, root, module, &files);
+    for (uint32_t i = 0; i < files.count; i++)
+        if (files.items[i].name.source)
+            return files.items[i].path;
+    return (Str){0};
+}
+
 void catalog_suggest(Catalog *catalog, Str root, Str module, Suggestion *suggestion)
 {
     Str last = module;

@@ -33,6 +33,8 @@ typedef struct {
 /* Appends the sources and units of a module, in name order. `root` is empty, or ends with a separator.
  * Returns the path of one more, if there is any, whose name differs only in case; else nothing. */
 Str catalog_find(Catalog *catalog, Str root, Str module, CatalogFiles *files);
+/* The path of one of a module's sources, or nothing. */
+Str catalog_find_source(Catalog *catalog, Str root, Str module);
 /* Offers the names of the modules that lie where this one would. */
 void catalog_suggest(Catalog *catalog, Str root, Str module, Suggestion *suggestion);
 

@@ -201,17 +201,6 @@ static void build_seek_in_folder(Build *build, BuildModule *module, Str root, St
                 (BuildVariant){.platform = files.items[i].name.platform, .unit_path = files.items[i].path});
 }
 
-/* The path of one of a module's sources, or nothing. */
-static Str build_find_source(Build *build, Str root, Str name)
-{
-    CatalogFiles files = {0};
-    catalog_find(&build->catalog, root, name, &files);
-    for (uint32_t i = 0; i < files.count; i++)
-        if (files.items[i].name.source)
-            return files.items[i].path;
-    return (Str){0};
-}
-
 /* The same for a whole module among the program's own sources: it builds here, and not in a fresh clone. A
  * library that comes without its sources is named with -I, where nothing is said. */
 static void build_warn_of_orphan(Build *build, const BuildModule *module)
@@ -219,7 +208,7 @@ static void build_warn_of_orphan(Build *build, const BuildModule *module)
     if (!module->variants.count || module->variants.items[0].source_path.size || module->problem.size)
         return;
     /* Under -c, a module that has sources is taken from its units too. */
-    if (build_find_source(build, module->home, module->name).size)
+    if (catalog_find_source(&build->catalog, module->home, module->name).size)
         return;
     build_fail(build,
                "warning: %s has no source, but serves as the module `%.*s`: remove it if its source was "
@@ -286,43 +275,6 @@ static void build_seek_in_program(Build *build, BuildModule *module, Str *hint)
         else if (!archive->apart)
             build_seek_in_archive(build, module, archive);
     }
-}
-
-static Str build_clash(Build *build, Str source, Str package)
-{
-    return str_format(&build->arena, "%.*s has a name that belongs to the package %.*s: rename it",
-                      STR_ARG(source), STR_ARG(package));
-}
-
-/* Moves `*scope`, `*home` and `*name` from the importer's to the imported module's. Returns why it cannot. */
-static Str build_resolve(Build *build, Scope **scope, Str *home, Str *name)
-{
-    Scope *from = *scope;
-    Str own = *name, problem = {0};
-    Scope *target = scope_resolve(from, &own, &build->arena, NULL);
-    if (!target)
-        return STR("none of the packages that are needed here uses that major version");
-    if (target == from && own.size == name->size) {
-        if (from->kind == SCOPE_PROGRAM && build_is_in_tests(build, *home) &&
-            build_find_source(build, build->project, own).size)
-            *home = build->project;
-        return problem;
-    }
-    bool has_sources =
-        from->kind == SCOPE_PROGRAM ? !build_is_in_tests(build, *home) : build_has_sources(from->root);
-    Str rival = has_sources && own.size == name->size ? build_find_source(build, *home, own) : (Str){0};
-    if (rival.size)
-        return build_clash(build, rival, target->name);
-    Text error = {.allocator = build->arena.allocator};
-    if (packages_open(target, &error) == ROOT_FOUND) {
-        *scope = target;
-        *home = target->root->prefix;
-        *name = own;
-    } else {
-        problem = str_copy(&build->arena, text_str(&error));
-    }
-    text_free(&error);
-    return problem;
 }
 
 BuildModule *build_module(Build *build, Scope *scope, Str home, Str name)
@@ -470,13 +422,6 @@ static void build_report_misplaced(Build *build, const BuildVariant *variant)
     build_report(build, &source);
 }
 
-static bool build_is_project(const Build *build, Str home)
-{
-    const Workspace *workspace = build->options.workspace;
-    return workspace->is_same(workspace, home.size ? home.bytes : ".",
-                              build->project.size ? build->project.bytes : ".");
-}
-
 bool build_add_named(Build *build, const char *path, bool alone)
 {
     CatalogName name;
@@ -505,20 +450,12 @@ bool build_add_named(Build *build, const char *path, bool alone)
         build_report_misplaced(build, &variant);
         return false;
     }
-    /* Each module of the project then has one home, however its path was spelled. */
-    if (build->in_project && build_is_project(build, home))
-        home = build->project;
-    Scope *scope = &build->packages.program;
-    const ScopeNeed *need = scope_need_for(scope, declared);
-    bool renamed = declared.bytes == name.stem.bytes && build_is_in_tests(build, home) &&
-                   (need || build_find_source(build, build->project, declared).size);
-    if (renamed)
-        declared = str_format(&build->arena, "tests.%.*s", STR_ARG(declared));
-    else if (need)
-        return build_fail(build, "%s", build_clash(build, variant.source_path, need->name).bytes);
+    Str written = declared;
+    if (!build_place_named(build, variant.source_path, declared.bytes == name.stem.bytes, &home, &declared))
+        return false;
     bool added;
-    BuildModule *module = build_entry(build, scope, home, declared, &added);
-    module->renamed = renamed;
+    BuildModule *module = build_entry(build, &build->packages.program, home, declared, &added);
+    module->renamed = declared.size != written.size;
     if (!alone || !build->options.named_only)
         build_scan(build, module, &variant);
     BuildVariant *known = build_variant(module, name.platform);

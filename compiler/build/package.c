@@ -1,5 +1,5 @@
-/* Opens the packages of a plan as a build comes to import them, and shows those that are sources as if they
- * had been compiled. */
+/* Opens the packages of a plan as a build comes to import them, and tells which scope and folder each name
+ * belongs to. A package that is sources is shown as if it had been compiled. */
 #include "compiler/build/package.h"
 
 #include "compiler/build/find.h"
@@ -170,7 +170,8 @@ void build_close_packages(Build *build)
         build->options.workspace->close_archive(build->options.workspace, build->opened.items[i]);
 }
 
-bool build_is_in_tests(Build *build, Str home)
+/* Whether a root of sources lies in the project's `tests/`, where the project's modules come first. */
+static bool build_is_in_tests(Build *build, Str home)
 {
     if (!build->in_project || str_equal(home, build->project))
         return false;
@@ -184,6 +185,58 @@ bool build_is_in_tests(Build *build, Str home)
         home = str_format(&build->arena, "%.*s../", STR_ARG(home));
     }
     return known->number;
+}
+
+static Str build_clash(Build *build, Str source, Str package)
+{
+    return str_format(&build->arena, "%.*s has a name that belongs to the package %.*s: rename it",
+                      STR_ARG(source), STR_ARG(package));
+}
+
+Str build_resolve(Build *build, Scope **scope, Str *home, Str *name)
+{
+    Scope *from = *scope;
+    Str own = *name, problem = {0};
+    Scope *target = scope_resolve(from, &own, &build->arena, NULL);
+    if (!target)
+        return STR("none of the packages that are needed here uses that major version");
+    if (target == from && own.size == name->size) {
+        if (from->kind == SCOPE_PROGRAM && build_is_in_tests(build, *home) &&
+            catalog_find_source(&build->catalog, build->project, own).size)
+            *home = build->project;
+        return problem;
+    }
+    bool has_sources =
+        from->kind == SCOPE_PROGRAM ? !build_is_in_tests(build, *home) : build_has_sources(from->root);
+    Str rival =
+        has_sources && own.size == name->size ? catalog_find_source(&build->catalog, *home, own) : (Str){0};
+    if (rival.size)
+        return build_clash(build, rival, target->name);
+    Text error = {.allocator = build->arena.allocator};
+    if (packages_open(target, &error) == ROOT_FOUND) {
+        *scope = target;
+        *home = target->root->prefix;
+        *name = own;
+    } else {
+        problem = str_copy(&build->arena, text_str(&error));
+    }
+    text_free(&error);
+    return problem;
+}
+
+bool build_place_named(Build *build, Str path, bool may_rename, Str *home, Str *name)
+{
+    const Workspace *workspace = build->options.workspace;
+    if (build->in_project && workspace->is_same(workspace, home->size ? home->bytes : ".",
+                                                build->project.size ? build->project.bytes : "."))
+        *home = build->project;
+    const ScopeNeed *need = scope_need_for(&build->packages.program, *name);
+    if (may_rename && build_is_in_tests(build, *home) &&
+        (need || catalog_find_source(&build->catalog, build->project, *name).size))
+        *name = str_format(&build->arena, "tests.%.*s", STR_ARG(*name));
+    else if (need)
+        return build_fail(build, "%s", build_clash(build, path, need->name).bytes);
+    return true;
 }
 
 bool build_list_exports(Build *build, Root *folder, Str package, RootPaths *modules)

@@ -13,7 +13,10 @@ bool build_has_sources(const Root *root);
 /* Makes a module that has been compiled part of its package's root. */
 void build_add_to_package(Build *build, BuildModule *module);
 
-/* Whether a root of sources lies in the project's `tests/`, where the project's modules come first. */
-bool build_is_in_tests(Build *build, Str home);
+/* Moves `*scope`, `*home` and `*name` from the importer's to the imported module's. Returns why it cannot. */
+Str build_resolve(Build *build, Scope **scope, Str *home, Str *name);
+/* Settles the home and name of a source from the command line, so that each module of a project has one of
+ * each. `may_rename` says that it has no `module` line. False, once reported, if the name is a package's. */
+bool build_place_named(Build *build, Str path, bool may_rename, Str *home, Str *name);
 
 #endif

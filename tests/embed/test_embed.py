@@ -150,6 +150,21 @@ class FromPython(Guests):
     def test_binding(self):
         self.outside(sys.executable, HERE / "binding.py", env=self.env)
 
+    def test_packages(self):
+        self.write("app/lang.toml", 'name = "app"\nversion = "1.0.0"\nmain = "main"\n'
+                                    '[needs]\nsemver = { path = "../semver", may = ["c"] }\n')
+        self.write("app/main.src", "import semver\nimport util\nfn main() {}\n"
+                                   "pub fn both() -> [string] { [util.ask(), semver.about()] }\n")
+        self.write("semver/semver.src", "import std.assets\nimport util\n"
+                                        'pub fn about() -> string { "${util.ask()} ${assets.text("version")}" }\n')
+        for project in "app", "semver":
+            self.write(f"{project}/util.src", "pub extern fn ask() -> string\n")
+        for version, project, output in ("1.4.0", "app", "app.tar"), ("1.5.0", "semver", "semver.tar"):
+            self.write("semver/lang.toml", f'name = "semver"\nversion = "{version}"\n')
+            self.write("semver/assets/version", version)
+            self.call("lang", "pack", "-o", self.folder / output, cwd=self.folder / project)
+        self.outside(sys.executable, HERE / "scopes.py", env=self.env)
+
     def test_example_host(self):
         self.check_example_host(sys.executable, EXAMPLES / "host.py", env={**self.env, "PYTHONPATH": None})
 

@@ -58,7 +58,7 @@ fn main() {
 }
 """}, ["semver"])
         self.both_ways(status=1, stdout="",
-                       stderr=["uncaught util.Invalid", "(semver-1.4.0/semver.src:2)", "(main.src:6)"])
+                       stderr=["uncaught semver@1.util.Invalid", "(semver-1.4.0/semver.src:2)", "(main.src:6)"])
 
     def test_assets_follow_the_module_that_names_the_function(self):
         self.project("semver", "1.4.0", {"assets/big.txt": "x" * 40000, "semver.src": """

@@ -118,7 +118,7 @@ static bool pack_was_shipped(Pack *pack, Root *root, const RootUnit *file)
 }
 
 /* Gives a unit's bytes as they are to be packed: without what only a debugger reads, unless that is wanted.
- */
+ * One that was `reached` has been verified already. */
 static bool pack_strip(Pack *pack, Root *root, const RootUnit *file, bool reached, Str *bytes)
 {
     Unit unit;
