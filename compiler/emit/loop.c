@@ -125,13 +125,13 @@ static void generate_iterator_loop(Generator *generator, const Node *node, uint3
 
 /* A string cannot change, so a loop over its characters or lines needs no list of them. For such a call, this
  * names the function that gives the item at an offset, and its size. */
-static const char *generate_text_reader(const Compiler *compiler, const Node *call)
+static const char *generate_text_reader(const Node *call)
 {
-    if (call->kind != NODE_CALL_NAMED || !call->left || call->call->callee->library != compiler->core)
+    if (call->kind != NODE_CALL_NAMED || !call->left || call->left->type->kind != TYPE_STRING)
         return NULL;
     Str name = call->call->callee->name;
-    return str_equal(name, STR("string.chars"))   ? "string.decode_char"
-           : str_equal(name, STR("string.lines")) ? "Op.line_at"
+    return str_equal(name, STR("chars"))   ? "string.decode_char"
+           : str_equal(name, STR("lines")) ? "Op.line_at"
                                                   : NULL;
 }
 
@@ -162,7 +162,7 @@ void generate_for(Generator *generator, const Node *node)
         generate_count(generator, node);
         return;
     }
-    const char *reader = generate_text_reader(generator->compiler, node->right);
+    const char *reader = generate_text_reader(node->right);
     if (reader) {
         generate_text_loop(generator, node, str_from(reader));
         return;
