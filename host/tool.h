@@ -45,7 +45,17 @@ typedef struct {
 bool host_next_test(LangVm *host, Str module, HostTest *test);
 LangStatus host_begin_test(LangVm *host, Str module, const HostTest *test, LangHandle *call);
 
-/* Appends the functions of a call that has stopped, outermost first: `app.main;app.parse`. */
-void host_folded_stack(LangVm *host, LangHandle call, Text *out);
+typedef struct {
+    /* Receives the functions, outermost first: `app.main;app.parse;(collector)`. It must not use the VM. */
+    void (*taken)(void *context, Str stack);
+    void *context;
+    LangVm *host;
+    Text stack; /* for its owner to free */
+} HostSampler;
+
+/* Comes before any code runs. The sampler must last as long as its VM runs. False when out of memory. */
+bool host_set_sampler(HostSampler *sampler);
+/* Any thread may call this. Requests that come before the sample is taken count as one. */
+void host_request_sample(LangVm *host);
 
 #endif

@@ -1,8 +1,9 @@
 /* Stack traces as text. */
 #include "host/state.h"
 #include "loader/unit/file.h"
+#include "vm/sampler.h"
 
-enum { TRACE_FRAMES = 128, TRACE_FOLDED_FRAMES = 200, TRACE_LONGEST_CYCLE = 8, TRACE_FEWEST_ROUNDS = 4 };
+enum { TRACE_FRAMES = 128, TRACE_LONGEST_CYCLE = 8, TRACE_FEWEST_ROUNDS = 4 };
 
 /* Appends `app.main`. */
 static void trace_frame_name(const VmFrame *frame, Text *out)
@@ -78,16 +79,32 @@ void host_trace(LangVm *host, Call *call, Text *out)
         text_format(out, "  and %zu more calls\n", omitted);
 }
 
-void host_folded_stack(LangVm *host, LangHandle call, Text *out)
+static void trace_fold(void *context, const VmSample *sample)
 {
-    VmFrame frames[TRACE_FOLDED_FRAMES];
-    size_t omitted, start = out->size;
-    size_t count = vm_trace(host->vm, host_call(host, call)->running, frames, COUNT_OF(frames), &omitted);
-    if (omitted || count == 0)
-        text_add(out, STR("..."));
-    while (count-- > 0) {
-        if (out->size > start)
-            text_byte(out, ';');
-        trace_frame_name(&frames[count], out);
+    HostSampler *sampler = context;
+    Text *out = &sampler->stack;
+    text_clear(out);
+    if (sample->truncated)
+        text_add(out, STR("...;"));
+    for (size_t i = sample->count; i-- > 0; text_byte(out, ';'))
+        trace_frame_name(&sample->frames[i], out);
+    if (sample->activity || !sample->count)
+        text_format(out, "(%s);", sample->activity ? sample->activity : "runtime");
+    if (!out->failed)
+        sampler->taken(sampler->context, str_slice(text_str(out), 0, out->size - 1));
+}
+
+bool host_set_sampler(HostSampler *sampler)
+{
+    VmSampler *folding = ARENA_NEW(host_arena(sampler->host), VmSampler);
+    if (folding) {
+        *folding = (VmSampler){trace_fold, sampler};
+        vm_set_sampler(sampler->host->vm, folding);
     }
+    return folding != NULL;
+}
+
+void host_request_sample(LangVm *host)
+{
+    vm_alarm(host->vm);
 }

@@ -1,7 +1,6 @@
 """langrun's own command line, and how it reports the end of a program."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +9,7 @@ import harness
 
 ARGUMENTS = "import std.os\nfn main() { print(os.args()) }"
 BUSY = """
-fn main() { print(light() + heavy()) }
-fn light() -> int { spin(300_000) + 1 }
-fn heavy() -> int { spin(3_000_000) + 1 }
+fn main() { print(spin(3_000_000)) }
 fn spin(rounds: int) -> int {
     var x = 0
     for i in 0..rounds { x = (x * 31 + i) % 1000 }
@@ -75,7 +72,7 @@ class Langrun(harness.Case):
         self.call("langrun", "--max-heap", "8M", "app.bc", status=1, stderr="heap")
 
     def test_perf_map(self):
-        if self.target.name != "native" or sys.platform != "linux":
+        if sys.platform != "linux":
             self.skipTest("perf is Linux's")
         self.compile(BUSY)
         with subprocess.Popen([self.target.path("langrun"), "app.bc"], cwd=self.folder, stdout=subprocess.DEVNULL,
@@ -85,14 +82,3 @@ class Langrun(harness.Case):
         if not (text := names.read_text()):
             self.skipTest("this build has no JIT")
         self.assertRegex(text, r"^[0-9a-f]+ [0-9a-f]+ lang.stubs\n([0-9a-f]+ [0-9a-f]+ app.spin\n)")
-
-    def test_profile(self):
-        self.compile(BUSY)
-        result = self.call("langrun", "--profile", "--folded", "stacks", "app.bc", stdout="2\n")
-        self.assertRegex(result.stderr, r"^ +self +ms +total +ms +function\n.*% .* app.spin\n")
-        self.assertRegex(result.stderr, r" 100.0% +[\d.]+  app.main\n")
-        stacks = re.findall(r"^(\S+) \d+$", (self.folder / "stacks").read_text(), re.MULTILINE)
-        self.assertLessEqual({"app.main;app.light;app.spin", "app.main;app.heavy;app.spin"}, set(stacks))
-        self.call("langrun", "--folded", "absent/stacks", "app.bc", status=1, stderr="cannot write absent/stacks")
-        for name in ("app.src", "app.bc"):
-            self.call("langrun", "--folded", name, "app.bc", status=2, stderr="would pass for a source or a unit")

@@ -3,13 +3,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <uv.h>
 
-enum { PROFILE_SLICE = 4096, PROFILE_ROWS = 30 };
+enum { PROFILE_ROWS = 30 };
 
 typedef struct ProfileStack {
     Str text; /* outermost first, separated by `;` */
-    uint64_t nanoseconds;
+    uint64_t microseconds;
 } ProfileStack;
 
 typedef struct {
@@ -18,32 +17,47 @@ typedef struct {
     const ProfileStack *counted; /* the last stack in `total`, so that recursion counts once */
 } ProfileRow;
 
-void profile_resume(Profile *profile, LangVm *host)
+/* A system may sleep for longer than it is asked to, so the time is measured. */
+static void profile_tick(void *context)
 {
-    /* Slices of one length could keep in step with a loop, and always end at the same place in it. */
-    profile->random = profile->random * UINT64_C(6364136223846793005) + 1;
-    lang_set_budget(host, PROFILE_SLICE / 2 + (int64_t)(profile->random >> 40) % PROFILE_SLICE);
-    profile->last_time = uv_hrtime();
+    Profile *profile = context;
+    for (uint64_t last = uv_hrtime() / 1000, now; !atomic_load(&profile->stopping); last = now) {
+        uv_sleep(1);
+        now = uv_hrtime() / 1000;
+        atomic_fetch_add(&profile->unclaimed, (uintptr_t)(now - last));
+        host_request_sample(profile->sampler.host);
+    }
 }
 
-void profile_sample(Profile *profile, LangVm *host, LangHandle call)
+static void profile_add(void *context, Str text)
 {
-    uint64_t elapsed = uv_hrtime() - profile->last_time;
-    Text *text = &profile->scratch;
-    text_clear(text);
-    host_folded_stack(host, call, text);
-
-    const TableValue *known = table_find(&profile->index, text_str(text));
-    if (known) {
-        profile->stacks.items[known->number].nanoseconds += elapsed;
+    Profile *profile = context;
+    uint64_t elapsed = atomic_exchange(&profile->unclaimed, 0);
+    const TableValue *known = table_find(&profile->index, text);
+    if (known)
+        profile->stacks.items[known->number].microseconds += elapsed;
+    if (known || !elapsed)
         return;
-    }
-    ProfileStack stack = {str_copy(&profile->arena, text_str(text)), elapsed};
+    ProfileStack stack = {str_copy(&profile->arena, text), elapsed};
     if (!stack.text.size || !VECTOR_PUSH(&profile->arena, profile->stacks, stack))
         return;
     TableValue *added = table_add(&profile->index, &profile->arena, stack.text, NULL);
     if (added)
         added->number = profile->stacks.count - 1;
+}
+
+int profile_start(Profile *profile, LangVm *host)
+{
+    profile->sampler = (HostSampler){.taken = profile_add, .context = profile, .host = host};
+    return host_set_sampler(&profile->sampler) ? uv_thread_create(&profile->clock, profile_tick, profile)
+                                               : UV_ENOMEM;
+}
+
+void profile_stop(Profile *profile)
+{
+    atomic_store(&profile->stopping, true);
+    uv_thread_join(&profile->clock);
+    text_free(&profile->sampler.stack);
 }
 
 static int profile_compare_rows(const void *first, const void *second)
@@ -61,7 +75,7 @@ void profile_by_function(Profile *profile, Text *out)
     uint64_t all = 0;
     for (uint32_t i = 0; i < profile->stacks.count; i++) {
         const ProfileStack *stack = &profile->stacks.items[i];
-        all += stack->nanoseconds;
+        all += stack->microseconds;
         for (size_t start = 0, end; start < stack->text.size; start = end + 1) {
             end = start + strcspn(stack->text.bytes + start, ";");
             Str name = str_slice(stack->text, start, end);
@@ -73,8 +87,8 @@ void profile_by_function(Profile *profile, Text *out)
                     return;
                 row->name = name;
             }
-            row->total += row->counted == stack ? 0 : stack->nanoseconds;
-            row->self += end == stack->text.size ? stack->nanoseconds : 0;
+            row->total += row->counted == stack ? 0 : stack->microseconds;
+            row->self += end == stack->text.size ? stack->microseconds : 0;
             row->counted = stack;
         }
     }
@@ -88,8 +102,8 @@ void profile_by_function(Profile *profile, Text *out)
     for (uint32_t i = 0; i < rows.count && i < PROFILE_ROWS; i++) {
         const ProfileRow *row = rows.items[i];
         text_format(out, "%6.1f%% %10.1f %6.1f%% %10.1f  %.*s\n", 100.0 * (double)row->self / (double)all,
-                    (double)row->self / 1e6, 100.0 * (double)row->total / (double)all,
-                    (double)row->total / 1e6, STR_ARG(row->name));
+                    (double)row->self / 1e3, 100.0 * (double)row->total / (double)all,
+                    (double)row->total / 1e3, STR_ARG(row->name));
     }
     if (rows.count > PROFILE_ROWS)
         text_format(out, "and %u more functions\n", (unsigned)(rows.count - PROFILE_ROWS));
@@ -99,6 +113,6 @@ void profile_folded(Profile *profile, Text *out)
 {
     for (uint32_t i = 0; i < profile->stacks.count; i++) {
         const ProfileStack *stack = &profile->stacks.items[i];
-        text_format(out, "%.*s %" PRIu64 "\n", STR_ARG(stack->text), (stack->nanoseconds + 999) / 1000);
+        text_format(out, "%.*s %" PRIu64 "\n", STR_ARG(stack->text), stack->microseconds);
     }
 }

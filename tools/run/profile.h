@@ -1,7 +1,10 @@
-/* A sampling profiler. The program runs in slices of its step budget, and the time of each slice goes to
- * the stack that it ends in, so it needs no signal or thread, and works the same on every system. */
+/* A sampling profiler. A thread asks the VM for a sample every millisecond, and the time since it last asked
+ * goes to the stack that answers. It needs no signal, so it works the same on every system. */
 #ifndef TOOLS_RUN_PROFILE_H
 #define TOOLS_RUN_PROFILE_H
+
+#include <stdatomic.h>
+#include <uv.h>
 
 #include "host/tool.h"
 
@@ -10,14 +13,16 @@ typedef struct {
     Arena arena;
     Table index; /* positions in `stacks`, by their text */
     VECTOR(struct ProfileStack) stacks;
-    Text scratch;
-    uint64_t last_time, random;
+    HostSampler sampler;
+    uv_thread_t clock;
+    atomic_uintptr_t unclaimed; /* microseconds that belong to the next sample */
+    atomic_bool stopping;
 } Profile;
 
-/* Starts a slice. */
-void profile_resume(Profile *profile, LangVm *host);
-/* Ends it, after LANG_EVENT_BUDGET. */
-void profile_sample(Profile *profile, LangVm *host, LangHandle call);
+/* Comes before any code runs. Returns 0, or a code for uv_strerror. */
+int profile_start(Profile *profile, LangVm *host);
+/* No code may run after it. */
+void profile_stop(Profile *profile);
 
 /* Appends a table of the functions that took the most time. */
 void profile_by_function(Profile *profile, Text *out);

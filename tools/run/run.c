@@ -17,7 +17,6 @@ typedef struct {
     Roots *roots;
     Text entry; /* the module */
     Profile profile;
-    bool profiling;
 } Run;
 
 static int run_report(Run *run, int status, const char *message)
@@ -128,7 +127,7 @@ static LangStatus run_configure(Run *run)
     if (options->platform)
         grant_link_as(run->host, str_from(options->platform));
     if (!options->no_jit)
-        grant_jit(run->host, run->profiling || options->budgeted, run_wants_perf_map());
+        grant_jit(run->host, options->budgeted, run_wants_perf_map());
     run_set_pace(run);
     lang_set_max_heap(run->host, options->max_heap);
     host_packages(run->host)->program.denied = options->denied;
@@ -158,16 +157,12 @@ static bool run_tell_watcher(Run *run, LangHandle call, LangEvent event)
 static LangStatus run_to_end(Run *run, LangHandle call, LangEvent *event)
 {
     for (;;) {
-        if (run->profiling)
-            profile_resume(&run->profile, run->host);
         LangStatus status = lang_next(run->host, call, event);
         if (status != LANG_OK || *event == LANG_EVENT_DONE || *event == LANG_EVENT_EXIT)
             return status;
         if (run_tell_watcher(run, call, *event))
             continue;
-        if (*event == LANG_EVENT_BUDGET && run->profiling)
-            profile_sample(&run->profile, run->host, call);
-        else if (*event == LANG_EVENT_BUDGET)
+        if (*event == LANG_EVENT_BUDGET)
             lang_set_budget(run->host, LANG_NO_BUDGET);
     }
 }
@@ -224,7 +219,7 @@ static int run_refused_link(Run *run)
 /* Makes the VM and links the program, running none of it. Returns 0 or an exit status. */
 static int run_link(Run *run, const RunOptions *options)
 {
-    *run = (Run){.options = options, .profiling = options->profile || options->folded};
+    *run = (Run){.options = options};
     run->allocator = first_memory_new();
     run->host = lang_new(run->allocator.resize, run->allocator.context, system_seed());
     if (!run->host)
@@ -255,6 +250,7 @@ static bool run_initialisers(Run *run, int *exit_status)
 
 static int run_write_profile(Run *run, int status)
 {
+    profile_stop(&run->profile);
     Text text = {0};
     if (run->options->profile) {
         profile_by_function(&run->profile, &text);
@@ -282,11 +278,14 @@ static int run_main(Run *run)
     LangStatus status = host_find_main(run->host, run->entry.bytes, &main);
     if (status != LANG_OK)
         return run_failed(run, status);
+    bool profiling = run->options->profile || run->options->folded;
+    if (profiling && profile_start(&run->profile, run->host) != 0)
+        return run_report(run, RUN_FAILED, "cannot start the profiler's thread");
     if (run_initialisers(run, &exit_status)) {
         status = lang_begin(run->host, main, &call);
         run_call(run, status, call, &exit_status);
     }
-    return run->profiling ? run_write_profile(run, exit_status) : exit_status;
+    return profiling ? run_write_profile(run, exit_status) : exit_status;
 }
 
 int run_program(const RunOptions *options)
