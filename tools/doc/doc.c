@@ -38,6 +38,7 @@ typedef struct {
     Str library; /* the package whose exports alone are wanted, if any */
     FileNames paths;
     VECTOR(DocModule *) modules;
+    Table families; /* see doc_family */
 } Doc;
 
 /* Where the first of `stops` is in the last name of a path, or else the path's size. */
@@ -63,6 +64,18 @@ static bool doc_has_public_names(const Ast *ast)
     return false;
 }
 
+typedef VECTOR(Str) DocFamily;
+
+/* The paths whose last names start alike, up to a `.` or `-`. Only those can be parts of one module. */
+static DocFamily *doc_family(Doc *doc, Str path)
+{
+    Str stem = str_slice(path, 0, doc_name_end(path, ".-"));
+    DocFamily *family = table_get(&doc->families, stem);
+    if (!family)
+        table_set(&doc->families, &doc->arena, stem, family = ARENA_NEW(&doc->arena, DocFamily));
+    return family;
+}
+
 static bool doc_add_module(Doc *doc, uint32_t index)
 {
     Arena *arena = &doc->arena;
@@ -72,12 +85,13 @@ static bool doc_add_module(Doc *doc, uint32_t index)
     if (!sources_read("lang doc", path, arena, &file))
         return false;
     VECTOR_PUSH(arena, files, file);
-    for (uint32_t i = 0; i < doc->paths.count; i++) {
-        if (doc_is_part(path, doc->paths.items[i]))
+    const DocFamily *family = doc_family(doc, path);
+    for (uint32_t i = 0; i < family->count; i++) {
+        if (doc_is_part(path, family->items[i]))
             return true;
-        if (!doc_is_part(doc->paths.items[i], path))
+        if (!doc_is_part(family->items[i], path))
             continue;
-        if (!sources_read("lang doc", doc->paths.items[i], arena, &file))
+        if (!sources_read("lang doc", family->items[i], arena, &file))
             return false;
         VECTOR_PUSH(arena, files, file);
     }
@@ -106,6 +120,10 @@ static int doc_compare_modules(const void *first, const void *second)
 static bool doc_gather(Doc *doc)
 {
     bool good = true;
+    for (uint32_t i = 0; i < doc->paths.count; i++) {
+        DocFamily *family = doc_family(doc, doc->paths.items[i]);
+        VECTOR_PUSH(&doc->arena, *family, doc->paths.items[i]);
+    }
     for (uint32_t i = 0; i < doc->paths.count; i++)
         good &= doc_add_module(doc, i);
     if (!doc->modules.count) {
