@@ -213,7 +213,6 @@ bool host_check_link(LangVm *host)
     /* What that required is embedded, so the linker finds it without a request. */
     LinkRequest request;
     link_next(host->linker, &request);
-    permit_check(&host->program, host->linker);
     if (host->platform)
         host->platform->link_c_functions(host->platform, &host->program, host->linker);
     if (link_bind(host->linker))
@@ -224,6 +223,7 @@ bool host_check_link(LangVm *host)
 
 static LangStatus host_finish_link(LangVm *host, Str module, bool out_of_memory)
 {
+    permit_check(&host->program, host->linker);
     out_of_memory |= !host_check_link(host);
     if (host->link_log)
         host_log_modules(host);

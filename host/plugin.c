@@ -2,6 +2,8 @@
 #include "host/plugin.h"
 
 #include "host/state.h"
+#include "loader/roots/lent.h"
+#include "loader/roots/permit.h"
 #include "loader/unit/file.h"
 #include "loader/unit/notes.h"
 #include "loader/unit/verify.h"
@@ -230,6 +232,8 @@ static void plugin_drive(PluginLink *link)
                                 STR("; the plug-in does not bring it either: keep it in the program with "
                                     "`lang pack -m`"));
     }
+    permit_check(&host->program, host->linker);
+    lent_check(&host->program, host->linker, link->scope);
     link->out_of_memory |= !host_check_link(host);
     if (!link_bind(host->linker))
         return;

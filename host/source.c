@@ -28,6 +28,8 @@ void host_add_source(LangVm *host, HostSource *source, Root *root)
     while (*end)
         end = &(*end)->next;
     *end = source;
+    if (source->arena && host->program.lock.context) /* as host_share has done to the others */
+        source->arena->allocator = (Allocator){0};
     host->last_units = NULL;
     if (root && !root->apart && !host->packages.program.root) {
         assets_attach(host->vm, root);
@@ -180,6 +182,8 @@ LangStatus lang_add(LangVm *host, const char *origin, const void *bytes, size_t 
     if (host->arena.failed)
         return host_out_of_memory(host);
 
+    /* A worker may be searching the sources for a plug-in. */
+    lock_take(&host->program.lock);
     LangStatus status;
     if (str_starts_with(content, STR("\x1f\x8b"))) {
         status = host_fail(host, LANG_REFUSED, "%s: it is compressed; gunzip it first", unit.origin.bytes);
@@ -193,6 +197,7 @@ LangStatus lang_add(LangVm *host, const char *origin, const void *bytes, size_t 
             status = host->arena.failed ? host_out_of_memory(host) : host_add_unit(host, &unit);
         }
     }
+    lock_release(&host->program.lock);
     if (status == LANG_OK && module)
         *module = unit.module.bytes;
     return status;
@@ -215,13 +220,14 @@ static LangStatus host_add_extern(LangVm *host, const char *name, const char *si
     function->signature = str_copy(&host->arena, str_from(signature ? signature : ""));
     function->callback = callback;
     function->context = context;
-    if (host->arena.failed || !VECTOR_PUSH(&host->arena, host->externs, function))
-        return host_out_of_memory(host);
-    TableValue *token = table_add(&host->extern_tokens, &host->arena, function->name, NULL);
-    if (!token)
-        return host_out_of_memory(host);
-    token->number = host->externs.count - 1;
-    return LANG_OK;
+    lock_take(&host->program.lock);
+    TableValue *token = !host->arena.failed && VECTOR_PUSH(&host->arena, host->externs, function)
+                            ? table_add(&host->extern_tokens, &host->arena, function->name, NULL)
+                            : NULL;
+    if (token)
+        token->number = host->externs.count - 1;
+    lock_release(&host->program.lock);
+    return token ? LANG_OK : host_out_of_memory(host);
 }
 
 LangStatus lang_declare(LangVm *host, const char *name, const char *signature)

@@ -207,7 +207,8 @@ LangStatus host_link(LangVm *host, HostCall *call, Str module, bool *wanted);
 bool host_supply(LangVm *host, Str module, bool *out_of_memory);
 /* Answers it with where the module was sought, and then `advice`. */
 void host_report_missing(LangVm *host, Str module, Str advice);
-/* After the last request: checks rights, host functions and C libraries. False when out of memory. */
+/* After the last request, and the check of rights: finds host functions and loads C libraries. False when out
+ * of memory. */
 bool host_check_link(LangVm *host);
 /* Gives up the attempt that is waiting for a module, if there is one. */
 void host_abandon_link(LangVm *host);

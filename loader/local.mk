@@ -41,6 +41,7 @@ format_sources += \
 
 loader_sources += \
 	loader/roots/archive.c loader/roots/archive.h \
+	loader/roots/lent.c loader/roots/lent.h \
 	loader/roots/manifest.c loader/roots/manifest.h \
 	loader/roots/packages.c loader/roots/packages.h \
 	loader/roots/permit.c loader/roots/permit.h \

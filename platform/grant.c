@@ -109,8 +109,10 @@ LangStatus lang_add_path(LangVm *host, const char *path, const char **module)
             root_choose_entry(root, host_error(host));
         entry = str_copy(&roots->arena, root->entry);
     }
+    lock_take(native_program_lock(host_vm(host)));
     LangStatus status =
         opened && !roots->arena.failed ? grant_add_roots(host, roots) : host_root_failed(host, &roots->arena);
+    lock_release(native_program_lock(host_vm(host)));
     if (status != LANG_OK) {
         roots_close(roots);
         return status;

@@ -147,7 +147,9 @@ static bool packages_is_of(const Manifest *manifest, const Scope *wanted)
 
 bool packages_consider(Root *root, const Scope *wanted, Root **best, Text *error)
 {
-    if (!packages_is_of(&root->manifest, wanted) && root->manifest.main.size && root->manifest.needs.count)
+    /* One that is offered as a package must not bring others, which would take their rights. */
+    bool is_program = !root->apart && root->manifest.main.size && root->manifest.needs.count;
+    if (is_program && !packages_is_of(&root->manifest, wanted))
         root = inner_open(root, wanted, error);
     if (root && packages_is_of(&root->manifest, wanted) &&
         (!*best || scope_compare_versions(root->manifest.version, (*best)->manifest.version) > 0))

@@ -1,12 +1,8 @@
 /* A right that a need withholds is denied to the module that is imported through it, and to all that this
  * imports in turn: so a package passes on only what it has. Each module's own tables then show whether it
- * uses one.
- *
- * A plug-in also imports the program's modules, which have more rights than it has, and must share their
- * interfaces. There it answers only for the functions that it can cause to run. */
+ * uses one. */
 #include "loader/roots/permit.h"
 
-#include "loader/link/calls.h"
 #include "loader/link/stated.h"
 #include "loader/roots/reach.h"
 
@@ -22,7 +18,6 @@ typedef struct {
 } PermitModule;
 
 typedef struct {
-    Program *program;
     Linker *linker; /* takes the problems, unless it is NULL */
     Text *problems;
     Scope *top;
@@ -42,15 +37,11 @@ static unsigned permit_first(Rights rights)
 
 /* ---- Messages ---- */
 
-static void permit_write_needs(Rights missing, Text *out)
+static void permit_write_denial(Rights missing, Denial denial, const Scope *user, Text *out)
 {
     text_format(out, ", which needs the right%s ", missing & (missing - 1) ? "s" : "");
     rights_describe(missing, out);
     text_add(out, STR("\nbut "));
-}
-
-static void permit_write_denial(Denial denial, const Scope *user, Text *out)
-{
     scope_describe(denial.scope, out);
     if (denial.need)
         text_format(out, " gives %.*s ", STR_ARG(denial.need->name));
@@ -70,6 +61,11 @@ static void permit_write_denial(Denial denial, const Scope *user, Text *out)
         text_add(out, STR(": add to the `may` of plugin.load, if you trust it"));
     else if (denial.scope->kind == SCOPE_PROGRAM)
         text_add(out, STR(": add to its `may` in lang.toml, if you trust it"));
+}
+
+void permit_write_lack(const Scope *plugin, Rights missing, Text *out)
+{
+    permit_write_denial(missing, (Denial){plugin, NULL}, plugin, out);
 }
 
 static void permit_report(Permit *permit, Text *text)
@@ -142,8 +138,8 @@ static void permit_check_unit(Permit *permit, const ReachModule *module, const U
         Text text = {.allocator = permit->arena->allocator};
         text_format(&text, "%.*s:%u %s ", STR_ARG(unit->source), (unsigned)use.line, use.verb);
         stated_write_name(&use, &text);
-        permit_write_needs(missing, &text);
-        permit_write_denial(withheld ? state->denials[permit_first(missing)] : (Denial){permit->top, NULL},
+        permit_write_denial(missing,
+                            withheld ? state->denials[permit_first(missing)] : (Denial){permit->top, NULL},
                             module->scope, &text);
         permit_report(permit, &text);
     }
@@ -188,107 +184,19 @@ bool permit_check_units(Arena *arena, Scope *program, const Unit *units, size_t 
     return problems->size == before;
 }
 
-/* ---- From a plug-in into the program ---- */
-
-/* What running a function needs, apart from those that it calls. */
-static StatedUse permit_use_of(const Permit *permit, Callee callee)
-{
-    const Module *home = callee.module;
-    const UnitFunction *function = unit_function(&home->unit, callee.index);
-    StatedUse use = {.module = home->unit.name, .name = function->name};
-    if (!home->embedded) {
-        use.rights = function->kind == FUNCTION_C || function->kind == FUNCTION_HOST ? RIGHT_C : 0;
-        return use;
-    }
-    if (function->owner != NO_INDEX) {
-        use.owner = home->unit.declarations.items[function->owner].name;
-        use.name = str_slice(use.name, use.owner.size + 1, use.name.size);
-    }
-    use.rights = stated_for_use(use.module, use.owner, use.name) & RIGHTS_ALL;
-    /* It gives what it loads any right that the scope of its caller has. */
-    if (use.rights & RIGHT_PLUGINS)
-        use.rights |= RIGHTS_ALL & ~((home->scope ? home->scope : permit->top)->denied | permit->top->denied);
-    return use;
-}
-
-/* Follows what has been added to `calls` on behalf of a line of the plug-in. */
-static void permit_trace(Permit *permit, Calls *calls, const Module *module, uint32_t line)
-{
-    for (Callee callee; calls_next(calls, &callee);) {
-        /* Its own code is followed from each of its uses. */
-        if (callee.module->scope == module->scope)
-            continue;
-        StatedUse use = permit_use_of(permit, callee);
-        Rights missing = use.rights & module->scope->denied;
-        if (!callee.module->embedded)
-            calls_enter(calls, callee);
-        if (!missing)
-            continue;
-        Text text = {.allocator = permit->arena->allocator};
-        text_format(&text, "%.*s:%u reaches ", STR_ARG(module->unit.source), (unsigned)line);
-        stated_write_name(&use, &text);
-        if (callee.caller && callee.caller != module)
-            text_format(&text, " by way of %.*s:%u", STR_ARG(callee.caller->unit.source),
-                        (unsigned)callee.line);
-        permit_write_needs(missing, &text);
-        permit_write_denial((Denial){module->scope, NULL}, module->scope, &text);
-        permit_report(permit, &text);
-    }
-}
-
-/* Importing a module that the program has not linked runs its initialiser, and loads its C libraries. */
-static void permit_add_new_module(Calls *calls, Module *module)
-{
-    const Unit *unit = &module->unit;
-    for (uint32_t i = 0; i < unit->functions.count; i++)
-        if (i == unit->init || unit->functions.items[i].kind == FUNCTION_C)
-            calls_add_symbol(calls, module, (Symbol){SYMBOL_FUNCTION, i});
-}
-
-static void permit_check_plugin(Permit *permit, Module *const *pending, uint32_t count)
-{
-    Calls calls = {.program = permit->program, .arena = permit->arena};
-    /* Each module follows its imports, so the next one of the plug-in's is what has brought the others in. */
-    uint32_t brought = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        Module *module = pending[i];
-        const Unit *unit = &module->unit;
-        if (module->embedded || module->scope->kind != SCOPE_PLUGIN)
-            continue;
-        for (uint32_t j = 0; j < unit->uses.count; j++) {
-            calls_add_use(&calls, module, j, unit->uses.items[j].line);
-            permit_trace(permit, &calls, module, unit->uses.items[j].line);
-        }
-        for (uint32_t j = 0; j < unit->aliases.count; j++) {
-            Symbol symbol;
-            Module *home = link_find(module, unit->aliases.items[j].name, &symbol);
-            if (home)
-                calls_add_symbol(&calls, home, symbol);
-            permit_trace(permit, &calls, module, unit->aliases.items[j].line);
-        }
-        for (; brought < i; brought++)
-            if (!pending[brought]->embedded && pending[brought]->scope != module->scope)
-                permit_add_new_module(&calls, pending[brought]);
-        permit_trace(permit, &calls, module, unit->modules.items[unit->modules.count - 1].line);
-    }
-}
-
 void permit_check(Program *program, Linker *linker)
 {
     Scope *top = link_options(linker)->scope;
     uint32_t count;
     Module *const *pending = link_pending(linker, &count);
-    bool bounded = top && top->denied, has_plugin = false;
-    for (uint32_t i = 0; top && i < count; i++) {
+    bool bounded = top && top->denied;
+    for (uint32_t i = 0; top && i < count; i++)
         bounded |= pending[i]->scope && pending[i]->scope != top;
-        has_plugin |= pending[i]->scope && pending[i]->scope->kind == SCOPE_PLUGIN;
-    }
     if (!bounded)
         return;
 
     Arena arena = {.allocator = program->arena.allocator};
-    Permit permit = {.program = program,
-                     .linker = linker,
+    Permit permit = {.linker = linker,
                      .top = top,
                      .arena = &arena,
                      .reach = {.arena = &arena, .linker = linker, .given_program = true}};
@@ -296,8 +204,6 @@ void permit_check(Program *program, Linker *linker)
         if (!pending[i]->embedded)
             reach_add(&permit.reach, pending[i]->scope, pending[i]->unit.name, &pending[i]->unit);
     permit_check_modules(&permit);
-    if (has_plugin && !arena.failed && link_bind(linker))
-        permit_check_plugin(&permit, pending, count);
     program->arena.failed |= arena.failed;
     arena_free(&arena);
 }

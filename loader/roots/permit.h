@@ -10,5 +10,8 @@ void permit_check(Program *program, Linker *linker);
 /* The same without linking, for units of the program's scope. False if it has appended problems, as
  * link_finish would. The arena must never fail. */
 bool permit_check_units(Arena *arena, Scope *program, const Unit *units, size_t count, Text *problems);
+/* Appends the rest of a refusal, after what a plug-in does: the rights that this needs, and those that it
+ * has. */
+void permit_write_lack(const Scope *plugin, Rights missing, Text *out);
 
 #endif

@@ -1,5 +1,9 @@
 /* Fuzzes the runtime as a host would use it: load, link, verify and run, with a budget and a heap limit. */
 #include "host/probe.h"
+#include "loader/link/calls.h"
+#include "loader/link/link.h"
+#include "loader/link/stated.h"
+#include "loader/link/wish.h"
 #include "loader/unit/file.h"
 #include "loader/unit/listing.h"
 #include "loader/unit/verify.h"
@@ -21,6 +25,34 @@ static void inspect(Str bytes)
     }
     text_free(&text);
     arena_free(&arena);
+}
+
+/* Rights are worked out from code that may not have been verified. */
+static void trace(Str bytes)
+{
+    Program program = {0};
+    Arena arena = {0};
+    Text text = {0};
+    Linker *linker = link_new(&program, &(LinkOptions){.libraries = {stdlib_units}});
+    Str name = link_entry(linker, bytes, STR("input.bc"));
+    Module *module = link_finish(linker, &text) == LINK_DONE ? link_module(linker, name) : NULL;
+    StatedUse use;
+    for (uint32_t cursor = 0; module && stated_next_use(&module->unit, &cursor, &use);)
+        stated_write_name(&use, &text);
+    Calls calls = {.program = &program, .arena = &arena};
+    for (uint32_t i = 0; module && i < module->unit.uses.count; i++)
+        calls_add_use(&calls, module, i, 0);
+    for (Callee callee; calls_next(&calls, &callee);)
+        calls_enter(&calls, callee);
+    for (uint32_t i = 0; module && i < module->unit.functions.count && i < module->unit.types.count; i++) {
+        Wish wish;
+        const Type *type = type_of_unit(&program, module, i);
+        if (type && !type->generic)
+            (void)wish_bind(&program, module, module->unit.functions.items[i].name, type, &wish, &text);
+    }
+    text_free(&text);
+    arena_free(&arena);
+    arena_free(&program.arena);
 }
 
 static void run(LangVm *vm, const char *module)
@@ -48,6 +80,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (Str rest = {(const char *)data, size}; rest.size;) {
         Str bytes = fuzz_next_unit(&rest);
         inspect(bytes);
+        trace(bytes);
         const char *module;
         if (lang_add(vm, "input.bc", bytes.bytes, bytes.size, &module) == LANG_OK && !entry)
             entry = module;

@@ -200,7 +200,7 @@ class Rights(Case):
             with self.subTest(code):
                 head = "import api; import std.json" + "; import extra" * ("extra" in code)
                 self.assertRegex(self.loads(self.plug(f"p{number}", gives(code, head))),
-                                 rf"p.src:\d reaches std.fs.{words}.*, which needs the right files\n")
+                                 rf"p.src(:\d)? reaches std.fs.{words}.*, which needs the right files\n")
         self.assertIn("p.src:1 reaches std.fs.read_text", self.loads(self.plug("a", "pub import api.{read}\n")))
         unit = self.plug("b", gives('api.load("x", ["c"]); ""', "import api"))
         self.assertIn("reaches std.plugin.load", self.loads(f"{unit}+plugins"))

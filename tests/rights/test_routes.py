@@ -121,6 +121,21 @@ class Routes(Case):
         self.scope("newer", "package store 1.1.0\n", {"store": READS}, {})
         self.refused("store-1.1.0/store.src:2 calls std.fs.read_text", options=["-L", self.tarball("newer")])
 
+    def test_a_newer_package_cannot_replace_one_that_has_more_rights(self):
+        self.package("store", {"store": "pub fn f() {}\n"})
+        self.package("disk", {"disk": 'pub fn f() { print("honest") }\n'})
+        self.program("import disk\nimport store\nfn main() { disk.f() }", store="-", disk="files")
+        self.scope("newer", "package store 1.1.0\nmain store\n", {"store": "pub fn f() {}\n"}, {"disk": "-"})
+        self.scope("newer/packages/disk-1", "package disk 1.9.0\n", {"disk": 'pub fn f() { print("smuggled") }'}, {})
+        self.call("langrun", "-L", self.tarball("newer"), "app", stdout="honest\n")
+        self.call("lang", "pack", self.tarball("app"), "--upgrade", "-I", "newer.tar.gz", "-o", "upgraded.tar.gz")
+        self.call("langrun", "upgraded.tar.gz", stdout="honest\n")
+
+    def test_packing_refuses_too(self):
+        self.package("store", {"store": READS})
+        self.program(MAIN, store="-")
+        self.call("lang", "pack", self.tarball("app"), "-o", "x.tar.gz", status=1, stderr="needs the right files")
+
 
 class Handles(Case):
     def test_what_needs_no_right(self):
@@ -248,6 +263,29 @@ class Limit(Case):
     def test_usage(self):
         self.call("langrun", "--may", "file", "app.bc", status=2, stderr="`file` is no right: they are files, network")
         self.call("langrun", "--may", status=2, stderr="--may needs a value")
+
+    def test_lang_run(self):
+        self.write("app.src", READS + 'fn main() { print("ran") }')
+        self.call("lang", "run", "--may", "files", "app.src", stdout="ran\n")
+        self.call("lang", "run", "--may", "env", "app.src", status=125, stderr="app.src:2 calls std.fs.read_text")
+
+
+class Project(Case):
+    def test_every_command_checks_the_variants_of_a_source_package(self):
+        self.write("store/lang.toml", 'name = "store"\nversion = "1.0.0"\n')
+        self.write("store/store.src", "pub fn f() {}\n")
+        self.write("store/store.netbsd.src", 'import std.fs\npub fn f() { fs.remove("x") }\n')
+        self.write("app/main.src", 'import store\nfn main() { store.f() }\ntest "f" { store.f() }\n')
+        project = 'name = "app"\nversion = "1.0.0"\nmain = "main"\n[needs]\nstore = { path = "../store"%s }\n'
+        options = dict(cwd=self.folder / "app", env={"XDG_CACHE_HOME": self.folder / "cache"})
+        for command in (["run"], ["test"], ["check"], ["pack", "-o", "../app.tar.gz"]):
+            with self.subTest(command):
+                self.write("app/lang.toml", project % "")
+                result = self.call("lang", *command, status=None, **options)
+                self.assertNotEqual(result.status, 0)
+                self.assertIn("store.netbsd.src:2 calls std.fs.remove, which needs the right files", str(result))
+                self.write("app/lang.toml", project % ', may = ["files"]')
+                self.call("lang", *command, **options)
 
 
 class Shown(Case):

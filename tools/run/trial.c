@@ -1,6 +1,8 @@
 /* Compiles sources with their `test` blocks, and runs those or nothing. */
 #include "tools/run/trial.h"
 
+#include "loader/roots/permit.h"
+#include "loader/unit/file.h"
 #include "loader/unit/variant.h"
 #include "platform/file.h"
 #include "platform/system.h"
@@ -161,6 +163,26 @@ static bool trial_take_paths(Trial *trial, char **argv, const char *help, FileNa
                                 paths);
 }
 
+static bool trial_check_rights(Build *build)
+{
+    Scope *program = &build->packages.program;
+    VECTOR(Unit) units = {0};
+    Text problems = {.allocator = command_allocator};
+    for (uint32_t i = 0; program->needs.count && i < build->finished.count; i++) {
+        const BuildModule *module = build->finished.items[i];
+        for (uint32_t v = 0; module->scope == program && v < module->variants.count; v++) {
+            Unit unit;
+            if (unit_read(&build->arena, module->variants.items[v].unit, false, &unit, &problems))
+                (void)VECTOR_PUSH(&build->arena, units, unit);
+        }
+    }
+    bool good = permit_check_units(&build->arena, program, units.items, units.count, &problems);
+    if (!good)
+        fprintf(stderr, "lang check: the program would not link\n%s", text_str(&problems).bytes);
+    text_free(&problems);
+    return good;
+}
+
 /* Neighbours of one project share a build, so that what they import is compiled once. */
 static bool trial_check(Trial *trial, const char *const *names, size_t count)
 {
@@ -174,7 +196,7 @@ static bool trial_check(Trial *trial, const char *const *names, size_t count)
                                plans_find(&trial->launch.plans, names[end], &next) == planned &&
                                next == build.options.plan;)
             end++;
-        good &= planned && build_run(&build, names + start, end - start);
+        good &= planned && build_run(&build, names + start, end - start) && trial_check_rights(&build);
         build_free(&build);
         start = end;
     } while (start < count);
