@@ -39,8 +39,9 @@ static bool fuse_builds_chain(const Builder *builder)
 static bool fuse_is_wanted(Vm *vm, const IrNode *call)
 {
     const Function *callee = call->target;
+    /* Steps of std.core nest without recurring. They have places only if there is a sampler. */
     for (const Place *place = call->place; place; place = place->caller)
-        if (place->function == callee)
+        if (place->function == callee && callee->module != vm_core(vm))
             return false;
     for (uint32_t i = 0; i < callee->type->count; i++)
         if (fuse_is_iter(vm, callee->type->arguments[i]))
