@@ -34,6 +34,7 @@ vm_sources += \
 	vm/ir/access.c vm/ir/access.h \
 	vm/ir/arrange.c \
 	vm/ir/body.c \
+	vm/ir/bounds.c \
 	vm/ir/branchless.c \
 	vm/ir/cases.c \
 	vm/ir/dump.c \
@@ -53,9 +54,9 @@ vm_sources += \
 	vm/ir/osr.c \
 	vm/ir/passes.h \
 	vm/ir/prune.c \
+	vm/ir/range.c vm/ir/range.h \
 	vm/ir/reflect.c \
 	vm/ir/rewrite.c vm/ir/rewrite.h \
-	vm/ir/sign.c \
 	vm/ir/simplify.c \
 	vm/ir/sites.c vm/ir/sites.h \
 	vm/ir/storage.c \

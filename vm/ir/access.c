@@ -4,7 +4,10 @@
 #include "vm/primitive.h"
 #include "vm/state.h"
 
-enum { LARGEST_LITERAL = 32 }; /* slots of a list that is built in one step */
+enum {
+    LARGEST_LITERAL = 32, /* slots of a list that is built in one step */
+    FIRST_CAPACITY = 4,
+};
 
 Span access_span(Builder *builder, const Type *type)
 {
@@ -195,6 +198,16 @@ void access_set(Builder *builder, const Type *list, bool checked, Value object, 
         access_set_slot(builder, access_items(builder, list), flags, i, object, index, value.first + i);
 }
 
+/* Where an item starts, in slots. It is a node of its own so that all the slots of the item share it. */
+static Value access_scale(Builder *builder, Value index, uint32_t width)
+{
+    if (width == 1)
+        return index;
+    Value scaled = ir_value(builder, CLASS_INT);
+    ir_op(builder, IR_MUL, scaled, index, ir_int(builder, width));
+    return scaled;
+}
+
 void access_expand_item(Builder *builder, const IrNode *node)
 {
     Value object = node->in[0];
@@ -204,8 +217,11 @@ void access_expand_item(Builder *builder, const IrNode *node)
                           NODE_NON_NEGATIVE | (node->flags & NODE_IMMUTABLE)));
     if (!(node->flags & NODE_DIRECT))
         object = access_load(builder, CLASS_REFERENCE, object, node->target, SLOT_STORAGE, 0);
+    Value index = access_scale(builder, node->in[1], node->width);
     IrNode *copy = ir_copy(builder, node);
     copy->in[0] = object;
+    copy->in[1] = index;
+    copy->width = 1;
     copy->flags = (node->flags & (uint16_t)~NODE_CHECKED) | NODE_DIRECT;
 }
 
@@ -217,14 +233,33 @@ void access_reserve(Builder *builder, Layout *items, Value object, Value capacit
     access_at(node, items, SLOT_STORAGE, NODE_GROWS);
 }
 
+/* Gives a list that has no storage its first, as growing it would. */
+static void access_first_storage(Builder *builder, Layout *items, Value object, Value storage)
+{
+    ir_input(builder, ir_int(builder, FIRST_CAPACITY));
+    for (uint32_t i = 0; i < FIRST_CAPACITY * items->width; i++)
+        ir_input(builder, ir_constant(builder, items->classes[i % items->width], (Slot){.u = 0}));
+    access_new(builder, layout_shape_of(items->empty_array), storage);
+    access_at(ir_op(builder, IR_STORE, 0, object, storage), items, SLOT_STORAGE, NODE_BARRIER);
+}
+
 /* The size is stored last, so a failure to grow leaves the list as it was. */
-void access_push_slowly(Builder *builder, Layout *items, Value object, const Value *values)
+void access_push_slowly(Builder *builder, Layout *items, Value object, const Value *values, bool fresh)
 {
     IrLabel fits = ir_label(builder), full = ir_label(builder);
-    Value size = access_load(builder, CLASS_INT, object, items, SLOT_SIZE, 0),
+    Value size = access_load(builder, CLASS_INT, object, items, SLOT_SIZE, NODE_NON_NEGATIVE),
           grown = ir_value(builder, CLASS_INT);
     Value storage = access_load(builder, CLASS_REFERENCE, object, items, SLOT_STORAGE, 0);
-    ir_branch(builder, IF_LT, size, access_fixed(builder, CLASS_INT, storage, SLOT_SIZE), fits);
+    IrNode *test = ir_op(builder, IR_BRANCH, 0, size, access_fixed(builder, CLASS_INT, storage, SLOT_SIZE));
+    test->condition = IF_LT;
+    test->label = fits;
+    ir_set_odds(test, 0.8F);
+    ir_mark(builder, ir_label(builder));
+    if (fresh && items && items->empty_array) {
+        ir_branch(builder, IF_NE, size, ir_int(builder, 0), full);
+        access_first_storage(builder, items, object, storage);
+        ir_jump(builder, fits);
+    }
     ir_mark(builder, full)->flags = NODE_COLD;
     ir_op(builder, IR_ADD, grown, size, ir_int(builder, 1));
     access_reserve(builder, items, object, grown);
@@ -251,7 +286,7 @@ void access_push(Builder *builder, const Type *list, Value object, Span value)
     for (uint32_t i = 0; values && i < value.count; i++)
         values[i] = value.first + i;
     if (values && items)
-        access_push_slowly(builder, items, object, values);
+        access_push_slowly(builder, items, object, values, false);
 }
 
 void access_new_list(Builder *builder, const Type *list, Value out, const Span *items, uint32_t count)

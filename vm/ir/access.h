@@ -37,8 +37,9 @@ void access_set(Builder *builder, const Type *list, bool checked, Value object, 
 /* Adds a GET or SET as its parts: the check, loading the storage, and the access. */
 void access_expand_item(Builder *builder, const IrNode *node);
 void access_push(Builder *builder, const Type *list, Value object, Span value);
-/* The same without an IR_PUSH. `values` has one for each slot of an item. */
-void access_push_slowly(Builder *builder, Layout *items, Value object, const Value *values);
+/* The same without an IR_PUSH. `values` has one for each slot of an item. If the list is `fresh`, it is
+ * likely to be empty, so its first storage is made in line. */
+void access_push_slowly(Builder *builder, Layout *items, Value object, const Value *values, bool fresh);
 void access_reserve(Builder *builder, Layout *items, Value object, Value capacity);
 void access_new_list(Builder *builder, const Type *list, Value out, const Span *items, uint32_t count);
 

@@ -6,6 +6,14 @@
 
 enum { HOT_ROUNDS = 7 };
 
+static void body_clean(Builder *builder)
+{
+    if (!ir_ok(builder))
+        return;
+    simplify_body(builder);
+    prune_body(builder);
+}
+
 /* Each inlining lays open more to simplify, and simplifying may show the callee of an indirect call, so
  * the two take turns. */
 bool body_improve(Builder *builder)
@@ -19,25 +27,24 @@ bool body_improve(Builder *builder)
         prune_polls(builder);
         more = simplify_body(builder) || hot;
         prune_body(builder);
-        if (hot && escape_replace_scalars(builder)) {
-            simplify_body(builder);
-            prune_body(builder);
-        }
+        if (hot && escape_replace_scalars(builder))
+            body_clean(builder);
     }
     return round > 0;
 }
 
 /* Simplifying comes before hoisting, to leave fewer tests that guard loads; and after, to merge what was
- * hoisted. */
+ * hoisted. Only machine code has lists taken apart, so that those too can be replaced by their slots. */
 void body_refine(Builder *builder)
 {
-    for (int round = 0; round < 2 && ir_ok(builder); round++) {
-        if (round)
-            hoist_invariants(builder);
-        sign_find_non_negative(&builder->body);
-        simplify_body(builder);
-        prune_body(builder);
-    }
+    body_clean(builder);
+    if (builder->tier >= TIER_METERED && escape_replace_scalars(builder))
+        body_clean(builder);
+    if (ir_ok(builder))
+        bounds_remove_checks(builder);
+    if (ir_ok(builder))
+        hoist_invariants(builder);
+    body_clean(builder);
     cases_test_directly(builder);
     if (builder->tier >= TIER_METERED && ir_ok(builder))
         branchless_body(builder);
@@ -73,8 +80,7 @@ const Body *body_of(Vm *vm, Function *function)
         lower_function(builder, function);
     validate_body(builder, "lowering", false);
     if (vm->pace != VM_PACE_PLAIN && function->row->code.size && ir_ok(builder)) {
-        simplify_body(builder);
-        prune_body(builder);
+        body_clean(builder);
         fuse_chains(builder);
     }
     function->body = ir_save(builder);

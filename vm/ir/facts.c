@@ -261,12 +261,7 @@ int facts_decide(const Facts *facts, Condition condition, Value a, Value b)
     const IrNode *object = facts_definition(facts, a);
     if (object && object->op == IR_NEW && facts_is_null(facts, b))
         return condition == IF_NOT_SAME;
-    if (facts_find(facts, facts_test(condition, a, b)) ||
-        (condition == IF_BELOW && first->non_negative && facts_find(facts, facts_test(IF_LT, a, b))))
-        return 1;
-    if (condition == IF_LT && first->non_negative && second->constant && second->bits.i <= 0)
-        return 0;
-    if (condition == IF_LE && second->non_negative && first->constant && first->bits.i <= 0)
+    if (facts_find(facts, facts_test(condition, a, b)))
         return 1;
     if (ir_equates_ints(condition) && second->constant && facts_is_last_case(facts, a, second->bits.u))
         return condition == IF_EQ;
@@ -278,8 +273,6 @@ int facts_decide(const Facts *facts, Condition condition, Value a, Value b)
 
 bool facts_can_step(const Facts *facts, Value value, bool up)
 {
-    if (!up && ir_info(&facts->builder->body, value)->non_negative)
-        return true;
     return facts_find(facts, facts_test(IF_LT, up ? value : 0, up ? 0 : value)) != NULL;
 }
 

@@ -83,9 +83,11 @@ static bool hoist_can_move(const Hoister *h, const IrNode *node, bool guarded)
         return false;
     if (node->op == IR_LOAD)
         return !guarded && !(node->flags & NODE_OF_CASE) && hoist_is_unwritten(h, node);
+    if (node->op == IR_DIV || node->op == IR_REM)
+        return ir_info(h->body, node->in[1])->constant && ir_info(h->body, node->in[1])->bits.i > 0;
     /* These need what a test has shown, or cost nothing where they are. */
     return node->op != IR_GET && node->op != IR_TAG && node->op != IR_TRUNCATE && node->op != IR_MOVE &&
-           !(node->flags & NODE_EXACT) && node->op != IR_COMPARE;
+           node->op != IR_COMPARE;
 }
 
 /* Adds copies of the nodes that can move, and marks the old ones dead. */

@@ -132,8 +132,7 @@ Value ir_constant(Builder *builder, SlotClass class, Slot bits)
         &builder->constants[((bits.u + class) * UINT64_C(0x9E3779B97F4A7C15) >> 40) % BUILDER_CONSTANTS];
     const ValueInfo *info = ir_info(&builder->body, *cached);
     if (!info->constant || info->class != class || info->bits.u != bits.u)
-        *cached = ir_add_value(builder,
-                               (ValueInfo){bits, (uint8_t) class, true, class == CLASS_INT && bits.i >= 0});
+        *cached = ir_add_value(builder, (ValueInfo){bits, (uint8_t) class, true});
     return *cached;
 }
 

@@ -97,11 +97,15 @@ enum {
     NODE_DEAD = 1 << 8,      /* about to be dropped */
     NODE_LOOP = 1 << 9,  /* LABEL: the head of a loop, which ends at the node `offset`; see ir_find_loops */
     NODE_COLD = 1 << 10, /* LABEL: seldom reached */
-    NODE_NON_NEGATIVE = 1 << 11, /* DIV, REM: the dividend is not negative; LOAD: nor is the result */
+    NODE_NON_NEGATIVE = 1 << 11, /* DIV, REM, CHECK_INDEX: of the first input; LOAD: it is a length */
     NODE_EXACT = 1 << 12,        /* ADD: it cannot overflow */
     NODE_NO_INLINE = 1 << 13,    /* a call that has been considered for inlining for the last time */
     NODE_OF_CASE = 1 << 14,      /* LOAD: the field exists only in one case of an enum */
 };
+
+/* The `offset` of a DIV or REM that is NODE_NON_NEGATIVE is how many bits its dividend may have; or this, if
+ * that is less than twice a constant divisor. */
+enum { DIVIDEND_UNDER_TWICE = 64 };
 
 typedef uint32_t Value;   /* 0 is none */
 typedef uint32_t IrLabel; /* likewise */
@@ -110,7 +114,6 @@ typedef struct {
     Slot bits; /* of a constant; a reference is NULL or a static object */
     uint8_t class;
     bool constant;
-    bool non_negative; /* known never to be negative */
 } ValueInfo;
 
 /* The consecutive values that hold one value of the language. */
@@ -169,8 +172,9 @@ typedef struct Builder {
     Arena nodes[2]; /* for the body's, and for those that a pass is reading */
     struct Builder *next_idle;
     Body body;
-    const Place *place; /* for the nodes that are added */
-    IrLabel handler;    /* likewise */
+    const struct Range *parameters; /* what is known of each, or NULL */
+    const Place *place;             /* for the nodes that are added */
+    IrLabel handler;                /* likewise */
     VECTOR(Value) inputs;
     Value constants[BUILDER_CONSTANTS];
     IrNode spare;

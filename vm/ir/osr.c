@@ -27,7 +27,10 @@ static IrLabel osr_label(const Stages *stages, const Stage *stage, IrLabel label
 
 void osr_body(Builder *builder, const Body *body, IrLabel label, const Value *values, uint32_t count)
 {
-    Body old = *body;
+    Body old = *body, empty = builder->body;
+    builder->body = old;
+    builder->parameters = bounds_at_loop(builder, label, values, count);
+    builder->body = empty;
     Stages stages = {.positions = ir_find_loops(builder, &old)};
     if (!stages.positions)
         return;

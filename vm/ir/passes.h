@@ -31,15 +31,19 @@ void fuse_chains(Builder *builder);
 /* Propagates copies and constants, reuses results, and takes the branches that it can foresee. Returns
  * whether it has found the callee of an indirect call. */
 bool simplify_body(Builder *builder);
-/* Sets ValueInfo.non_negative, for the simplifier. */
-void sign_find_non_negative(Body *body);
+/* Removes the checks and tests that the ranges of their operands decide. It must come before hoisting, which
+ * takes nodes away from the tests that they rest on. */
+void bounds_remove_checks(Builder *builder);
+/* The ranges that values have at the head of a loop, or NULL. They last as long as the builder. */
+const struct Range *bounds_at_loop(Builder *builder, IrLabel head, const Value *values, uint32_t count);
 /* Moves out of each loop what is the same in every round. */
 void hoist_invariants(Builder *builder);
 /* Makes a lone test of an enum value's tag one of its shape or address. */
 void cases_test_directly(Builder *builder);
 /* For machine code: replaces branches that are hard to predict by SELECTs, and merges tests of a range. */
 void branchless_body(Builder *builder);
-/* Keeps the fields of objects that never leave the function in values. Returns whether it found any. */
+/* Keeps the fields of objects in values, for as long as nothing else can see them. Returns whether it found
+ * any. */
 bool escape_replace_scalars(Builder *builder);
 /* Has each object whose only use is to be copied made in place of the copy, which would count as an escape.
  * Returns whether it found any. */

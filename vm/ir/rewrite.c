@@ -76,6 +76,7 @@ static Value rewrite_division(const Facts *facts, IrNode *node, int64_t divisor)
             ir_int(facts->builder, node->op == IR_DIV ? __builtin_ctzll((uint64_t)divisor) : divisor - 1);
         node->op = node->op == IR_DIV ? IR_SHR : IR_AND;
         node->flags = 0;
+        node->offset = 0;
     }
     return 0;
 }
@@ -109,6 +110,28 @@ static Value rewrite_with_constant(const Facts *facts, IrNode *node, int64_t con
     }
 }
 
+/* The count by which `value` is a shift of this kind, or 0. */
+static int64_t rewrite_shifted(const Facts *facts, Value value, Operation op)
+{
+    const IrNode *node = facts_definition(facts, value);
+    ValueInfo count = node && node->op == op ? rewrite_input(facts, node, 1) : (ValueInfo){0};
+    return count.constant ? count.bits.i & 63 : 0;
+}
+
+static void rewrite_rotation(const Facts *facts, IrNode *node)
+{
+    for (int side = 0; side < 2 && (node->op == IR_OR || node->op == IR_XOR); side++) {
+        int64_t right = rewrite_shifted(facts, node->in[side], IR_USHR);
+        Value whole = right ? facts_operand(facts, node->in[side], 0) : 0;
+        if (whole && right + rewrite_shifted(facts, node->in[!side], IR_SHL) == 64 &&
+            whole == facts_operand(facts, node->in[!side], 0)) {
+            node->op = IR_ROTATE;
+            node->in[0] = whole;
+            node->in[1] = ir_int(facts->builder, right);
+        }
+    }
+}
+
 static Value rewrite_alone(const Facts *facts, IrNode *node)
 {
     Builder *builder = facts->builder;
@@ -128,8 +151,8 @@ static Value rewrite_alone(const Facts *facts, IrNode *node)
         rewrite_constant_last(facts, node);
     ValueInfo a = rewrite_input(facts, node, 0), b = rewrite_input(facts, node, 1);
     Slot result;
-    if ((node->op == IR_DIV || node->op == IR_REM) && a.non_negative)
-        node->flags |= NODE_NON_NEGATIVE;
+    if (builder->tier >= TIER_METERED)
+        rewrite_rotation(facts, node);
     if (a.constant && (b.constant || node->in_count == 1) && fold_arithmetic(node, a.bits, b.bits, &result))
         return ir_constant(builder, ir_info(&builder->body, node->out[0])->class, result);
     return b.constant ? rewrite_with_constant(facts, node, b.bits.i) : 0;

@@ -159,6 +159,13 @@ static bool simplify_only_divides(const Simplifier *s, const IrNode *old)
            ir_info(&s->old, test->in[1])->constant && ir_info(&s->old, test->in[1])->bits.i == 0;
 }
 
+static bool simplify_is_checked(const Simplifier *s, const IrNode *node)
+{
+    return node->op == IR_CHECK_INDEX && (facts_decide(&s->facts, IF_BELOW, node->in[0], node->in[1]) > 0 ||
+                                          ((node->flags & NODE_NON_NEGATIVE) &&
+                                           facts_decide(&s->facts, IF_LT, node->in[0], node->in[1]) > 0));
+}
+
 static void simplify_node(Simplifier *s, const IrNode *old)
 {
     Builder *builder = s->builder;
@@ -190,9 +197,7 @@ static void simplify_node(Simplifier *s, const IrNode *old)
     } else if (node.op == IR_BRANCH) {
         simplify_branch(s, &node);
         return;
-    } else if (ir_is(&node, WRITES) ? facts_is_stored(&s->facts, &node)
-                                    : node.op == IR_CHECK_INDEX &&
-                                          facts_decide(&s->facts, IF_BELOW, node.in[0], node.in[1]) > 0) {
+    } else if (ir_is(&node, WRITES) ? facts_is_stored(&s->facts, &node) : simplify_is_checked(s, &node)) {
         return;
     } else if (node.op == IR_CALL_VALUE || node.op == IR_CALL_METHOD) {
         s->found_callee |= rewrite_call(&s->facts, &node);

@@ -33,8 +33,16 @@ static void compute_step(Translator *t, Operation op, Register to, Register x, O
 
 /* Leaves x / divisor in SPARE. A negative x is first moved up, or its quotient after, so that it truncates.
  */
-static void compute_quotient(Translator *t, Register x, int64_t divisor, bool non_negative)
+static void compute_quotient(Translator *t, const IrNode *node, Register x, int64_t divisor)
 {
+    bool non_negative = node->flags & NODE_NON_NEGATIVE;
+    if (non_negative && node->offset < 32 && divisor <= INT32_MAX) {
+        /* The reciprocal needs one bit more than x has, so the whole product fits. */
+        int shift = (int)node->offset + 64 - __builtin_clzll((uint64_t)divisor - 1);
+        compute_step(t, IR_MUL, SPARE, x, constant(((INT64_C(1) << shift) + divisor - 1) / divisor));
+        compute_step(t, IR_USHR, SPARE, SPARE, constant(shift));
+        return;
+    }
     if ((divisor & (divisor - 1)) == 0) {
         int shift = __builtin_ctzll((uint64_t)divisor);
         compute_step(t, IR_SHR, SPARE, x, constant(63));
@@ -62,7 +70,13 @@ static void compute_division(Translator *t, const IrNode *node)
     Register x = registers_use(t->r, node->in[0]);
     Operand divisor = registers_find(t->r, node->in[1]);
     if (divisor.kind == CONSTANT && divisor.number >= 2) {
-        compute_quotient(t, x, divisor.number, node->flags & NODE_NON_NEGATIVE);
+        if (node->op == IR_REM && node->offset == DIVIDEND_UNDER_TWICE) {
+            compute_step(t, IR_ADD, SCRATCH, x, constant(-divisor.number));
+            machine_select(t->a, (Test){IF_LT, false, x, divisor}, registers_define(t->r, node->out[0]), x,
+                           SCRATCH);
+            return;
+        }
+        compute_quotient(t, node, x, divisor.number);
         if (node->op == IR_REM) {
             if (divisor.number > INT32_MAX)
                 machine_load(t->a, SCRATCH, divisor);

@@ -20,11 +20,14 @@ void vm_enable_jit(Vm *vm, const CodeMemory *memory, bool metered)
 static void jit_expand(Builder *builder)
 {
     Body old = ir_restart(builder);
-    for (const IrNode *node = old.nodes.items; node < old.nodes.items + old.nodes.count; node++) {
+    bool *fresh = ARENA_ARRAY(&builder->arena, bool, old.values.count);
+    for (const IrNode *node = old.nodes.items; fresh && node < old.nodes.items + old.nodes.count; node++) {
+        if (node->op == IR_NEW || node->op == IR_MOVE)
+            fresh[node->out[0]] |= node->op == IR_NEW || fresh[node->in[0]];
         builder->place = node->place ? node->place : builder->place;
         builder->handler = node->handler;
         if (node->op == IR_PUSH)
-            access_push_slowly(builder, node->target, node->in[0], &node->in[1]);
+            access_push_slowly(builder, node->target, node->in[0], &node->in[1], fresh[node->in[0]]);
         else if (node->op == IR_GET || node->op == IR_SET)
             access_expand_item(builder, node);
         else if (node->op == IR_NATIVE)
