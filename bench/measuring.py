@@ -10,7 +10,7 @@ from typing import NamedTuple
 PR_SET_CHILD_SUBREAPER = 36
 # A child inherits its parent's peak RSS, and Python's would hide a small engine's. So a shell forks the
 # run (a floor of about 1 MiB) and exits. This process adopts the run, and starts it by closing its input.
-LAUNCH = 'ulimit -t 120; exec 3<&0; (read gate <&3; exec "$@" 3<&-) >output.txt & echo $!'
+LAUNCH = 'exec 3<&0; (read gate <&3; exec "$@" 3<&-) >output.txt & echo $!'
 
 
 class Run(NamedTuple):
@@ -20,11 +20,11 @@ class Run(NamedTuple):
     output: bytes
 
 
-def run_once(command: list[str], work: Path, expected: bytes | None = None) -> Run:
+def run_once(command: list[str], work: Path, expected: bytes | None = None, cpu_limit: int = 120) -> Run:
     """Runs the command in `work`. Raises RuntimeError if it fails, or prints anything but `expected`."""
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
         sys.exit("cannot adopt child processes")
-    with subprocess.Popen(["sh", "-c", LAUNCH, "sh", *command], cwd=work,
+    with subprocess.Popen(["sh", "-c", f"ulimit -t {cpu_limit}; {LAUNCH}", "sh", *command], cwd=work,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shell:
         assert shell.stdout
         pid = int(shell.stdout.readline())
