@@ -83,7 +83,7 @@ class Refusals(repositories.Case):
 
     def test_what_is_not_there(self):
         self.refused("add", "aa", "--from", "../repo", why="lists no package `aa`; did you mean `a`?")
-        self.refused("add", "a@1.2.0", "--from", "../repo", why="lists only 1.0.0")
+        self.refused("add", "a@1.2.0", "--from", "../repo", why="does not list; its newest: 1.0.0")
         self.refused("add", "a", "--from", f"{self.serve().url}/none", why="/none is not a repository")
         self.refused("get", at=".", why="there is no lang.toml")
 

@@ -85,7 +85,8 @@ class Updating(repositories.Case):
         self.lang("run", stdout="a 1.0.0(b 1.0.0)\n")
         self.lang("update", "b", stdout="updated b 1.0.0 -> 1.1.0\n")
         self.lang("run", stdout="a 1.0.0(b 1.1.0)\n")
-        (self.app / "lang.lock").unlink()
+        self.lang("add", "b@1.0.0", "--from", "../repo", stdout="added b 1.0.0\n")
+        self.lang("remove", "b")
         self.check_report(self.lang("update").stdout)
         self.assertIn(need("1.1.0"), (self.app / "lang.toml").read_text())
         lock = (self.app / "lang.lock").read_bytes()
@@ -101,9 +102,14 @@ class Updating(repositories.Case):
         self.publish_good_and_bad()
         self.check_report(self.lang("update", "app/app.tar.gz", at=".").stdout)
         self.call("langrun", "app/app.tar.gz", stdout="a 1.1.0(b 1.1.0)(c 1.0.1)\n")
-        self.refused("update", "tool", at=".", why="is not a repository")
+        self.refused("update", "tool", at=".", why="from ../repo, which is not here: say where with --from")
         self.lang("update", "tool", "b", "--from", "repo", at=".", stdout="updated b 1.0.0 -> 1.1.0\n")
         self.call(self.folder / "tool", stdout="a 1.0.0(b 1.1.0)\n")
+
+    def test_adding_tells_of_the_rights_that_a_package_lacks(self):
+        self.unchecked("a", "1.1.0", {"a.src": READS})
+        self.lang("add", "a", "--may", "env", stderr="add it with --may files,env")
+        self.lang("run", status=125, stderr="needs the right files")
 
     def test_a_damaged_version_is_an_error_and_is_not_passed_over(self):
         self.lang("pack", "-o", "app.tar.gz")
