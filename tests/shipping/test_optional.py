@@ -96,6 +96,17 @@ class Broken(Case):
         self.call("lang", "pack", unit, "--exe", "-o", "program", env=self.env)
         self.call("langobjinfo", "--diff", unit, unit, env=self.env)
 
+    def test_packages_need_one_only_for_a_url_or_a_key(self):
+        env = {**self.env, "LANG_CACHE": self.folder / "cache"}
+        self.call("lang", "new", "--lib", "a")
+        self.call("lang", "new", "app")
+        self.call("lang", "publish", "../repo", cwd=self.folder / "a", env=env)
+        app = {"cwd": self.folder / "app", "env": env}
+        self.call("lang", "add", "a", "--from", "../repo", **app)
+        self.call("lang", "run", **app)
+        self.call("lang", "add", "b", "--from", "https://localhost", status=1, stderr="libcurl", **app)
+        self.call("lang", "key", "secret", status=1, stderr="libsodium", **app)
+
     def test_one_that_is_too_old(self):
         self.write("empty.c", "int nothing;")
         self.tool("cc", "-shared", "-fPIC", "-o", "lib/" + self.need("SODIUM")[0], "empty.c")

@@ -23,7 +23,7 @@ _lang() {
     COMPREPLY=()
     if [[ $name == lang ]]; then
         if ((COMP_CWORD == 1)); then
-            _lang_words 'run test check new pack fmt doc add remove get update publish key install --help --version'
+            _lang_words 'run test check new pack fmt doc repl debug lsp add remove get update publish key install --help --version'
             return
         fi
         name=${COMP_WORDS[1]}
@@ -44,8 +44,8 @@ _lang() {
     --may) _lang_words 'files network process env plugins c' ;;
     --target) _lang_words 'windows-x86_64 linux-{x86_64-musl,i686,aarch64,s390x,powerpc} {freebsd,netbsd}-x86_64 macos-aarch64' ;;
     -I | --path) _lang_files / ;;
-    -o | -L | --runtime | --from | --sign) _lang_files ;;
-    -m | --main | --external | --max-heap | --key) ;;
+    -o | -L | --runtime | --from | --sign | --lcov) _lang_files ;;
+    -e | -m | --main | --external | --max-heap | --key) ;;
     *)
         if [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then
             _lang_words "$("${command[@]}" --help 2>/dev/null | grep -oE '(^|[[ ])--?[A-Za-z][-a-z]*' | tr -d '[ ' | sort -u)"
@@ -53,7 +53,7 @@ _lang() {
             _lang_files .bc .tar .tar.gz .tgz
         elif [[ $name =~ ^(langobjinfo|update|publish|key)$ ]]; then
             _lang_files
-        elif [[ ! $name =~ ^(new|add|remove|get|install)$ ]]; then
+        elif [[ ! $name =~ ^(new|repl|debug|lsp|add|remove|get|install)$ ]]; then
             _lang_files .src
         fi
         ;;
