@@ -56,17 +56,4 @@ Shape *function_closure_shape(Vm *vm, Function *function);
 /* Fails the VM, and returns false. */
 bool function_too_large(Vm *vm, const Function *function);
 
-/* A method of an interface has a selector, at which Shape.methods holds its implementation. */
-bool function_selector(Vm *vm, const Type *interface, uint32_t method, uint32_t *selector);
-/* Fills in those methods for the interface of a record or enum at `position` in interfaces_of, and for all
- * that it lists. That comes before any value of the interface is made, so a method call needs no check, and a
- * conversion from one interface to another does nothing. */
-bool function_implement(Vm *vm, const Type *type, uint32_t position);
-/* Lets values of `type`, which may be an interface, be used as `interface`. It fails if they are none. */
-bool function_convert(Vm *vm, const Type *type, const Type *interface);
-/* What a record or enum does for a method of one of its interfaces. */
-Function *function_method(Vm *vm, const Type *type, const Type *interface, uint32_t method);
-/* (interface, object) -> the object, ready to be used as the interface; NULL if it does not implement it. */
-NativeFunction function_cast;
-
 #endif

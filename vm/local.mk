@@ -6,6 +6,7 @@ vm_sources += \
 	vm/fiber.c vm/fiber.h \
 	vm/function.c vm/function.h \
 	vm/map.c vm/map.h \
+	vm/methods.c vm/methods.h \
 	vm/native.c vm/native.h \
 	vm/primitive.c vm/primitive.h \
 	vm/run.c \

@@ -8,6 +8,7 @@
 #include "vm/fiber.h"
 #include "vm/function.h"
 #include "vm/heap/heap.h"
+#include "vm/methods.h"
 #include "vm/trace.h"
 
 #ifdef LANG_STRESS
@@ -89,7 +90,8 @@ struct Vm {
     VECTOR(Layout *) layouts;      /* by Type.number; likewise */
     Table functions;
     Function *newest_function;
-    uint32_t instance_count, selector_count;
+    uint32_t instance_count;
+    MethodPool methods;
     Builder *idle_builders;
     uint32_t build_depth; /* of body_for_inlining calls */
     SafepointTable safepoints;

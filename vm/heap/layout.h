@@ -19,8 +19,7 @@ typedef enum { SHAPE_FIXED, SHAPE_STRING, SHAPE_ARRAY } ShapeKind;
 typedef struct Shape {
     Slot type;          /* the record or enum, or an array's item; NULL for any other */
     int64_t tag;        /* the case */
-    Function **methods; /* by selector; see function_implement */
-    uint32_t method_capacity;
+    Function **methods; /* by selector; see vm/methods.h */
     ShapeKind kind;
     uint32_t width;          /* in slots: of the whole object, or of one item of an array */
     ReferenceMap references; /* likewise */
@@ -48,7 +47,8 @@ typedef struct Layout {
     bool nullable; /* an option that is one reference, NULL for None */
     Shape **shapes;
     Array *empty_array;
-    uint32_t first_selector; /* an interface's; 0 until it has one */
+    uint32_t first_selector, selector_count;  /* an interface's, once it is used */
+    VECTOR(const struct Layout *) interfaces; /* those whose methods a record or enum has so far */
     /* What values of this type are known to exist so far: an interface's Shapes, or a function type's
      * Functions. The compiler of hot code tests for these first. */
     VECTOR(void *) targets;

@@ -80,7 +80,7 @@ static void lower_cast_to_interface(Lowering *l)
     Span found = {ir_value(builder, CLASS_REFERENCE), 1};
     ir_input(builder, ir_pointer(builder, CLASS_POINTER, l->types[1]));
     ir_inputs(builder, l->spans[3]);
-    access_native(builder, function_cast, NODE_QUIET, found);
+    access_native(builder, methods_cast, NODE_QUIET, found);
     ir_branch(builder, IF_SAME, found.first, ir_pointer(builder, CLASS_REFERENCE, NULL), lower_target(l));
     ir_move(builder, l->spans[1], found);
 }
@@ -146,14 +146,14 @@ static void lower_method(Lowering *l, Span *arguments, uint32_t count)
     const Type *receiver = l->instruction.op == OP_CALL_BOUND ? self : owner;
     const Type *interface =
         binding->through ? type_substitute(l->vm->program, binding->through, owner->arguments) : owner;
-    if (!function_convert(l->vm, receiver, interface))
+    if (!methods_convert(l->vm, receiver, interface))
         return;
     uint32_t selector;
     if (type_declaration(receiver)->kind != DECLARATION_INTERFACE) {
-        Function *method = function_method(l->vm, receiver, interface, binding->index);
+        Function *method = methods_find(l->vm, receiver, interface, binding->index);
         if (method)
             access_call_with_defaults(l->builder, method, l->spans[0], arguments);
-    } else if (function_selector(l->vm, interface, binding->index, &selector)) {
+    } else if (methods_selector(l->vm, interface, binding->index, &selector)) {
         for (uint32_t i = 0; i < count; i++)
             ir_inputs(l->builder, arguments[i]);
         IrNode *node = ir_add(l->builder, IR_CALL_METHOD, l->spans[0]);
@@ -214,7 +214,7 @@ void lower_linked(Lowering *l)
         lower_copy(l);
         break;
     case OP_WIDEN:
-        function_convert(l->vm, types[1], types[0]);
+        methods_convert(l->vm, types[1], types[0]);
         ir_move(builder, spans[0], spans[1]);
         break;
     case OP_HOLD:
@@ -229,7 +229,7 @@ void lower_linked(Lowering *l)
             access_set_field(builder, shape, l->use.binding->member, spans[1].first, spans[2]);
         break;
     case OP_CONVERT:
-        function_convert(l->vm, types[2], types[0]);
+        methods_convert(l->vm, types[2], types[0]);
         ir_move(builder, spans[0], spans[2]);
         break;
     case OP_GLOBAL:

@@ -80,7 +80,7 @@ static Function *reflect_conversion(const Reflection *r, Str name)
         if (!reflect_is_core(r, listed->items[i].type, name))
             continue;
         const Type *interface = type_substitute(r->vm->program, listed->items[i].type, type->arguments);
-        return interface ? function_method(r->vm, type, interface, type_declaration(interface)->methods[0])
+        return interface ? methods_find(r->vm, type, interface, type_declaration(interface)->methods[0])
                          : vm_fail_type(r->vm);
     }
     return NULL;

@@ -171,7 +171,7 @@ static Function *rewrite_callee(const Facts *facts, const IrNode *node)
 {
     if (node->op == IR_CALL_METHOD) {
         const Shape *shape = rewrite_shape(facts, node->in[0]);
-        return shape && node->offset < shape->method_capacity ? shape->methods[node->offset] : NULL;
+        return shape ? methods_at(facts->builder->vm, shape, node->offset) : NULL;
     }
     Value closure = node->in[node->in_count - 1];
     const IrNode *made = facts_definition(facts, closure);

@@ -44,7 +44,7 @@ static bool unpack_implement(Vm *vm, const Type *type)
         return false;
     }
     for (uint32_t i = 0; i < list->count; i++)
-        if (!function_implement(vm, type, i))
+        if (!methods_implement(vm, type, i))
             return false;
     return true;
 }
