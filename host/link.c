@@ -151,9 +151,8 @@ static bool host_link_externs(LangVm *host, bool bound)
     return true;
 }
 
-bool host_find_extern(void *context, Module *module, uint32_t function, Forward *forward)
+static bool host_forward(LangVm *host, Module *module, uint32_t function, Forward *forward)
 {
-    LangVm *host = context;
     if (unit_function(&module->unit, function)->kind == FUNCTION_C)
         return host->platform &&
                host->platform->forward_c_function(host->platform, module, function, forward);
@@ -172,6 +171,15 @@ bool host_find_extern(void *context, Module *module, uint32_t function, Forward 
         return false;
     *forward = (Forward){carrier, symbol.index, token->number};
     return true;
+}
+
+bool host_find_extern(void *context, Module *module, uint32_t function, Forward *forward)
+{
+    LangVm *host = context;
+    lock_take(&host->program.lock);
+    bool found = host_forward(host, module, function, forward);
+    lock_release(&host->program.lock);
+    return found;
 }
 
 /* ---- Attempts ---- */
