@@ -38,6 +38,9 @@ class Selection(repositories.Case):
             settings.write_text(settings.read_text().replace(need(old), need(new)))
             self.lang("get")
             self.assertEqual(self.locked(), [f"a {new}"])
+        self.lang("add", "a@1.1.0")
+        self.library("a", "1.0.1", to="../other")
+        self.lang("add", "a", "--from", "../other", stdout="added a 1.0.1\n")
         self.lang("remove", "a", stdout="removed a\n")
         self.assertEqual(self.locked(), [])
 
