@@ -75,7 +75,7 @@ static bool methods_choose(Vm *vm, const Type *type, uint32_t position, const Ty
 }
 
 /* The position of an interface among those of `type`; NO_INDEX after vm_fail. */
-static uint32_t methods_position_of(Vm *vm, const Type *type, const Type *interface)
+static uint32_t methods_interface_position(Vm *vm, const Type *type, const Type *interface)
 {
     uint32_t position = interface && type->kind == TYPE_NAMED
                             ? interfaces_find(vm->program, type, interface, NULL)
@@ -99,11 +99,13 @@ static bool methods_fit(const MethodPool *pool, uint32_t start, const Layout *in
     return true;
 }
 
-/* Makes a table with room for `added`, and copies the type's methods so far from `old`. That one is left as
- * it is, which wastes little as a type has few interfaces. */
-static Function **methods_place(Vm *vm, const Layout *type, const Layout *added, Function *const *old)
+/* Returns the type's table, `old`, if it has room for `added`; or else a copy that has. */
+static Function **methods_place(Vm *vm, const Layout *type, const Layout *added, Function **old)
 {
     MethodPool *pool = &vm->methods;
+    uintptr_t start = ((uintptr_t)old - (uintptr_t)pool->cells) / sizeof(Function *);
+    if (old && start < pool->size && methods_fit(pool, (uint32_t)start, added))
+        return old;
     for (;; pool->next++) {
         if (pool->next + pool->selector_count >= pool->size) {
             uint32_t size =
@@ -138,7 +140,7 @@ static bool methods_add(Vm *vm, const Type *type, const Type *interface)
         if (own->interfaces.items[i] == layout)
             return true;
 
-    uint32_t position = methods_position_of(vm, type, interface);
+    uint32_t position = methods_interface_position(vm, type, interface);
     uint32_t case_count = type_declaration(type)->case_count;
     bool made = position != NO_INDEX;
     for (uint32_t tag = 0; made && tag < case_count; tag++)
@@ -163,7 +165,7 @@ bool methods_convert(Vm *vm, const Type *type, const Type *interface)
 {
     if (type == interface)
         return true;
-    if (methods_position_of(vm, type, interface) == NO_INDEX)
+    if (methods_interface_position(vm, type, interface) == NO_INDEX)
         return false;
     if (type_declaration(type)->kind == DECLARATION_INTERFACE)
         return true;
@@ -188,7 +190,7 @@ bool methods_implement(Vm *vm, const Type *type, uint32_t position)
 
 Function *methods_find(Vm *vm, const Type *type, const Type *interface, uint32_t method)
 {
-    uint32_t position = methods_position_of(vm, type, interface);
+    uint32_t position = methods_interface_position(vm, type, interface);
     Function *found = NULL;
     return position != NO_INDEX && methods_choose(vm, type, position, interface,
                                                   methods_position(interface, method), 1, &found)

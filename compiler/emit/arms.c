@@ -121,7 +121,7 @@ static void arms_search(const Arms *arms, const ArmKey *keys, uint32_t count, La
     EMIT(out, OP_BRANCH, searched);
 }
 
-static void arms_body(const Arms *arms, const Node *arm)
+static inline __attribute__((always_inline)) void arms_body(const Arms *arms, const Node *arm)
 {
     generate_mark_statement(arms->generator, arm->body);
     generate(arms->generator, arm->body, arms->target);
@@ -144,7 +144,7 @@ static void arms_choose(const Arms *arms, uint32_t first, uint32_t last)
     }
 }
 
-static void arms_searched(Arms *arms)
+static __attribute__((noinline)) void arms_searched(Arms *arms)
 {
     Generator *generator = arms->generator;
     arms->found = emit_register(generator->out, generator->compiler->simple[TYPE_INT]);
@@ -154,35 +154,37 @@ static void arms_searched(Arms *arms)
     arms_choose(arms, 0, arms->run.count);
 }
 
-static void arms_tested(const Arms *arms, const Node *arm)
+/* Gathers the run that starts at `first`, and says whether to search it. */
+static __attribute__((noinline)) bool arms_plan(Arms *arms, const Node *first)
 {
-    Generator *generator = arms->generator;
-    uint32_t locals = generator->locals;
-    Label failed = emit_open(generator->out, OP_BLOCK);
-    generate_match(generator, arm->pattern, arms->subject, failed);
-    if (arm->right)
-        generate_branch(generator, arm->right, false, failed);
-    arms_body(arms, arm);
-    emit_end(generator->out);
-    generator->locals = locals;
+    arms->run.count = arms->keys.count = 0;
+    for (const Node *arm = first; arm && arms_gather(arms, arm);)
+        arm = arm->next;
+    return arms_sort(arms);
 }
 
+/* Its frame is on the stack once for each level of nesting, so all that a search needs is kept out of it. */
 void generate_arms(Generator *generator, const Node *node, uint32_t subject, uint32_t target, Label done)
 {
-    Arms arms = {.generator = generator, .subject = subject, .target = target, .done = done};
-    for (const Node *arm = node->items; arm && !generator->out->dead;) {
-        const Node *end = arm;
-        arms.run.count = arms.keys.count = 0;
-        while (end && arms_gather(&arms, end))
-            end = end->next;
-        if (arms_sort(&arms)) {
-            arms_searched(&arms);
-            arm = end;
+    Arms *arms = ARENA_NEW(generator->compiler->arena, Arms);
+    *arms = (Arms){.generator = generator, .subject = subject, .target = target, .done = done};
+    uint32_t locals = generator->locals, planned = 0; /* arms to come of a run that is not searched */
+    for (const Node *arm = node->items; arm && !generator->out->dead; arm = arm->next) {
+        if (planned > 1) {
+            planned--;
+        } else if (arms_plan(arms, arm)) {
+            arms_searched(arms);
+            arm = arms->run.items[arms->run.count - 1];
             continue;
+        } else {
+            planned = arms->run.count;
         }
-        do {
-            arms_tested(&arms, arm);
-            arm = arm->next;
-        } while (arms.run.count && arm != end && !generator->out->dead);
+        Label failed = emit_open(generator->out, OP_BLOCK);
+        generate_match(generator, arm->pattern, arms->subject, failed);
+        if (arm->right)
+            generate_branch(generator, arm->right, false, failed);
+        arms_body(arms, arm);
+        emit_end(generator->out);
+        generator->locals = locals;
     }
 }
