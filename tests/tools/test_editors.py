@@ -1,7 +1,10 @@
-"""Completion for bash, and the TextMate grammar."""
+"""Completion for bash, the TextMate grammar and the VS Code extension."""
 
 import json
 import re
+import shutil
+import unittest
+import zipfile
 
 import harness
 
@@ -52,3 +55,26 @@ class Grammar(harness.Case):
             (label, "outer: for x: int in f(a: format)", ["outer"]),
         ]:
             self.assertEqual(re.findall(rule["match"].replace(r"\h", "0-9a-fA-F"), text), wanted)
+
+
+class VisualStudioCode(harness.Case):
+    slow = True
+
+    def test_vsce_packs_all_that_the_manifest_names(self):
+        modules = harness.ROOT / "node_modules"
+        if not (modules / ".bin/vsce").exists():
+            raise unittest.SkipTest("vsce is not installed; run npm ci")
+        shutil.copytree(harness.ROOT / "tools/editors", self.folder / "editors")
+        (self.folder / "node_modules").symlink_to(modules)
+        result = harness.execute([modules / ".bin/vsce", "package", "-o", self.folder / "lang.vsix"],
+                                 cwd=self.folder / "editors/vscode")
+        self.assertEqual(result.status, 0, result)
+        with zipfile.ZipFile(self.folder / "lang.vsix") as packed:
+            manifest = json.loads(packed.read("extension/package.json"))
+            parts = manifest["contributes"]
+            for name in parts["grammars"][0]["path"], parts["languages"][0]["configuration"]:
+                self.assertTrue(json.loads(packed.read(f"extension/{name}")))
+            code = packed.read(f"extension/{manifest['main']}").decode()
+        self.assertTrue('["lsp"]' in code and '["debug"]' in code)
+        self.assertNotIn('require("vscode-languageclient', code)
+        self.assertIn(manifest["version"], self.call("lang", "--version").stdout)
