@@ -38,7 +38,7 @@ PROGRAMS: dict[str, tuple[int, Callable[[int], Files]]] = {
     "interfaces": (500, lambda n: summing(SHAPE + each(n, """pub interface I#: S { fn j(self) -> int { 1 } }
         pub record R#: I# { fn k(self) -> int { 1 } }
         fn f#(x: I#) -> int { x.k() + x.j() }"""), each(n, "s += f#(R#())"))),
-    "interfaces of one type": (300, lambda n: summing(
+    "interfaces of one type": (40, lambda n: summing(
         each(n, "pub interface I# { fn m#(self) -> int { # } }") + f"pub record R: {each(n, 'I#,')[:-2]} {{}}",
         each(n, "let v#: I# = R()\ns += v#.m#()"))),
     "implementers": (1000, lambda n: summing(
