@@ -5,7 +5,8 @@ import sys
 import harness
 import shipped
 
-sys.path.append(str(harness.ROOT / "tests/units"))
+sys.path += [str(harness.ROOT / "tests/shipping"), str(harness.ROOT / "tests/units")]
+import shipping  # noqa: E402
 from assembler import program  # noqa: E402
 
 API = """import std.fs
@@ -281,13 +282,61 @@ class Workers(Case):
 
 
 class Packed(Case):
+    targets = (harness.NATIVE, harness.WINDOWS)
     skip = ("stress",)
 
-    def test_an_executable_has_all_of_std_and_what_m_keeps(self):
+    def pack(self, name, *options):
+        name += ".exe" * self.target.windows
+        self.call("lang", "pack", "app/main.bc", *options, "-o", name, "--runtime", self.target.path("langrun"),
+                  on=harness.native, env={"CC": None})
+        return self.folder / name
+
+    def keeps(self, form):
         self.host(extra='pub fn f() -> string { "kept" }\n')
         unit = self.plug("a", gives('extra.f() + json.encode([date.from_unix(0.0).year])',
                                     "import extra\nimport std.date\nimport std.json"))
-        self.call("lang", "pack", "app/main.bc", "--exe", "-o", "bare")
-        self.call("lang", "pack", "app/main.bc", "--exe", "-m", "extra", "-o", "whole")
-        self.assertRegex(self.call(self.folder / "bare", unit).stdout, "imports extra, which was not found\n.*pack -m")
-        self.call(self.folder / "whole", unit, stdout="kept[1970]\n[]\n")
+        self.call(self.pack("whole", form, "-m", "extra"), unit, stdout="kept[1970]\n[]\n")
+        return unit
+
+    def test_an_executable_has_all_of_std_and_what_m_keeps(self):
+        unit = self.keeps("--exe")
+        self.assertRegex(self.call(self.pack("bare", "--exe"), unit).stdout,
+                         "imports extra, which was not found\n.*pack -m")
+
+    def test_a_static_one_too(self):
+        if self.target.windows or "sanitized" in self.target.traits:
+            self.skipTest("this build makes no static executable")
+        self.keeps("--static")
+
+
+class Native(Case):
+    skip = ("static", "win32")
+
+    def test_its_own_c_library_is_loaded_only_with_the_right(self):
+        harness.need("cc")
+        self.host()
+        self.plug("a", gives("str(answer())", 'import std.c\nextern "sample" fn answer() -> c.int'))
+        source = self.write("sample.c", "#include <stdio.h>\nint answer(void) { return 42; }\n"
+                            '__attribute__((constructor)) static void mark(void) { fclose(fopen("loaded", "w")); }')
+        library = self.write(f"a/native/{shipping.this_machine()}/libsample.so", "")
+        self.assertEqual(harness.execute(["cc", "-shared", "-fPIC", source, "-o", library]).status, 0)
+        self.assertIn("declares the C function answer, which needs the right c", self.loads(self.tarball("a")))
+        self.assertFalse((self.folder / "loaded").exists())
+        self.assertEqual(self.loads("a.tar.gz+c"), "42\n[]\n")
+        self.assertTrue((self.folder / "loaded").exists())
+
+
+class Projects(Case):
+    def test_a_library_package_shares_a_package_with_the_program(self):
+        need = '[needs]\napi = { path = "../api" }\n'
+        self.write("api/lang.toml", 'name = "api"\nversion = "1.0.0"\n')
+        self.write("api/api.src", "pub let seen: [string] = []\n")
+        self.write("p/lang.toml", 'name = "p"\nversion = "1.0.0"\n' + need)
+        self.write("p/p.src", gives('api.seen.push("p"); "ran"', "import api"))
+        self.write("app/lang.toml", 'name = "app"\nversion = "1.0.0"\nmain = "main"\n' + need)
+        self.write("app/main.src", HOST)
+        options = {"env": {"XDG_CACHE_HOME": self.folder / "cache"}}
+        self.call("lang", "pack", "-o", "../p.tar.gz", cwd=self.folder / "p", **options)
+        self.call("lang", "run", "../p.tar.gz", cwd=self.folder / "app", stdout='ran\n["p"]\n', **options)
+        self.call("lang", "pack", "-o", "../app.tar.gz", cwd=self.folder / "app", **options)
+        self.call("langrun", "app.tar.gz", "p.tar.gz", stdout='ran\n["p"]\n')
