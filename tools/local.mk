@@ -35,12 +35,13 @@ langc_SOURCES = tools/cmd/langc.c
 langc_LDADD = $(command_libraries) $(system_libraries)
 langc_DEPENDENCIES = $(command_libraries)
 
-langobjinfo_SOURCES = \
-	tools/cmd/contents.c tools/cmd/contents.h tools/cmd/langobjinfo.c \
+diff_sources = \
 	tools/diff/diff.c tools/diff/diff.h \
 	tools/diff/exports.c tools/diff/link.c tools/diff/needs.c \
 	tools/diff/probe.c tools/diff/probe.h \
 	tools/diff/source.c tools/diff/state.h
+
+langobjinfo_SOURCES = tools/cmd/contents.c tools/cmd/contents.h tools/cmd/langobjinfo.c $(diff_sources)
 langobjinfo_LDADD = libtools.la $(runtime_libraries) $(system_libraries)
 langobjinfo_DEPENDENCIES = libtools.la $(runtime_libraries)
 

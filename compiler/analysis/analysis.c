@@ -27,6 +27,13 @@ Str analysis_word(const Source *source, uint32_t offset)
     return str_slice(source->text, offset, end);
 }
 
+uint32_t analysis_word_start(const Source *source, uint32_t offset)
+{
+    while (offset && lexer_is_word(source->text.bytes[offset - 1]))
+        offset--;
+    return offset;
+}
+
 void analysis_open(ModuleAnalysis *analysis, const CompileOptions *options, const SourceFile *files,
                    uint32_t file_count)
 {

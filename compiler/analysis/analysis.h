@@ -111,12 +111,13 @@ typedef struct {
 } Completion;
 
 typedef struct {
-    SourceSpan span;           /* of the word that they replace */
     VECTOR(Completion) offers; /* the likeliest first, whatever the word is so far */
     bool importing;            /* the word is part of a module's name, which only the caller can offer */
     Str package;               /* then what comes before it: `std.`, or nothing */
 } Completions;
 
+/* Where the name starts that a place is in or just after; else the place itself. */
+uint32_t analysis_word_start(const Source *source, uint32_t offset);
 /* What could be written at a place of an analysis that is open. That is then spent, and can only be closed.
  */
 Completions analysis_complete(ModuleAnalysis *analysis, uint32_t offset);

@@ -220,24 +220,20 @@ Completions analysis_complete(ModuleAnalysis *analysis, uint32_t offset)
     Compiler *compiler = &analysis->compiler;
     CompileOptions options = analysis->options;
     Str text = compiler->source.text;
-    uint32_t start = offset;
-    while (start && lexer_is_word(text.bytes[start - 1]))
-        start--;
-    SourceSpan span = {start, start + (uint32_t)analysis_word(&compiler->source, start).size};
-    bool number = text.bytes[start] >= '0' && text.bytes[start] <= '9';
-    if (number)
-        return (Completions){.span = span};
+    uint32_t start = analysis_word_start(&compiler->source, offset);
+    if (text.bytes[start] >= '0' && text.bytes[start] <= '9')
+        return (Completions){0};
 
     Text changed = {.allocator = options.allocator};
-    text_add(&changed, str_slice(text, 0, span.start));
+    text_add(&changed, str_slice(text, 0, start));
     text_add(&changed, STR(PLACEHOLDER));
-    text_add(&changed, str_slice(text, span.end, text.size));
+    text_add(&changed, str_slice(text, start + analysis_word(&compiler->source, start).size, text.size));
     analysis_close(analysis);
     analysis_open(analysis, &options, &(SourceFile){STR(""), text_str(&changed)}, 1);
     text_free(&changed);
 
     /* In a comment or a string it is no token. */
-    Completer completer = {.compiler = compiler, .result.span = span};
+    Completer completer = {.compiler = compiler};
     const Token *token = &compiler->ast.tokens.items[analysis_token_from(&compiler->ast, start)];
     if (token->offset == start && token->kind == TOKEN_NAME && !complete_import(&completer, token)) {
         analysis_check(analysis);

@@ -34,6 +34,31 @@ static SourceSpan diagnose_span(Compiler *compiler, SourceError error)
     return span;
 }
 
+static uint32_t diagnose_column(Source *source, uint32_t offset)
+{
+    return offset - source->lines.items[source_line(source, offset) - 1];
+}
+
+/* The parser finds that a line was left unfinished only at the next one, but the mark belongs where the
+ * typing is. */
+static void diagnose_move_back(Compiler *compiler, Diagnostic *error)
+{
+    const Ast *ast = &compiler->ast;
+    uint32_t offset = error->span.start;
+    const Token *token = &ast->tokens.items[analysis_token_from(ast, offset)];
+    for (uint32_t i = 0; i < ast->broken.count; i++) {
+        SourceSpan line = ast->broken.items[i];
+        if (line.start >= offset || line.end != offset + 1 || !(token->flags & TOKEN_STARTS_LINE) ||
+            diagnose_column(&compiler->source, offset) > diagnose_column(&compiler->source, line.start))
+            continue;
+        do
+            token--;
+        while (token->kind == TOKEN_COMMENT || token->kind == TOKEN_DOC_COMMENT);
+        error->span = (SourceSpan){token->offset, token->offset + token->size};
+        return;
+    }
+}
+
 static Diagnostic diagnose_one(Compiler *compiler, SourceError error, bool warning)
 {
     Diagnostic diagnostic = {
@@ -73,6 +98,8 @@ Diagnostics analysis_diagnose(Compiler *compiler, uint32_t syntax_errors)
     for (uint32_t i = 0; i < errors.count; i++)
         if (i < syntax_errors || !diagnose_is_in_broken(&compiler->ast, errors.items[i].offset))
             VECTOR_PUSH(compiler->arena, all, diagnose_one(compiler, errors.items[i], false));
+    for (uint32_t i = 0; i < syntax_errors; i++)
+        diagnose_move_back(compiler, &all.items[i]);
     for (uint32_t i = 0; i < warnings.count && !errors.count; i++)
         VECTOR_PUSH(compiler->arena, all, diagnose_one(compiler, warnings.items[i], true));
     if (all.count)

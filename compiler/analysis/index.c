@@ -83,9 +83,7 @@ static bool index_occurrence(Compiler *compiler, Sight sight, Occurrence *found)
 bool analysis_at(ModuleAnalysis *analysis, uint32_t offset, Occurrence *found)
 {
     Compiler *compiler = &analysis->compiler;
-    uint32_t start = offset;
-    while (start && lexer_is_word(compiler->source.text.bytes[start - 1]))
-        start--;
+    uint32_t start = analysis_word_start(&compiler->source, offset);
     for (const Item *item = compiler->ast.items; item; item = item->next)
         if (item->kind == ITEM_IMPORT && offset >= item->offset && offset <= item->offset + item->path.size)
             start = item->offset;

@@ -37,8 +37,8 @@ static Referent meaning_referent(Compiler *compiler, Entity *entity)
     /* The checker has followed these re-exports already, so they end. */
     for (Symbol symbol;
          library->unit && unit_find(library->unit, entity->name, &symbol) && symbol.kind == SYMBOL_ALIAS;)
-        library = library_open(
-            compiler, library->unit->modules.items[library->unit->aliases.items[symbol.index].module].name);
+        library = library_open(compiler, library_name_at(compiler, library->scope, library->unit,
+                                                         library->unit->aliases.items[symbol.index].module));
     return (Referent){.module = library->name, .path = entity->name};
 }
 

@@ -117,6 +117,7 @@ Outline outline_make(const ModuleAnalysis *analysis, Arena *arena)
     for (const Item *item = ast->items; item; item = item->next) {
         if (item->kind == ITEM_IMPORT) {
             head_end = item->end;
+            outliner.outline.has_imports = true;
         } else if (item->kind == ITEM_GLOBAL) {
             outline_add_globals(&outliner, item, item->value->pattern);
         } else if (item->kind == ITEM_TEST && item->path.size) {

@@ -20,6 +20,7 @@ typedef struct {
     VECTOR(OutlineEntry) entries; /* in the order of the text */
     Table by_path;
     Str doc;
+    bool has_imports;
     uint32_t imports_end; /* where another import could go: the start of a line */
 } Outline;
 

@@ -208,7 +208,7 @@ typedef struct {
     TyGenerics generics; /* in scope */
 } Sight;
 
-typedef enum {
+enum {
     BUILTIN_BOOL, /* these seven are in the order of TypeKind */
     BUILTIN_INT,
     BUILTIN_FLOAT,
@@ -219,7 +219,7 @@ typedef enum {
     BUILTIN_FLOAT_LIST,
     BUILTIN_OP,
     BUILTIN_COUNT
-} Builtin;
+};
 
 typedef struct {
     const CompileOptions *options;

@@ -19,6 +19,7 @@ test_packages="
     libsqlite3-dev
     locales
     minisign
+    neovim
     netbase
     openssl
     patch

@@ -5,6 +5,7 @@
 #include "tools/debug/debug.h"
 #include "tools/doc/doc.h"
 #include "tools/fmt/fmt.h"
+#include "tools/lsp/lsp.h"
 #include "tools/pack/pack.h"
 #include "tools/project/project.h"
 #include "tools/repl/repl.h"
@@ -20,6 +21,7 @@ static const char help[] =
     "  fmt [--check] [PATH]...        lay out sources in the one style\n"
     "  doc [-o DIR] [PATH]...         write a library's reference as Markdown\n"
     "  repl                           run declarations and statements as they are typed\n"
+    "  lsp                            be an editor's language server\n"
     "  debug                          be an editor's debugger\n"
     "\n"
     "  new [--lib] NAME               start a project\n"
@@ -44,7 +46,7 @@ static const struct {
     {"doc", doc_main},        {"add", project_main},     {"remove", project_main},
     {"get", project_main},    {"update", project_main},  {"publish", project_main},
     {"key", project_main},    {"install", project_main}, {"repl", repl_main},
-    {"debug", debug_main},
+    {"debug", debug_main},    {"lsp", lsp_main},
 };
 
 int main(int argc, char **argv)

@@ -92,7 +92,7 @@ static void project_manifests(LangVm *host, LangHandle call, void *context)
     roots_close(&roots);
 }
 
-static const BuiltinFunction project_functions[] = {
+const BuiltinFunction project_functions[] = {
     {"project.host.answer", project_answer, NULL},
     {"project.host.lang_version", project_version, NULL},
     {"project.host.project_folder", project_folder, NULL},

@@ -3,7 +3,10 @@
 #ifndef TOOLS_PROJECT_PROJECT_H
 #define TOOLS_PROJECT_PROJECT_H
 
-#include "base/text.h"
+#include "tools/builtin.h"
+
+/* What `project.host` declares, for another program that imports these modules. */
+extern const BuiltinFunction project_functions[];
 
 /* Seeks lang.toml in the folder `start`, then in each one above. Appends the absolute path of the folder that
  * has it. It starts no VM and says nothing. */
