@@ -55,6 +55,7 @@ bool platform_attach(Vm *vm, const char *const *arguments, size_t count)
     ring_init(&platform->requests);
     ring_init(&platform->streams);
     *native_context(vm, CONTEXT_PLATFORM) = platform;
+    native_add_cpu_features(vm, port_cpu_features());
     return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include <uv.h>
 
+#include "base/cpu.h"
 #include "base/text.h"
 
 bool port_is_separator(char byte);
@@ -75,6 +76,9 @@ int port_hand_over(const uv_process_options_t *options, int *status);
 /* Appends a folder of the user's that only the system can name: `home`, or on Windows `roaming` or `local`.
  */
 int port_user_folder(Str name, Text *out);
+
+/* What only the system can tell of the CPU. It makes no system call. */
+CpuFeatures port_cpu_features(void);
 
 /* Helpers for both ports, from system.c. */
 

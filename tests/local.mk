@@ -72,5 +72,8 @@ tests_vm_limits_DEPENDENCIES = $(runtime_libraries)
 tests_differential_interleave_LDADD = $(runtime_libraries) $(system_libraries)
 tests_differential_interleave_DEPENDENCIES = $(runtime_libraries)
 
+if PLATFORM
 check_PROGRAMS += tests/library/core/vectors
-tests_library_core_vectors_LDADD = $(core_libraries)
+endif
+tests_library_core_vectors_LDADD = $(runtime_libraries) $(system_libraries)
+tests_library_core_vectors_DEPENDENCIES = $(runtime_libraries)

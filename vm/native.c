@@ -1,7 +1,7 @@
 /* What primitives can ask of the VM. */
 #include "vm/state.h"
 
-enum { SMALLEST_BUFFER = 23 };
+enum { SMALLEST_BUFFER = 47 };
 
 List *native_copy_bytes(Vm *vm, Str content)
 {
@@ -136,7 +136,12 @@ uint64_t native_seed(const Vm *vm)
 
 CpuFeatures native_cpu(Vm *vm)
 {
-    return vm->cpu ? vm->cpu : (vm->cpu = cpu_features());
+    return vm->cpu & CPU_KNOWN ? vm->cpu : (vm->cpu |= cpu_features());
+}
+
+void native_add_cpu_features(Vm *vm, CpuFeatures features)
+{
+    vm->cpu |= features;
 }
 
 void **native_context(Vm *vm, NativeContext which)

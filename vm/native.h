@@ -95,14 +95,12 @@ enum { NATIVE_MOST_PARTS = 128 };
 List *native_copy_parts(Vm *vm, const Str *parts, size_t count);
 /* A part as a string, which may share the bytes. */
 String *native_slice(Vm *vm, String *text, size_t start, size_t end);
-/* `separator` may be NULL. */
 String *native_join(Vm *vm, const Slot *parts, size_t count, const String *separator);
 List *native_copy_bytes(Vm *vm, Str content);
 /* Makes a list or Bytes hold `capacity` items without growing. It at least doubles what it replaces. */
 bool native_reserve(Vm *vm, List *list, uint64_t capacity);
 /* Appends to a Bytes. `content` may lie inside it. */
 bool native_append(Vm *vm, List *bytes, Str content);
-void native_append_string(Vm *vm, List *bytes, const String *text);
 
 /* A record whose slots are all zero. Call native_stored after putting a reference in any record's field. */
 Object *native_new_record(Vm *vm, const struct Type *type);
@@ -149,6 +147,8 @@ const Lock *native_program_lock(const Vm *vm);
 uint64_t native_seed(const Vm *vm);
 /* The first call in a VM is slow, so make it only for long work. */
 CpuFeatures native_cpu(Vm *vm);
+/* Adds those that only the system can tell of. */
+void native_add_cpu_features(Vm *vm, CpuFeatures features);
 
 /* Each layer above the VM keeps its state in one of these. They start as NULL. */
 typedef enum {

@@ -157,7 +157,7 @@ static ALWAYS_INLINE char *string_put(char *out, const char *limit, const String
 String *native_join(Vm *vm, const Slot *parts, size_t count, const String *separator)
 {
     /* A list can hold one string many times, so the sum could wrap. It stops at a size that is refused. */
-    uint64_t size = 0, between = separator ? (uint64_t)separator->size : 0;
+    uint64_t size = 0, between = (uint64_t)separator->size;
     for (size_t i = 0; i < count && size <= INT64_MAX; i++)
         size += (uint64_t)parts[i].string->size + (i ? between : 0);
     String *joined = native_new_string(vm, size);
@@ -166,17 +166,46 @@ String *native_join(Vm *vm, const Slot *parts, size_t count, const String *separ
     bool spare = heap_is_young(&vm->heap, joined) && vm->heap.next < vm->heap.limit;
     char *out = joined->bytes, *limit = out + size + (spare ? WORD_SIZE : 0);
     for (size_t i = 0; i < count; i++)
-        out = string_put(i && between ? string_put(out, limit, separator) : out, limit, parts[i].string);
+        out = string_put(i ? string_put(out, limit, separator) : out, limit, parts[i].string);
     return joined;
+}
+
+static ALWAYS_INLINE uint64_t string_total(const Slot *parts, const Slot *end)
+{
+    uint64_t size = 0;
+    for (; parts < end; parts++)
+        size += (uint64_t)parts->string->size;
+    return size;
+}
+
+/* For parts too short to be views, and with a slot to spare after them. */
+static ALWAYS_INLINE void string_put_all(char *out, const Slot *parts, const Slot *end)
+{
+    for (; parts < end; out += parts++->string->size)
+        if (parts->string->size < STRING_SHORT)
+            string_put_short(out, parts->string);
+        else
+            memcpy(out, parts->string->bytes, (size_t)parts->string->size);
 }
 
 void string_concat(Vm *vm, Slot *slots)
 {
-    slots[0].string = native_join(vm, slots + 1, (size_t)slots[0].i, NULL);
+    const Slot *parts = slots + 1, *end = parts + slots[0].i;
+    uint64_t size = string_total(parts, end);
+    if (UNLIKELY(size >= NATIVE_SHORTEST_VIEW || !string_fits(vm, (size_t)size))) {
+        slots[0].string = native_join(vm, parts, (size_t)slots[0].i, vm->empty_string);
+        return;
+    }
+    String *joined = slots[0].string = string_bump(vm, (size_t)size);
+    word_store(joined->bytes + size / WORD_SIZE * WORD_SIZE, 0);
+    string_put_all(joined->bytes, parts, end);
+    native_charge_bytes(vm, size);
 }
 
-void native_append_string(Vm *vm, List *bytes, const String *text)
+void string_append(Vm *vm, Slot *slots)
 {
+    List *bytes = slots[0].list;
+    const String *text = slots[1].string;
     int64_t size = bytes->size + text->size;
     if (UNLIKELY(text->size >= STRING_SHORT || size + WORD_SIZE > bytes->buffer->size)) {
         native_append(vm, bytes, native_str(text));
@@ -184,6 +213,22 @@ void native_append_string(Vm *vm, List *bytes, const String *text)
     }
     string_put_short(bytes->buffer->bytes + bytes->size, text);
     bytes->size = size;
+}
+
+/* Room is made first, so that it appends all or nothing. */
+void string_append_all(Vm *vm, Slot *slots)
+{
+    List *bytes = slots[0].list;
+    const Slot *parts = slots + 2, *end = parts + slots[1].i;
+    uint64_t added = string_total(parts, end), size = (uint64_t)bytes->size + added;
+    if (added < NATIVE_SHORTEST_VIEW && size + WORD_SIZE <= (uint64_t)bytes->buffer->size) {
+        string_put_all(bytes->buffer->bytes + bytes->size, parts, end);
+        bytes->size = (int64_t)size;
+        native_charge_bytes(vm, added);
+    } else if (native_reserve(vm, bytes, size)) {
+        for (; parts < end; parts++)
+            native_append(vm, bytes, native_str(parts->string));
+    }
 }
 
 String *native_fix_string(Vm *vm, String *string)

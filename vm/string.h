@@ -38,8 +38,10 @@ static inline uint64_t string_hash_key(uint64_t seed, size_t which)
     return (seed ^ 0x452821E638D01377) * factors[which];
 }
 
-NativeFunction string_concat; /* (count, strings…) -> string */
-NativeFunction string_equal;  /* (a, b) -> bool, for strings of one size */
+NativeFunction string_concat;     /* (count, strings…) -> string */
+NativeFunction string_append;     /* (bytes, text) */
+NativeFunction string_append_all; /* (bytes, count, strings…) */
+NativeFunction string_equal;      /* (a, b) -> bool, for strings of one size */
 NativeFunction string_hash;
 
 #endif

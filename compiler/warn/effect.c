@@ -163,8 +163,10 @@ static Effect effect_of_primitive(const Summary *summary)
     const EffectModule *module = summary->module;
     const UnitFunction *function = summary->function;
     const UnitType *types = module->unit->types.items, *result = &types[function->result];
-    bool computes =
-        module->core || str_equal(module->name, STR("std.math")) || str_equal(module->name, STR("std.hash"));
+    static const char computing[][10] = {"std.hash", "std.json", "std.math", "std.regex"};
+    bool computes = module->core;
+    for (size_t i = 0; i < COUNT_OF(computing); i++)
+        computes |= str_equal(module->name, str_from(computing[i]));
     if (function->kind != FUNCTION_HOST || !computes || str_equal(function->name, STR("write_output")))
         return (Effect){.acts = true};
     Effect effect = {.borrows = result->kind == TYPE_PARAMETER};

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#ifdef __linux__
+#if defined(__linux__) || defined(__FreeBSD__)
 #include <sys/auxv.h>
 #endif
 
@@ -242,4 +242,20 @@ int port_hand_over(const uv_process_options_t *options, int *status)
         close(here);
     }
     return code;
+}
+
+CpuFeatures port_cpu_features(void)
+{
+#if defined(__aarch64__) && (defined(__linux__) || defined(__FreeBSD__))
+    enum { HAS_SHA2 = 1 << 6 };
+    unsigned long bits = 0;
+#ifdef __linux__
+    bits = getauxval(AT_HWCAP);
+#else
+    elf_aux_info(AT_HWCAP, &bits, sizeof bits);
+#endif
+    return bits & HAS_SHA2 ? CPU_SHA256 : 0;
+#else
+    return 0;
+#endif
 }

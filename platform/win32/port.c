@@ -274,3 +274,8 @@ int port_hand_over(const uv_process_options_t *options, int *status)
     SetConsoleCtrlHandler(port_leave_interrupt_to_child, FALSE);
     return code;
 }
+
+CpuFeatures port_cpu_features(void)
+{
+    return 0;
+}

@@ -12,12 +12,6 @@ static void core_bytes_filled(Vm *vm, Slot *slots)
     slots[0].list = bytes;
 }
 
-/* (bytes, text) */
-static void core_bytes_append(Vm *vm, Slot *slots)
-{
-    native_append_string(vm, slots[0].list, slots[1].string);
-}
-
 /* (bytes, other) */
 static void core_bytes_extend(Vm *vm, Slot *slots)
 {
@@ -53,8 +47,11 @@ static void core_bytes_equal(Vm *vm, Slot *slots)
 }
 
 const Native core_bytes_natives[] = {
-    {"std.core.Bytes.append", core_bytes_append},         {"std.core.Bytes.extend", core_bytes_extend},
-    {"std.core.Bytes.to_string", core_bytes_to_string},   {"std.core.bytes_filled", core_bytes_filled},
-    {"std.core.bytes_slice", core_bytes_slice},           {"std.core.equal_bytes", core_bytes_equal},
-    {"std.core.string.to_bytes", core_bytes_from_string}, {0},
+    {"std.core.Bytes.extend", core_bytes_extend},
+    {"std.core.Bytes.to_string", core_bytes_to_string},
+    {"std.core.bytes_filled", core_bytes_filled},
+    {"std.core.bytes_slice", core_bytes_slice},
+    {"std.core.equal_bytes", core_bytes_equal},
+    {"std.core.string.to_bytes", core_bytes_from_string},
+    {0},
 };

@@ -173,20 +173,23 @@ typedef struct {
     Str pieces[NATIVE_MOST_PARTS];
 } Cutter;
 
-/* Cuts at each byte that is in one of the ranges. */
-static void core_cut(Cutter *cutter, const Slot *slots, const ScanRange ranges[2])
+/* Cuts at each byte that is in one of the ranges, and keeps the pieces of at least `least` bytes. */
+static void core_cut(Cutter *cutter, const Slot *slots, const ScanRange ranges[2], size_t least)
 {
     size_t ends[NATIVE_MOST_PARTS], start = (size_t)slots[1].i, at = 0;
     Str text = native_str(slots[0].string), rest = {text.bytes + start, text.size - start};
     size_t count = scan_all(rest, ranges, ends, NATIVE_MOST_PARTS);
     if (count < NATIVE_MOST_PARTS)
         ends[count++] = rest.size;
-    for (size_t i = 0; i < count; at = ends[i++] + 1)
-        cutter->pieces[i] = (Str){rest.bytes + at, ends[i] - at};
+    size_t kept = 0;
+    for (size_t i = 0; i < count; at = ends[i++] + 1) {
+        cutter->pieces[kept] = (Str){rest.bytes + at, ends[i] - at};
+        kept += ends[i] - at >= least;
+    }
     cutter->text = text;
     cutter->start = start;
     cutter->next = start + at;
-    cutter->count = count;
+    cutter->count = kept;
 }
 
 static void core_cut_at_text(Vm *vm, Cutter *cutter, const Slot *slots, Str separator)
@@ -217,7 +220,7 @@ static void core_string_split(Vm *vm, Slot *slots)
     Str separator = native_str(slots[2].string);
     const ScanRange ranges[2] = {{(uint8_t)separator.bytes[0], 0}, {(uint8_t)separator.bytes[0], 0}};
     if (separator.size == 1)
-        core_cut(&cutter, slots, ranges);
+        core_cut(&cutter, slots, ranges, 0);
     else
         core_cut_at_text(vm, &cutter, slots, separator);
     core_give_pieces(vm, slots, &cutter);
@@ -235,7 +238,7 @@ static void core_string_lines(Vm *vm, Slot *slots)
 {
     static const ScanRange ranges[2] = {{'\n', 0}, {'\n', 0}};
     Cutter cutter;
-    core_cut(&cutter, slots, ranges);
+    core_cut(&cutter, slots, ranges, 0);
     cutter.count -= cutter.next > cutter.text.size && cutter.pieces[cutter.count - 1].size == 0;
     for (size_t i = 0; i < cutter.count; i++)
         cutter.pieces[i] = core_without_return(cutter.pieces[i]);
@@ -247,14 +250,7 @@ static void core_string_words(Vm *vm, Slot *slots)
 {
     static const ScanRange spaces[2] = {{'\t', '\r' - '\t'}, {' ', 0}};
     Cutter cutter;
-    core_cut(&cutter, slots, spaces);
-    size_t kept = 0;
-    for (size_t i = 0; i < cutter.count; i++) {
-        cutter.pieces[kept] = cutter.pieces[i];
-        kept += cutter.pieces[i].size > 0;
-    }
-    native_charge(vm, cutter.count - kept);
-    cutter.count = kept;
+    core_cut(&cutter, slots, spaces, 1);
     core_give_pieces(vm, slots, &cutter);
 }
 
@@ -298,17 +294,11 @@ static void regex_find_ranges(Vm *vm, Slot *slots)
 }
 
 const Native core_search_natives[] = {
-    {"std.core.string_find", core_string_find},
-    {"std.core.string.find_last", core_string_find_last},
-    {"std.core.string_count", core_string_count},
-    {"std.core.string_has_at", core_string_has_at},
-    {"std.core.string_replace", core_string_replace},
-    {"std.core.string_split", core_string_split},
-    {"std.core.string_line", core_string_line},
-    {"std.core.string_lines", core_string_lines},
-    {"std.core.string_words", core_string_words},
-    {"std.core.string.is_utf8", core_string_is_utf8},
-    {"std.json.ascii_end", json_ascii_end},
-    {"std.regex.find_ranges", regex_find_ranges},
-    {0},
+    {"std.core.string_find", core_string_find},       {"std.core.string.find_last", core_string_find_last},
+    {"std.core.string_count", core_string_count},     {"std.core.string_has_at", core_string_has_at},
+    {"std.core.string_replace", core_string_replace}, {"std.core.string_split", core_string_split},
+    {"std.core.string_line", core_string_line},       {"std.core.string_lines", core_string_lines},
+    {"std.core.string_words", core_string_words},     {"std.core.string.is_utf8", core_string_is_utf8},
+    {"std.json.has_at", core_string_has_at},          {"std.json.ascii_end", json_ascii_end},
+    {"std.regex.find_ranges", regex_find_ranges},     {0},
 };

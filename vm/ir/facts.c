@@ -98,11 +98,12 @@ void facts_forget(Facts *facts, const IrNode *node)
     uint32_t now = facts_now(facts);
     for (uint32_t i = 0; i < node->out_count; i++)
         facts->definitions[node->out[i]] = (Definition){now, facts->block};
-    if (node->op == IR_PUSH) {
+    bool pushes = node->op == IR_PUSH || ir_appends_bytes(node);
+    if (pushes) {
         facts->written[facts_location(node->target, SLOT_SIZE, false)] = now;
         facts->written[facts_location(node->target, 0, true)] = now;
     }
-    if (node->op == IR_PUSH || (node->flags & NODE_GROWS))
+    if (pushes || (node->flags & NODE_GROWS))
         facts->written[facts_location(node->target, SLOT_STORAGE, false)] = now;
     else if (ir_is(node, WRITES))
         facts->written[facts_location(node->target, node->offset, node->op == IR_SET)] = now;

@@ -39,7 +39,7 @@ static void hoist_find_writes(Hoister *h, const IrNode *head, const IrNode *end)
     for (const IrNode *node = head; node <= end; node++) {
         for (uint32_t i = 0; i < node->out_count; i++)
             h->varies[node->out[i]] = head;
-        bool stores = node->op == IR_STORE || (node->flags & NODE_GROWS);
+        bool stores = node->op == IR_STORE || (node->flags & NODE_GROWS) || ir_appends_bytes(node);
         if ((!stores && (!ir_is(node, CLOBBERS) || (node->flags & NODE_QUIET))) ||
             hoist_leaves_for_good(node))
             continue;
@@ -54,7 +54,8 @@ static bool hoist_is_unwritten(const Hoister *h, const IrNode *load)
 {
     bool written = h->clobbers;
     for (uint32_t i = 0; i < h->write_count; i++)
-        written |= h->writes[i]->target == load->target && h->writes[i]->offset == load->offset;
+        written |= h->writes[i]->target == load->target &&
+                   (h->writes[i]->offset == load->offset || ir_appends_bytes(h->writes[i]));
     return !written || (load->flags & NODE_IMMUTABLE);
 }
 

@@ -214,6 +214,7 @@ static void intrinsic_throw(const Expansion *e)
 static const Intrinsic intrinsics[] = {
     {"List.push", intrinsic_push, 0, NULL},
     {"Bytes.push", intrinsic_push, 0, NULL},
+    {"Bytes.append", intrinsic_native, NODE_BYTE, string_append},
     {"Op.new_bytes", intrinsic_new_bytes, 0, NULL},
     {"Op.to_float", intrinsic_operation, IR_TO_FLOAT, NULL},
     {"float.sqrt", intrinsic_operation, IR_FSQRT, NULL},
@@ -245,12 +246,12 @@ static const Intrinsic intrinsics[] = {
     {"raw_trace", intrinsic_native, 0, primitive_trace},
     {"raw_copy", intrinsic_native, 0, primitive_copy},
     {"raw_same_function", intrinsic_same, 0, NULL},
-    {"raw_function_number", intrinsic_native, NODE_QUIET, primitive_function_number},
-    {"raw_string_equal", intrinsic_native, NODE_QUIET, string_equal},
-    {"raw_string_hash", intrinsic_native, NODE_QUIET, string_hash},
+    {"raw_function_number", intrinsic_native, NODE_QUIET | NODE_LEAF, primitive_function_number},
+    {"raw_string_equal", intrinsic_native, NODE_QUIET | NODE_LEAF, string_equal},
+    {"raw_string_hash", intrinsic_native, NODE_QUIET | NODE_LEAF, string_hash},
     {"raw_map_rebuild", intrinsic_native, 0, map_rebuild},
     {"raw_map_copy", intrinsic_native, 0, map_copy},
-    {"raw_map_place", intrinsic_native, 0, map_place},
+    {"raw_map_place", intrinsic_native, NODE_LEAF, map_place},
     {"raw_fiber_start", intrinsic_native, 0, primitive_fiber_start},
     {"raw_fiber_current", intrinsic_native, NODE_QUIET, primitive_fiber_current},
     {"raw_fiber_switch", intrinsic_native, 0, primitive_fiber_switch},
@@ -282,13 +283,17 @@ static void intrinsic_forward(const Expansion *e, Function *function)
 
 /* In the modules that only compute, a primitive's signature declares its effect: docs/std-internals.md has
  * the rule. Any other may do anything. */
-static unsigned intrinsic_effect(const Expansion *e, Str name)
+static unsigned intrinsic_effect(const Expansion *e, const Function *function, Str name)
 {
     static const char computing[][12] = {"std.core.", "std.hash.", "std.json.", "std.math.", "std.regex."};
     bool computes = false;
     for (size_t i = 0; i < COUNT_OF(computing); i++)
         computes |= str_starts_with(name, str_from(computing[i]));
-    return computes && e->out.count && !str_equal(name, STR("std.core.write_output")) ? NODE_QUIET : 0;
+    if (!computes || str_equal(name, STR("std.core.write_output")))
+        return 0;
+    if (e->out.count)
+        return NODE_QUIET | (function->result->references.count ? 0 : NODE_LEAF);
+    return e->in.count && e->parameters[0]->kind == TYPE_BYTES ? NODE_BYTE : 0;
 }
 
 static void intrinsic_primitive(const Expansion *e, const Function *function)
@@ -300,7 +305,7 @@ static void intrinsic_primitive(const Expansion *e, const Function *function)
     if (ir_ok(e->builder) && !native)
         intrinsic_missing(vm, function);
     ir_inputs(e->builder, e->in);
-    access_native(e->builder, native, intrinsic_effect(e, name), e->out);
+    access_native(e->builder, native, intrinsic_effect(e, function, name), e->out);
 }
 
 void intrinsic_build(Builder *builder, Function *function)

@@ -90,7 +90,7 @@ enum {
     NODE_IMMUTABLE = 1 << 1, /* LOAD, GET: nothing writes there */
     NODE_SETTLES = 1 << 2,   /* LOAD from a global: immutable once that is initialised */
     NODE_BARRIER = 1 << 3,   /* STORE, SET, PUSH: the collector must be told */
-    NODE_BYTE = 1 << 4,      /* GET, SET, PUSH: the items are bytes */
+    NODE_BYTE = 1 << 4,      /* GET, SET, PUSH: the items are bytes; NATIVE: it changes only Bytes */
     NODE_DIRECT = 1 << 5,    /* GET, SET: the first input is a string or an array, not a list */
     NODE_QUIET = 1 << 6,     /* NATIVE: changes no object that exists */
     NODE_GROWS = 1 << 7,     /* NATIVE: changes only the storage of lists whose items are `target` */
@@ -101,6 +101,7 @@ enum {
     NODE_EXACT = 1 << 12,        /* ADD: it cannot overflow */
     NODE_NO_INLINE = 1 << 13,    /* a call that has been considered for inlining for the last time */
     NODE_OF_CASE = 1 << 14,      /* LOAD: the field exists only in one case of an enum */
+    NODE_LEAF = 1 << 15,         /* NATIVE: it allocates nothing, and never wants the driver */
 };
 
 /* The `offset` of a DIV or REM that is NODE_NON_NEGATIVE is how many bits its dividend may have; or this, if
@@ -191,6 +192,11 @@ static inline bool ir_is(const IrNode *node, unsigned traits)
 static inline bool ir_throws(const IrNode *node)
 {
     return ir_is(node, THROWS) || (node->flags & NODE_CHECKED);
+}
+
+static inline bool ir_appends_bytes(const IrNode *node)
+{
+    return node->op == IR_NATIVE && (node->flags & NODE_BYTE);
 }
 
 static inline bool ir_is_call(const IrNode *node)

@@ -94,17 +94,13 @@ static void invoke_return(Translator *t, const IrNode *node)
     machine_return_to(t->a, in_slot(FRAME, -1));
 }
 
-/* A primitive takes its arguments in the frame and cannot throw. All that it may want of the driver shows
- * in one flag. Results are read after that, as a collection may have moved them. */
-static void invoke_native(Translator *t, const IrNode *node)
+/* All that a primitive may want of the driver shows in one flag. */
+static void invoke_attend(Translator *t, const IrNode *node)
 {
     Assembler *a = t->a;
     Mark attend = assembler_mark(a), resume = assembler_mark(a);
     Operand attention = IN_VM(attention);
     attention.byte = true;
-    invoke_pass(t, node, 0);
-    machine_address(a, SCRATCH, invoke_outgoing(t, 0));
-    machine_call_c(a, (uintptr_t)node->native);
     machine_load(a, SCRATCH, attention);
     machine_branch(a, IF_NE, false, SCRATCH, constant(0), attend);
     Mark back = assembler_here(a);
@@ -115,6 +111,18 @@ static void invoke_native(Translator *t, const IrNode *node)
     registers_restore(t->r);
     assembler_jump(a, back);
     a->section = section;
+}
+
+/* A primitive takes its arguments in the frame and cannot throw. Results are read last, as a collection may
+ * have moved them. A leaf is no safepoint, and costs only the call. */
+static void invoke_native(Translator *t, const IrNode *node)
+{
+    Assembler *a = t->a;
+    invoke_pass(t, node, 0);
+    machine_address(a, SCRATCH, invoke_outgoing(t, 0));
+    machine_call_c(a, (uintptr_t)node->native);
+    if (!(node->flags & NODE_LEAF))
+        invoke_attend(t, node);
     for (uint32_t i = 0; i < node->out_count; i++) {
         if (i < MACHINE_ARGUMENTS)
             machine_load(a, registers_define(t->r, node->out[i]), invoke_outgoing(t, i));

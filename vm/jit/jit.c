@@ -21,7 +21,11 @@ static void jit_expand(Builder *builder)
 {
     Body old = ir_restart(builder);
     bool *fresh = ARENA_ARRAY(&builder->arena, bool, old.values.count);
-    for (const IrNode *node = old.nodes.items; fresh && node < old.nodes.items + old.nodes.count; node++) {
+    uint8_t *reads = fresh ? arena_new(&builder->arena, old.values.count) : NULL;
+    for (const IrNode *node = old.nodes.items; reads && node < old.nodes.items + old.nodes.count; node++)
+        for (uint32_t i = 0; i < node->in_count; i++)
+            reads[node->in[i]] += reads[node->in[i]] < 2;
+    for (const IrNode *node = old.nodes.items; reads && node < old.nodes.items + old.nodes.count; node++) {
         if (node->op == IR_NEW || node->op == IR_MOVE)
             fresh[node->out[0]] |= node->op == IR_NEW || fresh[node->in[0]];
         builder->place = node->place ? node->place : builder->place;
@@ -31,7 +35,7 @@ static void jit_expand(Builder *builder)
         else if (node->op == IR_GET || node->op == IR_SET)
             access_expand_item(builder, node);
         else if (node->op == IR_NATIVE)
-            shortcut_primitive(builder, node);
+            shortcut_primitive(builder, node, reads);
         else
             ir_copy(builder, node);
     }

@@ -122,12 +122,30 @@ static void shortcut_hash(Builder *builder, const IrNode *call)
     shortcut_call_otherwise(builder, call, long_label);
 }
 
-void shortcut_primitive(Builder *builder, const IrNode *call)
+/* A text that is joined only to be appended need not exist. */
+static void shortcut_append(Builder *builder, const IrNode *call, const uint8_t *reads)
+{
+    Body *body = &builder->body;
+    const IrNode *last = body->nodes.count ? &body->nodes.items[body->nodes.count - 1] : call;
+    if (last->native != string_concat || last->out[0] != call->in[1] || reads[call->in[1]] > 1) {
+        ir_copy(builder, call);
+        return;
+    }
+    ir_input(builder, call->in[0]);
+    for (uint32_t i = 0; i < last->in_count; i++)
+        ir_input(builder, last->in[i]);
+    body->nodes.count--;
+    access_native(builder, string_append_all, call->flags, (Span){0});
+}
+
+void shortcut_primitive(Builder *builder, const IrNode *call, const uint8_t *reads)
 {
     if (call->native == string_equal)
         shortcut_equal(builder, call);
     else if (call->native == string_hash)
         shortcut_hash(builder, call);
+    else if (call->native == string_append)
+        shortcut_append(builder, call, reads);
     else
         ir_copy(builder, call);
 }

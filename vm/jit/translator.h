@@ -72,7 +72,7 @@ void objects_node(Translator *t, const IrNode *node);
 void invoke_node(Translator *t, const IrNode *node);
 void invoke_prologue(Translator *t);
 
-/* Adds a NATIVE to a body, or nodes that usually do without it. */
-void shortcut_primitive(Builder *builder, const IrNode *call);
+/* Adds a NATIVE to a body, or nodes that do its work more cheaply. `reads` counts each value's, up to 2. */
+void shortcut_primitive(Builder *builder, const IrNode *call, const uint8_t *reads);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/scan.h"
+#include "platform/port.h"
 #include "stdlib/hash/sha256.h"
 #include "tests/numbers/random.h"
 
@@ -72,7 +73,7 @@ static void fill(char *bytes, size_t size)
 
 int main(void)
 {
-    CpuFeatures cpu = cpu_features();
+    CpuFeatures cpu = cpu_features() | port_cpu_features();
     for (size_t round = 0; round < 40000; round++) {
         size_t size = round % 500 == 0 ? random_bits() % 20000 : round % 4 ? round % 50 : round % 333;
         char *memory = malloc(SCAN_MARGIN + size);
