@@ -76,6 +76,16 @@ static void recall_read(Recall *r)
     }
 }
 
+/* Whether the module `to` is the one that the module `from` would import under its name, and no namesake. */
+static bool recall_can_import(Recall *r, Str from, Str to)
+{
+    uint64_t *steps = &r->linker->attempt.steps;
+    Scope *importer = border_resolve(r->linker, r->module->scope, &from, steps);
+    Scope *home = border_resolve(r->linker, r->module->scope, &to, steps);
+    return unit_is_standard(to) ||
+           (importer && home && border_resolve(r->linker, importer, &to, steps) == home);
+}
+
 /* A re-export's hash is that of its signature, which names the module that it leads to. */
 static Giver *recall_source(Recall *r, const Givers *givers, Giver *giver, Str name)
 {
@@ -84,7 +94,8 @@ static Giver *recall_source(Recall *r, const Givers *givers, Giver *giver, Str n
                         scope_split_name(givers->items[i]->module).module, &r->text);
         if (!link_charge(r->linker, 4 + r->text.size / 16))
             break;
-        if (hash_bytes(text_str(&r->text).bytes, r->text.size, 0) == giver->hash)
+        if (hash_bytes(text_str(&r->text).bytes, r->text.size, 0) == giver->hash &&
+            recall_can_import(r, giver->module, givers->items[i]->module))
             giver->from = givers->items[i];
     }
     return giver->from ? giver->from : (giver->from = giver);

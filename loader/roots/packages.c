@@ -62,7 +62,12 @@ static Root *inner_open(Root *outer, const Scope *wanted, Text *error)
 
 static Str packages_key(Packages *packages, Str name, PackageVersion version)
 {
-    return str_format(packages->arena, "%.*s-%u", STR_ARG(name), (unsigned)version.major);
+    char *key = arena_take(packages->arena, name.size + sizeof version.major);
+    if (!key)
+        return STR("");
+    memcpy(key, name.bytes, name.size);
+    memcpy(key + name.size, &version.major, sizeof version.major);
+    return (Str){key, name.size + sizeof version.major};
 }
 
 void packages_share(Packages *packages, Scope *scope)

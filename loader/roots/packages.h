@@ -16,7 +16,7 @@ typedef struct {
     void *context;
     Scope program;
     VECTOR(Scope *) scopes; /* each that an open scope needs, in the order of their first mention */
-    Table known;            /* the same, by `NAME-MAJOR` */
+    Table known;            /* the same, by the bytes of their name and major version */
 } Packages;
 
 /* Gives the program the needs of a manifest, and its name if it has none. A package that it needs already

@@ -9,8 +9,11 @@
 
 void root_unit_path(Str module, Str variant, Text *out)
 {
-    for (size_t i = 0; i < module.size; i++)
-        text_byte(out, module.bytes[i] == '.' ? '/' : (uint8_t)module.bytes[i]);
+    size_t start = out->size;
+    text_add(out, module);
+    for (size_t i = start; i < out->size; i++)
+        if (out->bytes[i] == '.')
+            out->bytes[i] = '/';
     if (variant.size) {
         text_byte(out, '.');
         text_add(out, variant);

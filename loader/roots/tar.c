@@ -235,6 +235,7 @@ static bool tar_add(TarReader *reader, char type, const TarMember *member, Str c
     } else if (type == '2') {
         entry.kind = TAR_SYMLINK;
         entry.content = member->link;
+        tar->has_links = true;
     } else if (type == '1') {
         Str name;
         if (!tar_clean_name(reader, member->link, &name))
@@ -375,7 +376,7 @@ bool tar_resolve(const Tar *tar, Str name, char path[TAR_MAX_NAME], Str *real)
 const TarEntry *tar_find(const Tar *tar, Str name)
 {
     const TarEntry *entry = tar_entry(tar, name);
-    if (entry && entry->kind != TAR_SYMLINK)
+    if (!tar->has_links || (entry && entry->kind != TAR_SYMLINK))
         return entry;
     char path[TAR_MAX_NAME];
     return tar_resolve(tar, name, path, &name) ? tar_entry(tar, name) : NULL;

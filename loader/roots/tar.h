@@ -38,7 +38,8 @@ typedef struct {
 /* A zeroed Tar is empty. It has each name once, with what its last entry gave, and no macOS `._` twins. */
 typedef struct {
     VECTOR(TarEntry) entries;
-    Table names; /* `number` is an index into `entries` */
+    Table names;    /* `number` is an index into `entries` */
+    bool has_links; /* symbolic ones */
 } Tar;
 
 /* The sum of a header's bytes, with its checksum field counted as spaces. */
@@ -57,7 +58,7 @@ bool tar_read(Arena *arena, Str bytes, bool first_part, Tar *tar, Text *error);
 /* Follows the symbolic links in a name, and sets `real` to the result, which lies in `path` and need not
  * exist. False if they leave the archive or form a cycle. */
 bool tar_resolve(const Tar *tar, Str name, char path[TAR_MAX_NAME], Str *real);
-/* The entry that a name leads to, likewise; NULL if none. */
+/* The entry that a name leads to, likewise; NULL if none. The name has no part that is empty, `.` or `..`. */
 const TarEntry *tar_find(const Tar *tar, Str name);
 
 #endif

@@ -202,8 +202,9 @@ bool launch_find_source(const Module *module, Text *path)
 static bool launch_is_source(const char *word)
 {
     FileKind kind = file_kind(word);
-    return file_is_source_or_unit(word) || (kind != FILE_MISSING && kind != FILE_FOLDER &&
-                                            !strchr(word + file_name_start(str_from(word)), '.'));
+    return str_ends_with(str_from(word), STR(".src")) ||
+           (kind != FILE_MISSING && kind != FILE_FOLDER &&
+            !strchr(word + file_name_start(str_from(word)), '.'));
 }
 
 int launch_run_main(int argc, char **argv)
