@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     Rights denied;
     Denial denials[RIGHT_COUNT];
+    bool granted; /* a chain of imports that follow needs leads to it */
 } PermitModule;
 
 typedef struct {
@@ -99,27 +100,67 @@ static void permit_follow_need(Permit *permit, const ReachModule *module, const 
         permit_deny(permit, module, (Rights)~rights_allowed(need->may), (Denial){giver, need});
 }
 
+static void permit_find_granted(Permit *permit)
+{
+    VECTOR(const ReachModule *) found = {0};
+    for (uint32_t i = 0; i < permit->reach.modules.count; i++) {
+        const ReachModule *module = permit->reach.modules.items[i];
+        permit->modules[i].granted = module->scope->kind != SCOPE_PACKAGE || !module->imported;
+        if (permit->modules[i].granted)
+            (void)VECTOR_PUSH(permit->arena, found, module);
+    }
+    while (found.count) {
+        const ReachModule *module = found.items[--found.count];
+        for (uint32_t i = 0; i < module->imports.count; i++) {
+            const ReachModule *target = module->imports.items[i].target;
+            if (module->imports.items[i].for_types || permit->modules[target->number].granted)
+                continue;
+            permit->modules[target->number].granted = true;
+            (void)VECTOR_PUSH(permit->arena, found, target);
+        }
+    }
+}
+
+/* No need leads to a module that the host asks for by name, or to one that an old unit names for a type and
+ * its package no longer imports. It has what the program gives its package, if anything. */
+static void permit_adopt(Permit *permit, const ReachModule *module)
+{
+    Scope *scope = module->scope;
+    const ScopeNeed *need = scope_need_for(permit->top, scope->name);
+    if (!need || need->scope != scope)
+        need = arena_copy(permit->arena, &(ScopeNeed){scope->name, scope->version, 0, scope}, sizeof *need);
+    permit_follow_need(permit, module, permit->top, need);
+}
+
 static void permit_spread(Permit *permit)
 {
+    permit_find_granted(permit);
     for (uint32_t i = 0; i < permit->reach.modules.count; i++) {
         const ReachModule *module = permit->reach.modules.items[i];
         if (module->scope->kind == SCOPE_PLUGIN)
             permit_deny(permit, module, module->scope->denied, (Denial){module->scope, NULL});
-        else if (!module->imported) /* the host has asked for it by name */
-            permit_follow_need(permit, module, permit->top, scope_need_for(permit->top, module->scope->name));
+        else if (module->scope->kind == SCOPE_PACKAGE && !module->imported)
+            permit_adopt(permit, module);
         for (uint32_t j = 0; j < module->imports.count; j++) {
             ReachImport import = module->imports.items[j];
             permit_follow_need(permit, import.target, import.through, import.need);
+            if (import.for_types && !permit->modules[import.target->number].granted)
+                permit_adopt(permit, import.target);
         }
     }
     /* A module comes back at most once for each right. */
     while (permit->changed.count) {
         const ReachModule *module = permit->changed.items[--permit->changed.count];
         const PermitModule *state = &permit->modules[module->number];
-        for (uint32_t j = 0; j < module->imports.count; j++)
-            for (unsigned i = 0; i < RIGHT_COUNT && module->imports.items[j].through == module->scope; i++)
-                permit_deny(permit, module->imports.items[j].target, state->denied & 1U << i,
-                            state->denials[i]);
+        for (uint32_t j = 0; j < module->imports.count; j++) {
+            const ReachModule *target = module->imports.items[j].target;
+            /* What a package does with the rights that it was granted is its own affair. */
+            bool own =
+                !state->granted && target->scope == module->scope && permit->modules[target->number].granted;
+            for (unsigned i = 0; i < RIGHT_COUNT && !own && module->imports.items[j].through == module->scope;
+                 i++)
+                permit_deny(permit, target, state->denied & 1U << i, state->denials[i]);
+        }
     }
 }
 

@@ -89,8 +89,9 @@ static void reach_follow(Reach *reach, ReachModule *module, Str import)
     ReachModule *target = home ? reach_add(reach, home, name, NULL) : NULL;
     if (target) {
         target->imported = true;
-        (void)VECTOR_PUSH(reach->arena, module->imports,
-                          (ReachImport){target, through, scope_need_for(through, import)});
+        (void)VECTOR_PUSH(
+            reach->arena, module->imports,
+            (ReachImport){target, through, scope_need_for(through, import), name.size != import.size});
     }
 }
 

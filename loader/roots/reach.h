@@ -13,6 +13,7 @@ typedef struct {
      * follows, if it leads to a package. */
     const Scope *through;
     const ScopeNeed *need;
+    bool for_types; /* by a full name, which follows no need */
 } ReachImport;
 
 /* A module outside `std`. */

@@ -131,6 +131,20 @@ class Routes(Case):
         self.call("lang", "pack", self.tarball("app"), "--upgrade", "-I", "newer.tar.gz", "-o", "upgraded.tar.gz")
         self.call("langrun", "upgraded.tar.gz", stdout="honest\n")
 
+    def test_a_module_that_the_program_names_only_for_a_type(self):
+        self.package("disk", {"disk": READS})
+        self.package("store", {"store": "import util\npub fn f() -> util.T { util.T() }", "util": "pub record T {}"})
+        self.write("app/main.src", "import store\nfn main() { print(store.f()) }")
+        self.write("app/lang.manifest", "main main\nneed store 1.0.0 -\n")
+        self.call("langc", "app/main.src", "-I", self.tarball("app/packages/store-1"))
+        self.assertIn("store@1.util", self.call("langobjinfo", "app/main.bc").stdout)
+        # The package no longer imports `util`, but the program's unit still has it linked.
+        store = "pub record T {}\npub fn f() -> T { T() }"
+        for util, status in [("", 0), ('import std.fs\nlet _ = fs.exists("x")', 125),
+                             ('import disk\nlet _ = disk.read("x")', 125)]:
+            self.package("store", {"store": store, "util": "pub import store.{T}\n" + util}, disk="files")
+            self.call("langrun", "app", status=status, stderr="gives store no rights" if status else "")
+
     def test_packing_refuses_too(self):
         self.package("store", {"store": READS})
         self.program(MAIN, store="-")

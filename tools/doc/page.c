@@ -194,8 +194,9 @@ void doc_page_write(const Source *source, const Ast *ast, Str module, Text *out)
     text_format(out, "# `%.*s`\n", STR_ARG(module));
     doc_text(&page, doc_of_module(source, ast));
     if (unit_is_standard(module))
-        text_add(out, stated_needs_any(module) ? STR("\nWhat states no [rights](../rights.md) needs none.\n")
-                                               : STR("\nNothing here needs a [right](../rights.md).\n"));
+        text_add(out, stated_needs_any(module)
+                          ? STR("\nEach name that needs a [right](../rights.md) says so.\n")
+                          : STR("\nNothing here needs a [right](../rights.md).\n"));
     for (const Item *item = ast->items; item; item = item->next) {
         if (!doc_is_shown(ast, item))
             continue;
