@@ -147,10 +147,12 @@ class Commands(projects.Case):
             ("app", ["main.src", "a"], '["a"]'), (".", ["app/main.src"], "[]"),
         ):
             self.lang(folder, "run", *words, stdout=f"{arguments}\n{output('1.4.0')}")
-        self.lang("app/assets", "pack", "-o", "../../a.tar.gz")
+        self.lang("app/assets", "pack")
+        self.lang("semver-1.4.0", "pack")
         self.assertEqual(list(self.folder.rglob("*.bc")), [])
         self.lang("app", "pack", "main.src", "-o", "../b.tar.gz")
-        self.assertEqual((self.folder / "a.tar.gz").read_bytes(), (self.folder / "b.tar.gz").read_bytes())
+        self.assertEqual((self.folder / "app/app.tar.gz").read_bytes(), (self.folder / "b.tar.gz").read_bytes())
+        self.call("langrun", "-L", "semver-1.4.0/semver-1.4.0.tar.gz", "b.tar.gz", stdout=f"[]\n{output('1.4.0')}")
         self.write("app/util.src", "pub fn who() -> string { 1 }\n")
         self.lang("app/assets", "check", status=1, stderr="../util.src:1")
 

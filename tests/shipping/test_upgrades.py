@@ -1,6 +1,7 @@
 """Newer packages under a shipped program: for one run, for good, and as `--diff` judges them."""
 
 import json
+import re
 
 import harness
 import projects
@@ -78,6 +79,19 @@ class Proof(projects.Case):
         ):
             self.pack(app, "--upgrade", "-I", self.tarball(folder), "-o", app, status=1, stderr=cause)
         self.assertEqual((self.folder / app).read_bytes(), before)
+
+    def test_a_runtime_of_another_version_is_asked_for_no_more_than_before(self):
+        program = self.pack_executable(self.app())
+        content = program.read_bytes()
+        edition = re.search(rb"LANGSTD1\w.{23}", content, re.DOTALL).group()
+        program.write_bytes(content.replace(edition, b"LANGSTD1" + b"x" * 24))
+        self.pack(program, "--upgrade", "-I", self.tarball(self.semver("1.5.0")), "-o", program)
+        self.call(program, stdout=output("1.5.0"))
+        self.assertNotIn(edition, program.read_bytes())
+        newer = self.tarball(self.semver("1.6.0", 'pub fn more() -> string { " ".trim() }\n'))
+        self.pack(program, "--upgrade", "-I", newer, "-o", program, status=1, stderr="trim` of std.core")
+        self.pack(program, "--upgrade", "-I", newer, "--runtime", self.target.path("langrun"), "-o", program)
+        self.call(program, stdout=output("1.6.0"))
 
     def test_a_small_runtime_is_not_given_more_than_it_can_run(self):
         program = self.pack_executable(self.app())

@@ -54,6 +54,15 @@ static bool pack_open_source(Pack *pack)
             roots_open_folder(&pack->roots, second, STR("")));
 }
 
+static const char *pack_default_output(Pack *pack, const Manifest *project)
+{
+    Str name = str_format(&pack->arena, "%.*s%s", STR_ARG(pack->build.project), pack->options.program);
+    if (pack->options.package)
+        name = str_format(&pack->arena, "%s-" VERSION_FORMAT, name.bytes, VERSION_ARG(project->version));
+    return str_format(&pack->arena, "%s%s", name.bytes, pack->options.form == PACK_TARBALL ? ".tar.gz" : "")
+        .bytes;
+}
+
 /* A program is its `main`. A package is that too, if it has one, and all that it exports. */
 static bool pack_open_project(Pack *pack)
 {
@@ -78,6 +87,8 @@ static bool pack_open_project(Pack *pack)
         return pack_fail(pack, "the package %s exports nothing: it needs a %s.src, or sources under %s/",
                          options->program, options->program, options->program);
     pack_root(pack)->entry = modules.items[0];
+    if (!options->output)
+        options->output = pack_default_output(pack, project);
     bool good = true;
     for (uint32_t i = 0; i < modules.count; i++) {
         good &= build_run_module(build, modules.items[i]);

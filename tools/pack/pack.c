@@ -9,11 +9,13 @@
 #include "tools/run/run.h"
 
 static const char pack_usage[] =
-    "usage: lang pack [PROGRAM] -o FILE [OPTION]... [-- LINKER-ARG...]\n"
+    "usage: lang pack PROGRAM -o FILE [OPTION]... [-- LINKER-ARG...]\n"
+    "       lang pack [-o FILE] [OPTION]... [-- LINKER-ARG...]\n"
     "       lang pack PROGRAM --upgrade -I PACKAGE.tar.gz... (-o FILE | --check)\n"
     "Makes one file of a program: the modules that it reaches with all their variants,\n"
     "its assets/ and native/ folders, and its packages. PROGRAM is a source, a unit, a\n"
-    "tarball or a packed executable; without one, it is the project.\n"
+    "tarball or a packed executable; without one, it is the project, and FILE is\n"
+    "named after that.\n"
     "\n"
     "  -o FILE            what to write: a gzipped tarball, or a plain one if FILE ends in .tar\n"
     "  -I DIR             also seek compiled modules in this folder or archive\n"
@@ -89,7 +91,7 @@ static const char *pack_find_conflict(Pack *pack)
         return "name the program to pack";
     if (options->check && (!options->upgrade || options->output))
         return "--check needs --upgrade, and takes the place of -o";
-    if (!options->output && !options->check)
+    if (!options->output && !options->check && (options->program || options->plan))
         return "name the file to write with -o";
     if (options->package && (options->program || options->form != PACK_TARBALL || options->externals.count))
         return "--package makes a tarball of the whole project: name no program, and no other form";
