@@ -30,7 +30,8 @@ LangStatus builtin_offer(LangVm *host, const char *prefix, const BuiltinFunction
 static LangStatus builtin_configure(const Builtin *program, LangVm *host)
 {
     LangStatus status = lang_grant(host, LANG_GRANT_SYSTEM, program->arguments, program->argument_count);
-    grant_jit(host, false, false);
+    if (!program->no_jit)
+        grant_jit(host, false, false);
     return status == LANG_OK ? builtin_offer(host, "", program->functions, program->context) : status;
 }
 

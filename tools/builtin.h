@@ -24,6 +24,7 @@ typedef struct {
     size_t argument_count;
     const BuiltinFunction *functions; /* may be NULL */
     void *context;                    /* for their callbacks */
+    bool no_jit;                      /* for a run so short that machine code would cost more than it saves */
 } Builtin;
 
 /* Runs `main` in a VM of its own, which has the system and is freed afterwards. Returns the exit status, and

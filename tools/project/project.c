@@ -116,7 +116,8 @@ static int project_run(const char *command, const char *module, const char *cons
                                   .arguments = arguments,
                                   .argument_count = count,
                                   .functions = project_functions,
-                                  .context = answer});
+                                  .context = answer,
+                                  .no_jit = true});
 }
 
 bool project_plan(const char *command, const char *folder, bool offline, Text *plan)
