@@ -54,6 +54,7 @@ vm_sources += \
 	vm/ir/lowering.h \
 	vm/ir/osr.c \
 	vm/ir/passes.h \
+	vm/ir/peel.c \
 	vm/ir/prune.c \
 	vm/ir/range.c vm/ir/range.h \
 	vm/ir/reflect.c \

@@ -7,7 +7,7 @@
 #include "vm/state.h"
 
 enum {
-    SAMPLE = 8, /* in heat; a call from compiled code is 1 */
+    SAMPLE = 32, /* in heat; a call from compiled code is 1 */
     LARGEST_HOT_BODY = 20000,
     DEEPEST_OSR_LOOP = 8,
     OFTEN = 8, /* calls */
@@ -17,7 +17,7 @@ enum {
 static bool tier_heat(const Vm *vm, Function *function, uint32_t heat)
 {
     function->heat += heat;
-    return vm->pace == VM_PACE_NORMAL ? function->heat >= 16 * SAMPLE + 2 * function->body->nodes.count
+    return vm->pace == VM_PACE_NORMAL ? function->heat >= (16 + function->body->nodes.count / 4) * SAMPLE
                                       : vm->pace != VM_PACE_PLAIN;
 }
 
@@ -91,7 +91,7 @@ void tier_sample_call(Vm *vm, Function *function, Function *caller)
     if (caller && !caller->improved && tier_heat(vm, caller, SAMPLE) && caller->counts[0] >= OFTEN)
         tier_improve(vm, caller, NULL);
     bool small = caller && function->body->nodes.count < 16 && vm->pace == VM_PACE_NORMAL;
-    if (!function->improved && tier_heat(vm, function, small ? 1 : SAMPLE))
+    if (!function->improved && tier_heat(vm, function, small ? SAMPLE / 8 : SAMPLE))
         tier_improve(vm, function, NULL);
 }
 

@@ -321,6 +321,14 @@ void access_call(Builder *builder, Function *function, Span out)
     ir_add(builder, IR_CALL, out)->target = function;
 }
 
+IrNode *access_call_indirectly(Builder *builder, Operation op, const Type *type, Span out)
+{
+    IrNode *node = ir_add(builder, op, out);
+    node->target = vm_layout(builder->vm, type);
+    node->seen = vm_allocate(builder->vm, sizeof *node->seen);
+    return node;
+}
+
 void access_native(Builder *builder, NativeFunction *native, unsigned flags, Span out)
 {
     IrNode *node = ir_add(builder, IR_NATIVE, out);

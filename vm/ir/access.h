@@ -45,6 +45,8 @@ void access_new_list(Builder *builder, const Type *list, Value out, const Span *
 
 /* These take the queued inputs. */
 void access_call(Builder *builder, Function *function, Span out);
+/* Of a function value or a method. `type` is the function's or the interface. */
+IrNode *access_call_indirectly(Builder *builder, Operation op, const Type *type, Span out);
 void access_native(Builder *builder, NativeFunction *native, unsigned flags, Span out);
 /* Calls one of std.core's functions that throw. */
 void access_throw(Builder *builder, Str name);

@@ -1,7 +1,7 @@
 /* The last pass, which puts a body in the shape that runs fastest. */
 #include "vm/ir/passes.h"
 
-enum { FEWEST_CASES = 4, LONGEST_TEST = 4 };
+enum { FEWEST_CASES = 4, MOST_MISSED_CASES = 8, LONGEST_TEST = 4 };
 
 typedef struct {
     Builder *builder;
@@ -10,6 +10,11 @@ typedef struct {
     bool *sparse;    /* by node: a test in a chain that makes no switch */
     IrLabel *bodies; /* by the label of a loop that can be inverted: what follows its test */
 } Arranger;
+
+static bool arrange_is_threaded(const Arranger *a)
+{
+    return a->builder->tier < TIER_METERED;
+}
 
 /* The label for one outcome of a test for equality. */
 static IrLabel arrange_outcome(const IrNode *test, bool equal)
@@ -66,15 +71,21 @@ static bool arrange_switch(Arranger *a, const IrNode *first)
     odds[table->count] = rest;
     for (uint32_t i = 0; i < table->count; i++)
         table->labels[i] = table->labels[i] ? table->labels[i] : arrange_outcome(last, false);
+    /* A CPU foresees a test more surely than a jump by a table, so the usual outcome does without that. */
+    if (rest > 0.8F && count <= MOST_MISSED_CASES && !arrange_is_threaded(a))
+        return false;
+    for (uint32_t i = 0; i < table->count && !arrange_is_threaded(a); i++) {
+        if (odds[i] < 0.7F)
+            continue;
+        IrNode *test = ir_op(a->builder, IR_BRANCH, 0, first->in[0], ir_int(a->builder, lowest + i));
+        test->condition = IF_EQ;
+        test->label = table->labels[i];
+        ir_set_odds(test, odds[i]);
+    }
     IrNode *node = ir_op(a->builder, IR_SWITCH, 0, first->in[0], 0);
     node->label = arrange_outcome(last, false);
     node->target = table;
     return true;
-}
-
-static bool arrange_is_threaded(const Arranger *a)
-{
-    return a->builder->tier < TIER_METERED;
 }
 
 /* The first node of a loop, past its poll if it has one. */

@@ -4,14 +4,23 @@
 #include "vm/ir/passes.h"
 #include "vm/state.h"
 
-enum { HOT_ROUNDS = 7 };
+enum { HOT_ROUNDS = 7, ESCAPE_ROUNDS = 3 };
 
-static void body_clean(Builder *builder)
+static void body_clean(Builder *builder, bool thorough)
 {
     if (!ir_ok(builder))
         return;
     simplify_body(builder);
-    prune_body(builder);
+    prune_body(builder, thorough);
+}
+
+/* Whether a function value is called, which a closure that is still an object may hide. */
+static bool body_calls_value(const Body *body)
+{
+    for (const IrNode *node = body->nodes.items; node < body->nodes.items + body->nodes.count; node++)
+        if (node->op == IR_CALL_VALUE && !(node->flags & NODE_NO_INLINE))
+            return true;
+    return false;
 }
 
 /* Each inlining lays open more to simplify, and simplifying may show the callee of an indirect call, so
@@ -26,27 +35,30 @@ bool body_improve(Builder *builder)
             break;
         prune_polls(builder);
         more = simplify_body(builder) || hot;
-        prune_body(builder);
-        if (hot && escape_replace_scalars(builder))
-            body_clean(builder);
+        prune_body(builder, !hot);
+        if (hot && body_calls_value(&builder->body) && escape_replace_scalars(builder))
+            body_clean(builder, false);
     }
     return round > 0;
 }
 
-/* Simplifying comes before hoisting, to leave fewer tests that guard loads; and after, to merge what was
- * hoisted. Only machine code has lists taken apart, so that those too can be replaced by their slots. */
+/* Replacing an object may free those that it holds, so that is repeated. Simplifying comes before hoisting,
+ * to leave fewer tests that guard loads; and after, to merge what was hoisted. */
 void body_refine(Builder *builder)
 {
-    body_clean(builder);
-    if (builder->tier >= TIER_METERED && escape_replace_scalars(builder))
-        body_clean(builder);
+    bool machine = builder->tier >= TIER_METERED;
+    body_clean(builder, false);
+    for (int round = 0; round < ESCAPE_ROUNDS && escape_replace_scalars(builder); round++)
+        body_clean(builder, false);
     if (ir_ok(builder))
         bounds_remove_checks(builder);
     if (ir_ok(builder))
         hoist_invariants(builder);
-    body_clean(builder);
+    if (machine && ir_ok(builder))
+        peel_loops(builder);
+    body_clean(builder, true);
     cases_test_directly(builder);
-    if (builder->tier >= TIER_METERED && ir_ok(builder))
+    if (machine && ir_ok(builder))
         branchless_body(builder);
 }
 
@@ -80,7 +92,7 @@ const Body *body_of(Vm *vm, Function *function)
         lower_function(builder, function);
     validate_body(builder, "lowering", false);
     if (vm->pace != VM_PACE_PLAIN && function->row->code.size && ir_ok(builder)) {
-        body_clean(builder);
+        body_clean(builder, true);
         fuse_chains(builder);
     }
     function->body = ir_save(builder);

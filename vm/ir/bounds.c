@@ -87,17 +87,18 @@ static bool bounds_assume(Bounder *b, Condition condition, bool outcome)
     return true;
 }
 
-/* Returns whether it may go on to the next node. */
+/* Returns whether it may go on to the next node. Until the last sweep both ways are followed, or it would
+ * take a sweep for each loop to find that it ends. */
 static bool bounds_branch(Bounder *b)
 {
     IrNode *node = b->node;
     Range first = b->now[node->in[0]], second = b->now[node->in[1]];
-    bool takes = bounds_assume(b, node->condition, true);
+    bool takes = bounds_assume(b, node->condition, true) || !b->last;
     if (takes)
         bounds_edge(b, node->label);
     b->now[node->in[0]] = first;
     b->now[node->in[1]] = second;
-    bool passes = bounds_assume(b, node->condition, false);
+    bool passes = bounds_assume(b, node->condition, false) || !b->last;
     if (b->rewrites && !takes)
         node->flags |= NODE_DEAD;
     else if (b->rewrites && !passes)

@@ -249,6 +249,6 @@ void branchless_body(Builder *builder)
     validate_body(builder, "branchless_body", false);
     if (changed && ir_ok(builder)) {
         prune_unreached(builder, false);
-        prune_body(builder);
+        prune_body(builder, true);
     }
 }

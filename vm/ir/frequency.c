@@ -65,19 +65,28 @@ static void frequency_branch(const Body *body, const uint32_t *positions, Freque
     frequency_warm(here + 1, here->warmth, passed, 1 - here->odds);
 }
 
-/* Finds all but `runs`. Loops nest, so `outer` serves as the stack of those that are open. */
-static void frequency_classify(const Body *body, const uint32_t *positions, Frequency *all)
+/* Finds all but `runs`, and returns how deep the loops nest. `outer` serves as the stack of those that are
+ * open. */
+static uint32_t frequency_classify(const Body *body, const uint32_t *positions, Frequency *all)
 {
     const IrNode *nodes = body->nodes.items;
     for (uint32_t at = 1; at < body->nodes.count; at++)
         all[at].warmth = FATAL;
-    for (uint32_t at = 0, head = 0; at < body->nodes.count; at++) {
+    uint32_t deepest = 0;
+    for (uint32_t at = 0, head = 0, depth = 0; at < body->nodes.count; at++) {
         const IrNode *node = &nodes[at];
         Frequency *here = &all[at];
-        while (head && nodes[head - 1].offset < at)
+        for (; head && nodes[head - 1].offset < at; depth--)
             head = all[head - 1].outer;
-        here->outer = head;
-        here->loop = head = node->flags & NODE_LOOP ? at + 1 : head;
+        here->loop = here->outer = head;
+        if (!node->label && !ir_is(node, ENDS)) {
+            here[1].warmth = here->warmth < here[1].warmth ? here->warmth : here[1].warmth;
+            continue;
+        }
+        if (node->flags & NODE_LOOP) {
+            here->loop = head = at + 1;
+            deepest += ++depth > deepest;
+        }
         if (node->flags & (NODE_LOOP | NODE_COLD))
             here->warmth = node->flags & NODE_LOOP ? WARM : FATAL;
         const Switch *table = node->op == IR_SWITCH ? node->target : NULL;
@@ -89,22 +98,26 @@ static void frequency_classify(const Body *body, const uint32_t *positions, Freq
             frequency_warm(ir_is(node, ENDS) ? &all[positions[node->label]] : here + 1, here->warmth, GOES_ON,
                            1);
     }
+    return deepest;
 }
 
 /* Spreads one call over the body. What flows back to the head of a loop tells how often that repeats, which
- * is right once the loops inside it are. Returns whether there are any. */
-static bool frequency_spread(const Body *body, const uint32_t *positions, Frequency *all, float *inflow)
+ * is right once the loops inside it are. */
+static void frequency_spread(const Body *body, const uint32_t *positions, Frequency *all, float *inflow)
 {
     const IrNode *nodes = body->nodes.items;
     float runs = 1;
     for (uint32_t at = 0; at < body->nodes.count; at++) {
         const IrNode *node = &nodes[at];
+        all[at].runs = runs;
+        if (!node->label && !node->handler && !ir_is(node, ENDS))
+            continue;
         if (node->op == IR_LABEL) {
             runs = (runs + inflow[node->label]) / (1 - all[at].odds);
-            runs = runs < MOST_RUNS ? runs : MOST_RUNS;
+            all[at].runs = runs = runs < MOST_RUNS ? runs : MOST_RUNS;
             inflow[node->label] = 0;
+            continue;
         }
-        all[at].runs = runs;
         if (node->handler && ir_throws(node))
             inflow[node->handler] += runs * NEVER;
         const Switch *table = node->op == IR_SWITCH ? node->target : NULL;
@@ -117,15 +130,12 @@ static bool frequency_spread(const Body *body, const uint32_t *positions, Freque
         }
         runs = ir_is(node, ENDS) ? 0 : runs;
     }
-    bool loops = false;
     for (IrLabel label = 1; label < body->label_count; label++) {
         Frequency *head = inflow[label] > 0 ? &all[positions[label]] : NULL;
         if (head)
             head->odds = inflow[label] < head->runs * (1 - NEVER) ? inflow[label] / head->runs : 1 - NEVER;
-        loops |= head != NULL;
         inflow[label] = 0;
     }
-    return loops;
 }
 
 Frequency *frequency_find(Builder *builder, const Body *body, const uint32_t *positions)
@@ -134,8 +144,8 @@ Frequency *frequency_find(Builder *builder, const Body *body, const uint32_t *po
     float *inflow = ARENA_ARRAY(&builder->arena, float, body->label_count);
     if (builder->arena.failed)
         return NULL;
-    frequency_classify(body, positions, all);
-    for (int depth = 0; frequency_spread(body, positions, all, inflow) && depth < DEEPEST_NEST;)
-        depth++;
+    uint32_t deepest = frequency_classify(body, positions, all);
+    for (uint32_t depth = 0; depth <= deepest && depth <= DEEPEST_NEST; depth++)
+        frequency_spread(body, positions, all, inflow);
     return all;
 }

@@ -147,7 +147,7 @@ void fuse_chains(Builder *builder)
         if (!changed || !ir_ok(builder))
             break;
         simplify_body(builder);
-        prune_body(builder);
+        prune_body(builder, true);
     }
     builder->vm->build_depth--;
     builder->function->building = false;

@@ -356,17 +356,22 @@ uint32_t *ir_find_loops(Builder *builder, Body *body)
         return NULL;
     IrNode *nodes = body->nodes.items;
     memset(positions, 0xFF, body->label_count * sizeof *positions);
+    uint32_t last_head = 0;
     for (uint32_t i = 0; i < body->nodes.count; i++) {
+        IrLabel label = nodes[i].label;
+        if (!label)
+            continue;
         if (nodes[i].op == IR_LABEL) {
-            positions[nodes[i].label] = i;
+            positions[label] = i;
             nodes[i].flags &= (uint16_t)~NODE_LOOP;
-        } else if (nodes[i].label && positions[nodes[i].label] < i) {
-            nodes[positions[nodes[i].label]].flags |= NODE_LOOP;
-            nodes[positions[nodes[i].label]].offset = i;
+        } else if (positions[label] < i) {
+            nodes[positions[label]].flags |= NODE_LOOP;
+            nodes[positions[label]].offset = i;
+            last_head = positions[label] > last_head ? positions[label] : last_head;
         }
     }
     /* An inner loop may go on past the last jump to the head of an outer one. */
-    for (uint32_t head = body->nodes.count; head-- > 0;) {
+    for (uint32_t head = last_head; head-- > 0;) {
         if (!(nodes[head].flags & NODE_LOOP))
             continue;
         for (uint32_t i = head + 1; i <= nodes[head].offset; i++) {

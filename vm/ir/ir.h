@@ -130,6 +130,15 @@ typedef struct {
     IrLabel labels[];
 } Switch;
 
+enum { MOST_TARGETS = 4 };
+
+/* The first Shapes or Functions that an indirect call has had, and how often. The last count is of all
+ * others. */
+typedef struct {
+    const void *keys[MOST_TARGETS];
+    uint32_t counts[MOST_TARGETS + 1];
+} Targets;
+
 typedef struct {
     uint8_t op;        /* Operation */
     uint8_t condition; /* Condition */
@@ -140,7 +149,10 @@ typedef struct {
     uint32_t offset, width;
     Value *out, *in; /* the inputs follow the outputs in one array */
     void *target;
-    NativeFunction *native;
+    union {
+        NativeFunction *native;
+        Targets *seen; /* of an indirect call, unless it is NODE_NO_INLINE */
+    };
     const Place *place;
 } IrNode;
 
@@ -197,6 +209,12 @@ static inline bool ir_throws(const IrNode *node)
 static inline bool ir_appends_bytes(const IrNode *node)
 {
     return node->op == IR_NATIVE && (node->flags & NODE_BYTE);
+}
+
+/* Whether it has no effect but to give its one output. */
+static inline bool ir_only_gives(const IrNode *node)
+{
+    return (ir_is(node, PURE) || node->op == IR_NEW) && !(node->flags & NODE_CHECKED);
 }
 
 static inline bool ir_is_call(const IrNode *node)

@@ -25,22 +25,23 @@ void liveness_after(Liveness *liveness, const IrNode *node)
 }
 
 /* A node that throws assigns nothing, so what its handler needs is added after its outputs are taken away. */
-void liveness_before(Liveness *liveness, const IrNode *node)
+ALWAYS_INLINE void liveness_before(Liveness *liveness, const IrNode *node)
 {
-    for (uint32_t i = 0; i < node->out_count; i++)
-        liveness->live[liveness->ranks[node->out[i]] / 64] &=
-            ~(UINT64_C(1) << liveness->ranks[node->out[i]] % 64);
-    for (uint32_t i = 0; i < node->in_count; i++)
-        liveness->live[liveness->ranks[node->in[i]] / 64] |= UINT64_C(1) << liveness->ranks[node->in[i]] % 64;
-    liveness->live[0] &= ~UINT64_C(1);
+    uint64_t *live = liveness->live;
+    const uint32_t *ranks = liveness->ranks;
+    const Value *value = node->out, *in = node->in, *end = in + node->in_count;
+    for (; value < in; value++)
+        live[ranks[*value] / 64] &= ~(UINT64_C(1) << ranks[*value] % 64);
+    for (; value < end; value++)
+        live[ranks[*value] / 64] |= UINT64_C(1) << ranks[*value] % 64;
+    live[0] &= ~UINT64_C(1);
     if (node->handler && ir_throws(node))
         liveness_join(liveness, node->handler);
 }
 
-bool liveness_is_needless(const Liveness *liveness, const IrNode *node)
+ALWAYS_INLINE bool liveness_is_needless(const Liveness *liveness, const IrNode *node)
 {
-    return (ir_is(node, PURE) || node->op == IR_NEW) && !ir_throws(node) &&
-           !liveness_is_live(liveness, node->out[0]);
+    return ir_only_gives(node) && !liveness_is_live(liveness, node->out[0]);
 }
 
 /* Ranks first the values that some block reads before it assigns them. Only those can be live at a label,
@@ -79,7 +80,8 @@ static bool liveness_pass(Liveness *liveness, bool prunes)
             memcpy(set, liveness->live, liveness->words * sizeof *set);
             continue;
         }
-        liveness_after(liveness, node);
+        if (node->label || ir_is(node, ENDS))
+            liveness_after(liveness, node);
         if (!prunes || !liveness_is_needless(liveness, node))
             liveness_before(liveness, node);
     }

@@ -176,7 +176,7 @@ static void lower_instruction(Lowering *l)
     case OP_CALL_VALUE:
         lower_queue_list(l, operands[2]);
         ir_inputs(builder, spans[1]);
-        ir_add(builder, IR_CALL_VALUE, spans[0])->target = vm_layout(l->vm, types[1]);
+        access_call_indirectly(builder, IR_CALL_VALUE, types[1], spans[0]);
         break;
     case OP_BRANCH:
         ir_jump(builder, lower_target(l));

@@ -156,9 +156,7 @@ static void lower_method(Lowering *l, Span *arguments, uint32_t count)
     } else if (methods_selector(l->vm, interface, binding->index, &selector)) {
         for (uint32_t i = 0; i < count; i++)
             ir_inputs(l->builder, arguments[i]);
-        IrNode *node = ir_add(l->builder, IR_CALL_METHOD, l->spans[0]);
-        node->target = vm_layout(l->vm, interface);
-        node->offset = selector;
+        access_call_indirectly(l->builder, IR_CALL_METHOD, interface, l->spans[0])->offset = selector;
     }
 }
 

@@ -38,6 +38,8 @@ void bounds_remove_checks(Builder *builder);
 const struct Range *bounds_at_loop(Builder *builder, IrLabel head, const Value *values, uint32_t count);
 /* Moves out of each loop what is the same in every round. */
 void hoist_invariants(Builder *builder);
+/* Copies out the first round of each small loop that repeats what hoisting cannot move. */
+void peel_loops(Builder *builder);
 /* Makes a lone test of an enum value's tag one of its shape or address. */
 void cases_test_directly(Builder *builder);
 /* For machine code: replaces branches that are hard to predict by SELECTs, and merges tests of a range. */
@@ -48,8 +50,9 @@ bool escape_replace_scalars(Builder *builder);
 /* Has each object whose only use is to be copied made in place of the copy, which would count as an escape.
  * Returns whether it found any. */
 bool escape_sink_allocations(Builder *builder);
-/* Removes nodes whose results are unused, and jumps that lead nowhere new. */
-void prune_body(Builder *builder);
+/* Removes nodes whose results are unused, and jumps that lead nowhere new. It takes liveness to be
+ * `thorough`, which is several times the work. */
+void prune_body(Builder *builder, bool thorough);
 /* Removes the polls, if the code will never be paused. */
 void prune_polls(Builder *builder);
 /* Removes the code that nothing reaches, and if `labels` the labels that nothing names. */

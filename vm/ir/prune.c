@@ -41,6 +41,27 @@ static void prune_values(Builder *builder)
     ir_sweep(&builder->body);
 }
 
+/* Counting uses misses a value that is assigned again before it is read, or only feeds itself. */
+static void prune_unused(Builder *builder)
+{
+    Body *body = &builder->body;
+    uint32_t *uses = ARENA_ARRAY(&builder->arena, uint32_t, body->values.count);
+    if (!uses)
+        return;
+    IrNode *first = body->nodes.items, *end = first + body->nodes.count;
+    for (const IrNode *node = first; node < end; node++)
+        for (const Value *in = node->in; in < node->in + node->in_count; in++)
+            uses[*in]++;
+    for (IrNode *node = end; node-- > first;) {
+        if (!ir_only_gives(node) || uses[node->out[0]])
+            continue;
+        node->flags |= NODE_DEAD;
+        for (const Value *in = node->in; in < node->in + node->in_count; in++)
+            uses[*in]--;
+    }
+    ir_sweep(body);
+}
+
 /* Backwards, so that a chain of jumps is followed in one step. */
 static void prune_jumps(Builder *builder)
 {
@@ -95,10 +116,13 @@ void prune_unreached(Builder *builder, bool labels)
     ir_sweep(body);
 }
 
-void prune_body(Builder *builder)
+void prune_body(Builder *builder, bool thorough)
 {
     ir_tidy(builder);
-    prune_values(builder);
+    if (thorough)
+        prune_values(builder);
+    else
+        prune_unused(builder);
     if (!ir_ok(builder))
         return;
     prune_jumps(builder);

@@ -176,6 +176,16 @@ static ALWAYS_INLINE Slot *interpret_item(const Cell *pc, const Array *array, Sl
     return (Slot *)&array->slots[(size_t)index.i * pc[2].a + pc[2].b];
 }
 
+static ALWAYS_INLINE void interpret_count_target(Targets *seen, const void *key)
+{
+    size_t i = 0;
+    while (i < MOST_TARGETS && seen->keys[i] != key && seen->keys[i])
+        i++;
+    if (i < MOST_TARGETS)
+        seen->keys[i] = key;
+    seen->counts[i]++;
+}
+
 /* NOLINTNEXTLINE(readability-function-size) */
 Exit interpret(Vm *vm, const Cell *pc, Slot *fp)
 {
@@ -363,6 +373,7 @@ dispatch:
 
     DO(THROW)       vm->operands[0] = A; vm->operands[1] = B; STOP(EXIT_THROW);
     DO(CATCH)       A = vm->thrown[0]; B = vm->thrown[1]; NEXT(2);
+    DO(COUNT_TARGET) interpret_count_target((Targets *)K.pointer, FIELD.pointer); NEXT(3);
     DO(COUNT)       ++*pc[1].counter; NEXT(2);
     DO(SAMPLE)
         if (UNLIKELY(vm_alarm_is_raised(vm))) {

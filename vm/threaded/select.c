@@ -334,10 +334,20 @@ static void select_new(Threader *e, const IrNode *node)
     emit_safepoint(e, node, true);
 }
 
+static void select_count_target(Threader *e, const IrNode *node)
+{
+    bool method = node->op == IR_CALL_METHOD;
+    uint16_t object = select_in(e, node, method ? 0 : node->in_count - 1U);
+    emit_action(e, DO_COUNT_TARGET, OPERANDS(0, .b = object, .c = method ? 0 : SLOT_FUNCTION));
+    emit_cell(e, (Cell){.k.pointer = node->seen});
+}
+
 /* The first three arguments travel in the instruction, and the return puts up to three results straight in
  * their slots, so most calls need no moves. */
 static void select_call(Threader *e, const IrNode *node)
 {
+    if (e->counts && (node->op == IR_CALL_VALUE || node->op == IR_CALL_METHOD) && node->seen)
+        select_count_target(e, node);
     for (uint32_t i = 3; i < node->in_count; i++)
         select_put(e, select_scratch(e, i), node->in[i]);
     Cell operands = OPERANDS(e->storage.callee, .b = select_in(e, node, 0), .c = select_in(e, node, 1),
