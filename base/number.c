@@ -16,6 +16,10 @@ enum {
     BILLION = 1000000000,
 };
 
+/* The powers of ten that are floats. */
+static const double exact_powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                      1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
 /* A natural number that has been rounded down. */
 typedef struct {
     int size; /* the top limb is not zero */
@@ -193,12 +197,10 @@ static uint64_t number_nearest(Decimal *decimal)
         return INFINITY_BITS;
 
     /* After Clinger: where the digits and the power of ten are both floats, one operation rounds rightly. */
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     int tens = (int)decimal->tens;
     if (decimal->count <= 15 && tens >= -22 && tens <= 22) {
         double digits = (double)big_get(big),
-               value = tens < 0 ? digits / powers[-tens] : digits * powers[tens];
+               value = tens < 0 ? digits / exact_powers[-tens] : digits * exact_powers[tens];
         uint64_t bits;
         memcpy(&bits, &value, sizeof bits);
         return bits;
@@ -315,6 +317,25 @@ static uint64_t number_shortest(Binary binary, int *tens)
     return nearest < low ? low : nearest;
 }
 
+/* The same for a float that was written with few digits, as most that people see were; for others, 0. No two
+ * numbers of 15 digits read as one float, so any that reads back is the answer. */
+static uint64_t number_brief(double size, Binary binary, int *tens)
+{
+    int decimals = 13 - number_floor_divide((binary.twos + 52) * 78913, 262144);
+    if (decimals < 0 || decimals >= (int)COUNT_OF(exact_powers))
+        return 0;
+    int64_t rounded = (int64_t)(size * exact_powers[decimals] + 0.5);
+    if ((double)rounded / exact_powers[decimals] != size)
+        return 0;
+    uint64_t digits = (uint64_t)rounded;
+    for (; digits % 10000 == 0; digits /= 10000)
+        decimals -= 4;
+    for (; digits % 10 == 0; digits /= 10)
+        decimals--;
+    *tens = -decimals;
+    return digits;
+}
+
 /* Writes digits with a point after the first `point` of them, and zeros wherever those are lacking. */
 static char *number_put_pointed(char *out, const char *digits, int count, int point)
 {
@@ -336,7 +357,10 @@ size_t number_format_float(double value, char text[NUMBER_TEXT_SIZE])
 
     char buffer[20], *end = buffer + sizeof buffer;
     int tens = 0;
-    char *digits = number_digits_before(end, binary.mantissa ? number_shortest(binary, &tens) : 0, 1);
+    uint64_t fewest = number_brief(value < 0 ? -value : value, binary, &tens);
+    if (!fewest && binary.mantissa)
+        fewest = number_shortest(binary, &tens);
+    char *digits = number_digits_before(end, fewest, 1);
     int count = (int)(end - digits), exponent = count + tens - 1;
     if (exponent >= -6 && exponent < 21) {
         out = number_put_pointed(out, digits, count, exponent + 1);

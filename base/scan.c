@@ -2,7 +2,7 @@
  * stretches go by 64 bytes at a time. */
 #include "base/scan.h"
 
-#ifdef SCAN_VECTORS
+#if defined(__x86_64__) || (defined(__aarch64__) && defined(__ARM_NEON) && !defined(__AARCH64EB__))
 
 #ifdef __x86_64__
 #include <emmintrin.h>
@@ -107,19 +107,27 @@ INLINED Block scan_match_pair(const char *at, const void *sought)
 typedef char Wide __attribute__((vector_size(STRIDE / 2), aligned(1), may_alias));
 typedef uint8_t UnsignedWide __attribute__((vector_size(STRIDE / 2)));
 
-/* How many of `count` strides, from `at` and `step` apart, come before one in which the pair starts. */
-__attribute__((target("avx2"))) static size_t scan_strides(const char *at, ptrdiff_t step, size_t count,
-                                                           const ScanPair *pair)
+/* Tries `count` strides, from the offset `*at` on and `step` apart, and stops at one in which the pair
+ * starts. Returns a bit for each place where it does. */
+__attribute__((target("avx2"))) static uint64_t scan_strides(const char *bytes, size_t *at, ptrdiff_t step,
+                                                             size_t count, const ScanPair *pair)
 {
     char first = (char)pair->first, last = (char)pair->last;
-    for (size_t done = 0; done < count; done++) {
-        const char *stride = at + (ptrdiff_t)done * step;
-        const Wide *firsts = (const Wide *)stride, *lasts = (const Wide *)(stride + pair->distance);
-        if (__builtin_ia32_pmovmskb256((Wide)(((firsts[0] == first) & (lasts[0] == last)) |
-                                              ((firsts[1] == first) & (lasts[1] == last)))))
-            return done;
+    size_t offset = *at, distance = pair->distance;
+    uint64_t mask = 0;
+    for (; count > 0; count--, offset += (size_t)step) {
+        const Wide *firsts = (const Wide *)(bytes + offset),
+                   *lasts = (const Wide *)(bytes + offset + distance);
+        Wide low = (Wide)((firsts[0] == first) & (lasts[0] == last));
+        Wide high = (Wide)((firsts[1] == first) & (lasts[1] == last));
+        if (__builtin_ia32_pmovmskb256(low | high)) {
+            mask = (uint32_t)__builtin_ia32_pmovmskb256(low) | (uint64_t)__builtin_ia32_pmovmskb256(high)
+                                                                   << 32;
+            break;
+        }
     }
-    return count;
+    *at = offset;
+    return mask;
 }
 
 /* For at most 127 strides. */
@@ -140,8 +148,10 @@ size_t scan_pair(Str starts, ScanPair pair, CpuFeatures cpu)
     size_t at = 0;
     (void)cpu;
 #ifdef SCAN_AVX2
-    if (cpu & CPU_AVX2)
-        at = STRIDE * scan_strides(starts.bytes, STRIDE, starts.size / STRIDE, &pair);
+    uint64_t found =
+        cpu & CPU_AVX2 ? scan_strides(starts.bytes, &at, STRIDE, starts.size / STRIDE, &pair) : 0;
+    if (found)
+        return at + scan_lowest(found);
 #endif
     return scan_first(starts, at, scan_match_pair, &pair);
 }
@@ -151,8 +161,13 @@ size_t scan_last_pair(Str starts, ScanPair pair, CpuFeatures cpu)
     size_t end = starts.size;
     (void)cpu;
 #ifdef SCAN_AVX2
-    if ((cpu & CPU_AVX2) && end >= STRIDE)
-        end -= STRIDE * scan_strides(starts.bytes + end - STRIDE, -STRIDE, end / STRIDE, &pair);
+    if (cpu & CPU_AVX2) {
+        size_t at = end - STRIDE;
+        uint64_t found = scan_strides(starts.bytes, &at, -STRIDE, end / STRIDE, &pair);
+        if (found)
+            return at + scan_highest(found);
+        end %= STRIDE;
+    }
 #endif
     for (;; end -= BLOCK) {
         uint64_t mask = scan_mask(scan_match_pair(starts.bytes + end - BLOCK, &pair));
@@ -279,6 +294,46 @@ bool scan_is_utf8(Str text)
         }
     }
     return scan_edge_is_utf8(text, at);
+}
+
+#else
+
+size_t scan_pair(Str starts, ScanPair pair, CpuFeatures cpu)
+{
+    (void)cpu;
+    return scan_portable_pair(starts, pair);
+}
+
+size_t scan_last_pair(Str starts, ScanPair pair, CpuFeatures cpu)
+{
+    (void)cpu;
+    return scan_portable_last_pair(starts, pair);
+}
+
+size_t scan_count(Str text, uint8_t byte, CpuFeatures cpu)
+{
+    (void)cpu;
+    return scan_portable_count(text, byte);
+}
+
+size_t scan_ranges(Str text, const ScanRange ranges[SCAN_RANGES])
+{
+    return scan_portable_ranges(text, ranges);
+}
+
+size_t scan_quoted(Str text)
+{
+    return scan_portable_quoted(text);
+}
+
+size_t scan_all(Str text, const ScanRange ranges[2], size_t *offsets, size_t most)
+{
+    return scan_portable_all(text, ranges, offsets, most);
+}
+
+bool scan_is_utf8(Str text)
+{
+    return scan_portable_is_utf8(text);
 }
 
 #endif

@@ -11,10 +11,6 @@
 #include "base/cpu.h"
 #include "base/text.h"
 
-#if defined(__x86_64__) || (defined(__aarch64__) && defined(__ARM_NEON) && !defined(__AARCH64EB__))
-#define SCAN_VECTORS
-#endif
-
 enum {
     SCAN_MARGIN = 16,
     SCAN_LONG = 2048, /* no shorter text gains from any CpuFeatures */
@@ -53,15 +49,5 @@ size_t scan_portable_ranges(Str text, const ScanRange ranges[SCAN_RANGES]);
 size_t scan_portable_quoted(Str text);
 size_t scan_portable_all(Str text, const ScanRange ranges[2], size_t *offsets, size_t most);
 bool scan_portable_is_utf8(Str text);
-
-#ifndef SCAN_VECTORS
-#define scan_pair(starts, pair, cpu) ((void)(cpu), scan_portable_pair(starts, pair))
-#define scan_last_pair(starts, pair, cpu) ((void)(cpu), scan_portable_last_pair(starts, pair))
-#define scan_count(text, byte, cpu) ((void)(cpu), scan_portable_count(text, byte))
-#define scan_ranges scan_portable_ranges
-#define scan_quoted scan_portable_quoted
-#define scan_all scan_portable_all
-#define scan_is_utf8 scan_portable_is_utf8
-#endif
 
 #endif
