@@ -12,7 +12,7 @@ class Filters(harness.Case):
         shutil.copytree(harness.ROOT / "examples/filters", self.folder, dirs_exist_ok=True)
         self.call("lang", "pack", "main.src", "--exe", "-o", "filters")
         for name in ("shout", "sign"):
-            self.call("lang", "pack", f"plugins/{name}.src", "-I", ".", "-o", f"{name}.tar.gz")
+            self.call("lang", "pack", f"{name}.src", "-o", f"{name}.tar.gz")
         tool = self.folder / "filters"
         self.call(tool, "shout.tar.gz", "sign.tar.gz=env", input="hello\n", env={"USER": "ada"}, stdout="ada: HELLO\n")
         self.call(tool, "sign.tar.gz", status=1, stdout="", stderr="calls std.os.env, which needs the right env")
