@@ -280,15 +280,25 @@ static bool scan_edge_is_utf8(Str text, size_t at)
     return scan_block_is_utf8(copy + BLOCK);
 }
 
+INLINED Block scan_match_past_ascii(const char *at, const void *sought)
+{
+    (void)sought;
+    return (Block)(scan_load(at) < 0);
+}
+
 bool scan_is_utf8(Str text)
 {
     size_t at = 0;
+    text = str_slice(text, scan_first(text, 0, scan_match_past_ascii, NULL), text.size);
+    if (text.size == 0)
+        return true;
     if (text.size >= BLOCK) {
         if (!scan_edge_is_utf8(text, 0))
             return false;
         for (at = BLOCK; text.size - at >= BLOCK; at += BLOCK) {
             const char *block = text.bytes + at;
-            bool ascii = !scan_mask((Block)((scan_load(block) | scan_load(block - 3)) < 0));
+            bool ascii =
+                !scan_mask(scan_match_past_ascii(block, NULL) | scan_match_past_ascii(block - 3, NULL));
             if (!ascii && !scan_block_is_utf8(block))
                 return false;
         }

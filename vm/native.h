@@ -71,13 +71,14 @@ typedef struct {
 
 enum { NATIVE_SHORTEST_VIEW = 256 };
 
-const char *native_long_bytes(const String *string);
-
 /* A NUL follows it. */
-static inline Str native_str(const String *string)
+Str native_str(const String *string);
+
+/* The same, for primitives that are called so often that another call would show. */
+static inline Str native_str_inline(const String *string)
 {
-    return (Str){string->size < NATIVE_SHORTEST_VIEW ? string->bytes : native_long_bytes(string),
-                 (size_t)string->size};
+    return string->size < NATIVE_SHORTEST_VIEW ? (Str){string->bytes, (size_t)string->size}
+                                               : native_str(string);
 }
 
 static inline Str native_bytes(const List *bytes)

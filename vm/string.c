@@ -34,7 +34,7 @@ static NO_INLINE String *string_new_long(Vm *vm, uint64_t size)
     return string;
 }
 
-String *native_new_string(Vm *vm, uint64_t size)
+NO_INLINE String *native_new_string(Vm *vm, uint64_t size)
 {
     bool quick = size < NATIVE_BYTES_PER_STEP && string_fits(vm, (size_t)size);
     String *string = quick ? string_bump(vm, (size_t)size) : string_new_long(vm, size);
@@ -69,7 +69,7 @@ static ALWAYS_INLINE String *string_copy_part(Vm *vm, Str part)
     return string;
 }
 
-String *native_copy_part(Vm *vm, Str part)
+NO_INLINE String *native_copy_part(Vm *vm, Str part)
 {
     return string_copy_part(vm, part);
 }
@@ -79,9 +79,9 @@ static bool string_is_view(const String *string)
     return layout_shape_of(string)->kind != SHAPE_STRING;
 }
 
-const char *native_long_bytes(const String *string)
+NO_INLINE Str native_str(const String *string)
 {
-    return string_is_view(string) ? string_view_bytes(string) : string->bytes;
+    return (Str){string_is_view(string) ? string_view_bytes(string) : string->bytes, (size_t)string->size};
 }
 
 /* Once less than half is left it is copied, which frees the rest and keeps the total linear. */
@@ -92,7 +92,7 @@ static NO_INLINE String *string_long_slice(Vm *vm, String *text, size_t start, s
     if (size == text->size)
         return text;
     if (size < NATIVE_SHORTEST_VIEW || end < (size_t)text->size || size < owner->size / 2)
-        return string_copy_part(vm, str_slice(native_str(text), start, end));
+        return native_copy_part(vm, str_slice(native_str(text), start, end));
     StringView *view = (StringView *)heap_new(vm, &vm->view_shape, vm->view_shape.width);
     if (view) {
         *view = (StringView){.header = view->header, .size = size, .start = owner->size - size};
@@ -106,7 +106,7 @@ String *native_slice(Vm *vm, String *text, size_t start, size_t end)
     if (text->size >= NATIVE_SHORTEST_VIEW)
         return string_long_slice(vm, text, start, end);
     return end - start == (size_t)text->size ? text
-                                             : string_copy_part(vm, (Str){text->bytes + start, end - start});
+                                             : native_copy_part(vm, (Str){text->bytes + start, end - start});
 }
 
 List *native_copy_parts(Vm *vm, const Str *parts, size_t count)
@@ -165,8 +165,8 @@ String *native_join(Vm *vm, const Slot *parts, size_t count, const String *separ
         return NULL;
     bool spare = heap_is_young(&vm->heap, joined) && vm->heap.next < vm->heap.limit;
     char *out = joined->bytes, *limit = out + size + (spare ? WORD_SIZE : 0);
-    for (size_t i = 0; i < count; i++)
-        out = string_put(i ? string_put(out, limit, separator) : out, limit, parts[i].string);
+    for (size_t i = 0; i + 1 < 2 * count; i += between ? 1 : 2)
+        out = string_put(out, limit, i % 2 ? separator : parts[i / 2].string);
     return joined;
 }
 

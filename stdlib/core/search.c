@@ -29,7 +29,8 @@ static uint64_t core_byte(Str text, size_t i, bool backwards)
 
 /* Rabin and Karp's search for a text that fits, from `start` bytes in. The base comes from the VM's seed, so
  * no text can be made to collide. */
-static size_t core_search_by_hash(Vm *vm, Str text, Str sought, size_t start, bool backwards)
+static __attribute__((cold, noinline)) size_t core_search_by_hash(Vm *vm, Str text, Str sought, size_t start,
+                                                                  bool backwards)
 {
     const uint64_t prime = INT32_MAX, base = 2 + native_seed(vm) % (prime - 2);
     uint64_t wanted = 0, hash = 0, leaving = 1;
@@ -79,7 +80,7 @@ static size_t core_search_leaping(Vm *vm, Str text, Str sought, size_t start, bo
 }
 
 /* It charges only for what goes beyond reading the text once. */
-static inline size_t core_search(Vm *vm, Str text, Str sought, size_t start)
+static __attribute__((noinline)) size_t core_search(Vm *vm, Str text, Str sought, size_t start)
 {
     if (sought.size == 1) {
         Str rest = {text.bytes + start, text.size - start};
@@ -101,7 +102,7 @@ static void core_give_offset(Slot *slots, size_t at)
 /* (text, sought, start) -> int? */
 static void core_string_find(Vm *vm, Slot *slots)
 {
-    Str text = native_str(slots[0].string), sought = native_str(slots[1].string);
+    Str text = native_str_inline(slots[0].string), sought = native_str_inline(slots[1].string);
     size_t start = (size_t)slots[2].i, at = core_search(vm, text, sought, start);
     core_give_offset(slots, at);
     native_charge_bytes(vm, (at != NOT_FOUND ? at + sought.size : text.size) - start);
@@ -137,7 +138,7 @@ static void core_string_count(Vm *vm, Slot *slots)
 /* (text, sought, at) -> bool, for any `at` */
 static void core_string_has_at(Vm *vm, Slot *slots)
 {
-    Str text = native_str(slots[0].string), sought = native_str(slots[1].string);
+    Str text = native_str_inline(slots[0].string), sought = native_str_inline(slots[1].string);
     uint64_t at = slots[2].u;
     slots[0].i = sought.size <= text.size && at <= text.size - sought.size &&
                  core_same_bytes(text.bytes + at, sought.bytes, sought.size);

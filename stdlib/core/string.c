@@ -7,7 +7,7 @@
  * greater. */
 static void core_string_order(Vm *vm, Slot *slots)
 {
-    Str a = native_str(slots[0].string), b = native_str(slots[1].string);
+    Str a = native_str_inline(slots[0].string), b = native_str_inline(slots[1].string);
     size_t shared = a.size < b.size ? a.size : b.size;
     slots[0].i = slots[0].string->size - slots[1].string->size;
     if (shared >= NATIVE_BYTES_PER_STEP) {

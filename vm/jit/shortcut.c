@@ -6,7 +6,7 @@
 
 #ifdef MACHINE
 
-static Value shortcut_op(Builder *builder, Operation op, Value a, Value b)
+static NO_INLINE Value shortcut_op(Builder *builder, Operation op, Value a, Value b)
 {
     Value out = ir_value(builder, CLASS_INT);
     ir_op(builder, op, out, a, b);
@@ -26,7 +26,7 @@ static const String *shortcut_known(const Builder *builder, Value text)
 }
 
 /* Goes to `long_label` unless the string is short. Returns its size. */
-static Value shortcut_size(Builder *builder, Value text, IrLabel long_label)
+static NO_INLINE Value shortcut_size(Builder *builder, Value text, IrLabel long_label)
 {
     Value size = access_fixed(builder, CLASS_INT, text, SLOT_SIZE);
     ir_branch(builder, IF_LE, ir_int(builder, STRING_SHORT), size, long_label);
@@ -34,7 +34,7 @@ static Value shortcut_size(Builder *builder, Value text, IrLabel long_label)
 }
 
 /* As string_short_slot. */
-static Value shortcut_position(Builder *builder, Value size, size_t which)
+static NO_INLINE Value shortcut_position(Builder *builder, Value size, size_t which)
 {
     if (which == 0)
         return ir_int(builder, 0);
@@ -43,7 +43,7 @@ static Value shortcut_position(Builder *builder, Value size, size_t which)
     return shortcut_op(builder, IR_USHR, size, ir_int(builder, which == 1 ? 3 : 4));
 }
 
-static Value shortcut_slot(Builder *builder, Value text, Value position)
+static NO_INLINE Value shortcut_slot(Builder *builder, Value text, Value position)
 {
     Value out = ir_value(builder, CLASS_INT);
     IrNode *node = ir_op(builder, IR_GET, out, text, position);
