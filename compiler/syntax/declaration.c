@@ -305,6 +305,9 @@ static void parse_imports(Parser *parser, ItemList *items)
         parse_advance(parser);
         if (found)
             parse_import(parser, parse_item(parser, items, ITEM_IMPORT));
+        if (parser->failed)
+            parser->token = parser->failed_token;
+        parser->failed = false;
     }
 }
 

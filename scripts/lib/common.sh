@@ -89,6 +89,18 @@ need_go() {
     PATH=$cache/go/bin:$PATH
 }
 
+# The same for gopls too.
+need_gopls() {
+    need_go || return
+    have gopls && return
+    if [ ! -x "$cache/gopls/bin/gopls" ]; then
+        have micromamba || return
+        say "installing gopls"
+        logged "$root/build/gopls.log" micromamba create -y -p "$cache/gopls" -c conda-forge gopls
+    fi
+    PATH=$cache/gopls/bin:$PATH
+}
+
 # Puts rustc, rustfmt and clippy-driver on PATH, or fails.
 need_rust() {
     rustfmt --version >/dev/null 2>&1 && clippy-driver --version >/dev/null 2>&1 && return

@@ -1,5 +1,7 @@
 """What `lang lsp` reports as files are typed, saved and deleted."""
 
+import random
+
 import harness
 import lsp_case
 
@@ -46,6 +48,10 @@ fn main() { print(helper() + "x") }
         uri = self.open("app.src", 'import lib\n\nfn main() {\n    lib.lost(1).more()\n    lib.twice("2")\n}\n')
         self.assertEqual(self.problems(uri), [('"2"', "expected `int`, found `string`")])
         self.assertEqual(len(self.problems(self.uri("lib.src"))), 4)
+
+    def test_a_half_typed_import_hides_no_later_one(self):
+        self.start({"lib.src": LIBRARY}, root=None)
+        self.assertEqual([marked for marked, _ in self.problems(self.open("app.src", "import std.\n" + CLIENT))], ["."])
 
     def test_dependents_follow_an_unsaved_edit(self):
         top = "import middle\n\nfn main() { print(middle.origin().x) }\n"
@@ -128,3 +134,49 @@ class Positions(lsp_case.Case):
         self.assertEqual(found["range"]["start"], {"line": 0, "character": 7})
         self.assertEqual(self.line_at(self.ask("definition", uri, "‸print"))[1][:14], "pub fn «print»")
         self.assertEqual(self.editor.request("textDocument/formatting", textDocument={"uri": uri}), [])
+
+
+class History(lsp_case.Case):
+    """Whatever edits have gone before, the errors end as a new server would give them."""
+
+    CHOICES = {
+        "base": [
+            "pub record T { n: int }\npub fn f() -> T { T(1) }\n",
+            "pub record T { m: int }\npub fn f() -> T { T(1) }\n",
+            "pub record U { n: int }\npub fn f() -> U { U(1) }\n",
+            "pub record T { n: int }\npub fn f(n: int) -> T { print(n); T(n) }\n",
+            "pub record T { n: int }\npub fn f() -> T { print(1); T(1) }\n",
+            "pub record T { n: int }\npub fn f() -> T { T(\n",
+        ],
+        "middle": [
+            "import base\npub fn g() -> base.T { base.f() }\n",
+            "pub import base.{T, f}\npub fn g() -> T { f(); f() }\n",
+            "pub fn g() -> int { 1 }\n",
+        ],
+        "top": ["import middle\npub fn h() { print(middle.g().n) }\n", "import middle\npub fn h() { middle.g() }\n"],
+        "app": ["import middle\nimport top\nfn main() { top.h(); middle.f().n }\n"],
+    }
+
+    def settled(self, editor):
+        self.assertEqual(editor.finish(), 0)
+        found = [(uri, each) for uri, last in sorted(editor.published.items()) for each in last["diagnostics"]]
+        return [(uri, each) for uri, each in found if each["severity"] == 1]
+
+    def test_seeded_edits(self):
+        for seed in range(12):
+            choose = random.Random(seed)
+            for name, texts in self.CHOICES.items():
+                self.write(f"{name}.src", texts[0])
+            editor = self.launch()
+            editor.initialize(self.uri(""))
+            for name in ["app", *choose.choices(["base", "base", "middle", "top"], k=choose.randint(1, 6))]:
+                text = choose.choice(self.CHOICES[name])
+                uri = self.uri(f"{name}.src")
+                if uri not in editor.texts:
+                    self.open(f"{name}.src")
+                editor.splice(uri, 0, len(editor.texts[uri]), text)
+                editor.diagnostics(uri)
+                self.write(f"{name}.src", text)
+            found = self.settled(editor)
+            self.launch().initialize(self.uri(""))
+            self.assertEqual(found, self.settled(self.editor), seed)

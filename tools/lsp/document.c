@@ -55,16 +55,6 @@ static Document *document_main(Server *server, Document *document)
     return main->standard ? main : document;
 }
 
-/* Whether a `module` line may say this, as it does where std is written. */
-static bool document_is_standard(const Server *server, Str name)
-{
-    for (size_t i = 0; i < COUNT_OF(server->workspace.libraries); i++)
-        for (const EmbeddedUnit *unit = server->workspace.libraries[i]; unit->name; unit++)
-            if (str_equal(name, str_from(unit->name)))
-                return true;
-    return false;
-}
-
 /* `net.feed` lies in `HOME/net/`. */
 static void document_find_home(Document *document)
 {
@@ -78,22 +68,45 @@ static void document_find_home(Document *document)
         document->home.size -= size;
 }
 
+static void document_add_import(Document *document, Str name)
+{
+    if (!unit_is_standard(name)) {
+        text_add(&document->imports, name);
+        text_byte(&document->imports, 0);
+    }
+}
+
+/* Notes its imports, and gives the name that it declares. */
+static Str document_scan(Document *document, Arena *scratch)
+{
+    text_clear(&document->imports);
+    if (document->compiled) {
+        Unit unit;
+        Text ignored = {.allocator = scratch->allocator};
+        bool sound = unit_read(scratch, text_str(&document->text), false, &unit, &ignored);
+        text_free(&ignored);
+        for (uint32_t i = 1; sound && i < unit.modules.count; i++)
+            document_add_import(document, unit.modules.items[i].name);
+        return sound ? unit.name : STR("");
+    }
+    Source source;
+    Ast ast;
+    source_open(&source, scratch, &(SourceFile){document->path, text_str(&document->text)}, 1);
+    parser_run(&source, document->provided ? PARSE_NAME_ONLY : PARSE_IMPORTS_ONLY, &ast);
+    for (const Item *item = ast.items; item; item = item->next)
+        document_add_import(document, item->path);
+    return ast.module;
+}
+
 static void document_place(Server *server, Document *document)
 {
     Arena scratch = {.allocator = server->arena.allocator};
-    Source source;
-    Ast ast = {0};
-    if (document->compiled) {
-        ast.module = unit_peek_name(text_str(&document->text));
-    } else {
-        source_open(&source, &scratch, &(SourceFile){document->path, text_str(&document->text)}, 1);
-        parser_run(&source, PARSE_NAME_ONLY, &ast);
-    }
-    document->standard = unit_is_standard(ast.module) && document_is_standard(server, ast.module);
+    Str declared = document_scan(document, &scratch);
+    document->standard = resolve_embedded(server, declared) != NULL;
     /* The compiler reports a `module` line that does not suit the file's name. */
     bool suits = document->standard ||
-                 (str_equal(compile_short_name(ast.module), document->stem) && !unit_is_standard(ast.module));
-    Str name = suits ? ast.module : document->stem;
+                 (str_equal(compile_short_name(declared), document->stem) && !unit_is_standard(declared));
+    Str name = suits ? declared : document->stem;
     text_clear(&document->name);
     text_add(&document->name, name);
     arena_free(&scratch);
@@ -137,6 +150,7 @@ static Document *document_new(Server *server, Str path)
                            .text.allocator = allocator,
                            .compiled = str_ends_with(path, STR(".bc")),
                            .name.allocator = allocator,
+                           .imports.allocator = allocator,
                            .last.arena.allocator = allocator,
                            .outline_arena.allocator = allocator,
                            .diagnostics.allocator = allocator};
@@ -166,6 +180,7 @@ void document_free(Document *document)
 {
     text_free(&document->text);
     text_free(&document->name);
+    text_free(&document->imports);
     text_free(&document->diagnostics);
     arena_free(&document->last.arena);
     arena_free(&document->outline_arena);

@@ -45,6 +45,15 @@ static Document *resolve_in_folder(Server *server, Str folder, Str name)
     return best;
 }
 
+const EmbeddedUnit *resolve_embedded(const Server *server, Str name)
+{
+    for (size_t i = 0; i < COUNT_OF(server->workspace.libraries) && unit_is_standard(name); i++)
+        for (const EmbeddedUnit *unit = server->workspace.libraries[i]; unit->name; unit++)
+            if (str_equal(name, str_from(unit->name)))
+                return unit;
+    return NULL;
+}
+
 static Document *resolve_standard(const Server *server, Str name)
 {
     Document *best = NULL;
@@ -103,6 +112,14 @@ void resolve_explain(Server *server, Document *from, Str name, Text *reason)
 {
     Arena *arena = &server->listings;
     bool standard = unit_is_standard(name);
+    const Document *module = standard ? NULL : resolve_module(server, from, name);
+    if (module) {
+        text_format(reason,
+                    module->waiting ? "imports form a cycle: %s leads back here"
+                                    : "%s cannot be read as a module",
+                    module->path.bytes);
+        return;
+    }
     ResolveRoots roots = standard ? (ResolveRoots){0} : resolve_roots(server, from, &name);
     Suggestion suggestion = {.written = name};
     text_format(reason, "cannot find the module%s", standard ? " in the standard library" : "");

@@ -28,9 +28,8 @@ typedef struct {
 /* A module that an analysis sought, and how it was then. */
 typedef struct {
     Str name;
-    bool direct;
-    Document *found; /* NULL if it was missing, or was part of a cycle */
-    uint64_t interface, edition;
+    Document *found;                    /* NULL if it was missing, or was part of a cycle */
+    uint64_t interface, types, edition; /* as in its Outcome */
 } Dependency;
 
 /* A diagnostic that comes of comparing whole modules. It goes by name, so it keeps its place during edits. */
@@ -53,8 +52,9 @@ typedef struct {
     Str bytes; /* of its unit; empty if it has none */
     Unit unit;
     uint64_t edition; /* the hash of those */
+    uint64_t types;   /* the hash of its types and re-exports */
     bool whole;
-    uint32_t error_count;
+    bool outdated; /* its interface still holds, but its bodies must be checked again */
 } Outcome;
 
 /* A source file, or a unit that has none. One that has gone stays, without text. */
@@ -67,8 +67,9 @@ struct Document {
     bool watched;  /* the editor wants its diagnostics, even while it is closed */
     bool compiled; /* it is a unit */
 
-    /* What its path and its `module` line say. */
+    /* What its path, its `module` line and its imports say. */
     Text name;
+    Text imports; /* but for those of std; each is followed by a NUL */
     Str stem, platform;
     Str home;       /* the folder where its imports are sought */
     bool misplaced; /* its path does not end as its name does */
@@ -79,9 +80,11 @@ struct Document {
     /* The rest is kept only by `main`. */
     bool edited;
     Outcome last;
-    uint64_t verified; /* the Server.epoch in which `last` was found to hold */
-    uint64_t saves;    /* Server.saves when it was analysed */
-    bool waiting;      /* for its imports to be brought up to date */
+    uint64_t verified;  /* the Server.epoch in which `last` was found to hold */
+    uint64_t saves;     /* Server.saves when it was analysed */
+    bool waiting;       /* for its imports to be brought up to date */
+    Document *importer; /* meanwhile */
+    size_t next_import;
     Arena outline_arena;
     bool outlined;
     Outline outline;
@@ -111,6 +114,8 @@ typedef struct {
     uint64_t saves;     /* counts the times that the disk was read again */
     Document *latest;   /* that was opened or edited */
     uint64_t compared;  /* the epoch in which the marks were made */
+    bool put_off;       /* some module has been left outdated, for an importer not to wait */
+    uint64_t settling;  /* the epoch that follows that, in which nothing is put off */
     Document *current;  /* whose imports are being sought */
     Outcome *recording; /* notes them, unless the analysis is only for a query */
     Text reply, refusal;
@@ -154,7 +159,9 @@ EditedPackage *resolve_package(const Server *server, const Document *document);
 /* The module that a name means in `from`; of its variants, the one for this system. NULL if there is none.
  * For std this is the source, though analyses use the units that `lang` holds. */
 Document *resolve_module(Server *server, Document *from, Str name);
-/* Appends why there is none. */
+/* Any variant of a module of std; NULL if there is none of that name. */
+const EmbeddedUnit *resolve_embedded(const Server *server, Str name);
+/* Appends why an import cannot be served. */
 void resolve_explain(Server *server, Document *from, Str name, Text *reason);
 /* Those of the known modules that `from` could import. */
 Documents resolve_importable(Server *server, Document *from, Arena *arena);
@@ -163,7 +170,8 @@ void query_include(const Query *query);
 
 /* update.c */
 
-/* Brings a module up to date, after those that it imports. Returns whether any had to be analysed. */
+/* Brings a module up to date, after the interfaces of those that it imports. Returns whether any had to be
+ * analysed. */
 bool update_module(Server *server, Document *main);
 /* Brings a module's imports up to date, and opens an analysis of it. That must be closed before the next. */
 void update_and_open(Server *server, Document *main, ModuleAnalysis *analysis);
