@@ -13,6 +13,7 @@ lang_wasm_LDADD = $(core_libraries)
 lang_wasm_LDFLAGS = $(wasm_ldflags) -Wl,--export=lang_new -Wl,--export=lang_add
 
 langc_wasm_SOURCES = bindings/wasm/compiler.c bindings/wasm/memory.c
+nodist_langc_wasm_SOURCES = standard-modules.c
 langc_wasm_LDADD = libcompiler.la $(core_libraries)
 langc_wasm_LDFLAGS = $(wasm_ldflags)
 
@@ -20,10 +21,23 @@ js_sources = \
 	bindings/js/compiler.js bindings/js/errors.js bindings/js/index.js bindings/js/values.js \
 	bindings/js/vm.js bindings/js/wasm.js
 playground_sources = \
-	bindings/playground/bundle.py bindings/playground/index.html bindings/playground/playground.js
+	bindings/playground/bundle.mjs \
+	bindings/playground/editor.js \
+	bindings/playground/index.html \
+	bindings/playground/manual.js \
+	bindings/playground/memory.js \
+	bindings/playground/output.js \
+	bindings/playground/page.js \
+	bindings/playground/playground.js \
+	bindings/playground/tools.js
 
-CLEANFILES += playground.html
+CLEANFILES += playground.html standard-modules.c
+
+standard-modules.c: docs/library/index.md
+	$(AM_V_GEN)(echo 'const char *const wasm_standard_modules[] = {' && \
+		ls $(srcdir)/docs/library | sed -n 's/^\(std\..*\)\.md$$/"\1",/p' && echo '0};') >$@.tmp
+	$(AM_V_at)mv $@.tmp $@
 
 playground.html: $(playground_sources) $(js_sources) lang.wasm$(EXEEXT) langc.wasm$(EXEEXT)
-	$(AM_V_GEN)$(PYTHON) $(srcdir)/bindings/playground/bundle.py lang.wasm$(EXEEXT) langc.wasm$(EXEEXT) >$@.tmp
+	$(AM_V_GEN)node $(srcdir)/bindings/playground/bundle.mjs lang.wasm$(EXEEXT) langc.wasm$(EXEEXT) >$@.tmp
 	$(AM_V_at)mv $@.tmp $@

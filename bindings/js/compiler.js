@@ -21,24 +21,16 @@ export class Compiler {
    * @param {Uint8Array[]} imports
    */
   compile(path, source, imports = []) {
-    const wasm = this.#wasm;
-    const compiled = wasm.lend([path, source, ...imports], (starts, sizes) => {
-      const texts = Uint32Array.from(starts.flatMap((start, i) => [start, sizes[i]]));
-      return wasm.lend([new Uint8Array(texts.buffer)], ([table]) => wasm.c.wasm_compile(table, starts.length));
-    });
-    if (!compiled) throw new CompileError(decoder.decode(this.#result()));
-    return this.#result();
+    const compiled = this.#wasm.callWithTexts("wasm_compile", [path, source, ...imports]);
+    if (!compiled) throw new CompileError(decoder.decode(this.#wasm.result()));
+    return this.#wasm.result();
   }
 
   /** @param {Uint8Array} unit */
   describe(unit) {
     const valid = this.#wasm.lend([unit], ([start], [size]) => this.#wasm.c.wasm_describe(start, size));
-    const text = decoder.decode(this.#result());
+    const text = decoder.decode(this.#wasm.result());
     if (!valid) throw new Refused(text);
     return JSON.parse(text);
-  }
-
-  #result() {
-    return this.#wasm.bytes(this.#wasm.c.wasm_result(this.#wasm.out));
   }
 }

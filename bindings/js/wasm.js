@@ -94,6 +94,23 @@ export class Wasm {
     }
   }
 
+  /**
+   * Calls an entry point of the compiler that takes an array of texts.
+   * @param {string} entry
+   * @param {(string | Uint8Array)[]} texts
+   */
+  callWithTexts(entry, texts) {
+    return this.lend(texts, (starts, sizes) => {
+      const table = Uint32Array.from(starts.flatMap((start, i) => [start, sizes[i]]));
+      return this.lend([new Uint8Array(table.buffer)], ([start]) => this.c[entry](start, starts.length));
+    });
+  }
+
+  /** What the compiler's last call has made. */
+  result() {
+    return this.bytes(this.c.wasm_result(this.out));
+  }
+
   /** A copy of the bytes at `start`, whose size is in `out`. @param {number} start */
   bytes(start) {
     return new Uint8Array(this.memory.buffer, start >>> 0, this.view.getUint32(this.out, true)).slice();

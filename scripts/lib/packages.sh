@@ -36,6 +36,7 @@ test_packages="
 full_test_packages="
     bmake
     chromium
+    firefox-esr
     fish
     clang
     libclang-rt-dev

@@ -230,10 +230,13 @@ class FromJavaScript(Guests):
         unit = self.compile((EXAMPLES / "policy/rules.src").read_text(), "rules")
         self.assertEqual(self.outside("node", "policy.mjs", unit, cwd=project).stdout, POLICY)
 
-    def test_playground(self):
-        harness.need("chromium")
-        if not (harness.ROOT / "node_modules/playwright-core").exists():
-            raise unittest.SkipTest("playwright-core is not installed: run `npm ci`")
-        screenshot = os.environ.get("LANG_TEST_SCREENSHOT") or self.folder / "playground.png"
-        self.outside("node", HERE / "playground.mjs", shutil.which("chromium"), self.wasm / "playground.html",
-                     screenshot, timeout=300)
+    def use_playground(self, browser, program):
+        harness.need(program)
+        self.outside("node", HERE / "playground.mjs", browser, shutil.which(program), self.wasm / "playground.html",
+                     os.environ.get("LANG_TEST_SCREENSHOTS") or self.folder, timeout=600)
+
+    def test_playground_in_chromium(self):
+        self.use_playground("chrome", "chromium")
+
+    def test_playground_in_firefox(self):
+        self.use_playground("firefox", "firefox-esr")
