@@ -3,6 +3,7 @@ interpreter_sources += \
 
 vm_sources += \
 	vm/call.c \
+	vm/compact.h \
 	vm/fiber.c vm/fiber.h \
 	vm/function.c vm/function.h \
 	vm/map.c vm/map.h \

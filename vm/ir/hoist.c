@@ -4,6 +4,7 @@
  * in the loop that shows the object to be there and of that shape. Such a test is of things that the loop
  * does not change, so no load moves past one of those. A case's field never moves: `==` learns the case of
  * one value by testing the other, which may vary. */
+#include "vm/compact.h"
 #include "vm/ir/frequency.h"
 #include "vm/ir/passes.h"
 

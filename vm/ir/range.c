@@ -1,6 +1,8 @@
 /* Interval arithmetic on 64-bit ints. */
 #include "vm/ir/range.h"
 
+#include "vm/compact.h"
+
 /* No memory holds more bytes, or more items that take room. */
 #define LONGEST_LIST (INT64_C(1) << 56)
 

@@ -1,6 +1,7 @@
 /* What the register allocator must know ahead. */
 #include "vm/jit/analysis.h"
 
+#include "vm/compact.h"
 #include "vm/jit/machine.h"
 
 #ifdef MACHINE

@@ -5,6 +5,8 @@
  * values have been spilled first. */
 #include "vm/jit/registers.h"
 
+#include "vm/compact.h"
+
 #ifdef MACHINE
 
 enum {
