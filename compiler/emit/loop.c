@@ -132,7 +132,7 @@ static const char *generate_text_reader(const Node *call)
     Str name = call->call->callee->name;
     return str_equal(name, STR("chars"))   ? "string.decode_char"
            : str_equal(name, STR("lines")) ? "Op.line_at"
-                                                  : NULL;
+                                           : NULL;
 }
 
 static void generate_text_loop(Generator *generator, const Node *node, Str reader)
