@@ -16,7 +16,8 @@ bool safepoint_register(Vm *vm, const Safepoint *safepoint)
 {
     SafepointTable *table = &vm->safepoints;
     if (table->count >= table->mask / 2) {
-        SafepointTable grown = {.count = table->count, .mask = table->mask ? table->mask * 2 + 1 : 127};
+        SafepointTable grown = *table;
+        grown.mask = table->mask ? table->mask * 2 + 1 : 127;
         grown.entries = memory_new_zeroed(&vm->allocator, (grown.mask + 1) * sizeof(Safepoint *));
         if (!grown.entries) {
             vm_fail_memory(vm);
@@ -44,6 +45,8 @@ Frame safepoint_caller(const Vm *vm, Frame frame)
 {
     if (frame.safepoint->outermost)
         return (Frame){NULL, NULL};
-    const Safepoint *safepoint = safepoint_find(vm, frame.slots[-1].pointer);
+    bool caught = frame.slots == vm->safepoints.caught_frame;
+    const Safepoint *safepoint =
+        safepoint_find(vm, caught ? vm->safepoints.caught_key : frame.slots[-1].pointer);
     return (Frame){frame.slots - safepoint->callee, safepoint};
 }

@@ -38,6 +38,10 @@ typedef struct {
 typedef struct {
     const Safepoint **entries;
     size_t count, mask;
+    /* While code runs, this frame may have a false return address in place of this key; see vm/watermark.c.
+     */
+    const Slot *caught_frame;
+    const void *caught_key;
 } SafepointTable;
 
 /* The safepoint must last as long as the VM. False after vm_fail. */

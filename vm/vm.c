@@ -69,6 +69,8 @@ void vm_set_budget(Vm *vm, int64_t steps)
 void vm_set_pace(Vm *vm, VmPace pace)
 {
     vm->pace = pace;
+    if (pace == VM_PACE_HASTY)
+        vm->heap.limit = vm->heap.next;
 }
 
 int64_t vm_budget(const Vm *vm)

@@ -57,7 +57,7 @@ void vm_enable_jit(Vm *vm, const CodeMemory *memory, bool metered);
 typedef enum {
     VM_PACE_NORMAL, /* once they are hot */
     VM_PACE_EAGER,  /* at their first call */
-    VM_PACE_HASTY,  /* after a few steps, also in the middle of loops */
+    VM_PACE_HASTY,  /* after a few steps, also in the middle of loops; and the collector is always at work */
     VM_PACE_PLAIN,  /* never; and their first code is not even simplified */
 } VmPace;
 void vm_set_pace(Vm *vm, VmPace pace);

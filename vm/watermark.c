@@ -1,5 +1,5 @@
 /* Keeping a fiber's watermark. The return from its frame is caught by a false return address, which is there
- * only while code runs, so nothing that walks a stack meets it. */
+ * only while code runs. */
 #include "vm/watermark.h"
 
 #include "vm/jit/jit.h"
@@ -51,7 +51,10 @@ Exit watermark_run(Vm *vm, Fiber *fiber, const void *code, bool compiled)
         if (!fiber->watermark_compiled)
             memcpy(cells, caller - sizeof(Cell), sizeof(Cell));
         frame[-1].pointer = fiber->watermark_compiled ? jit_trampoline(vm) : &cells[1];
+        vm->safepoints.caught_frame = frame;
+        vm->safepoints.caught_key = caller;
         Exit exit = compiled ? jit_run(vm, code, fiber->top.slots) : interpret(vm, code, fiber->top.slots);
+        vm->safepoints.caught_frame = NULL;
         frame[-1].pointer = caller;
         if (vm->frame > frame || exit != (fiber->watermark_compiled ? EXIT_TO_INTERPRETED : EXIT_TO_COMPILED))
             return exit;

@@ -169,6 +169,19 @@ static void test_allocator(bool jit)
     CHECK(memory.used == 0 && memory.refused > 0);
 }
 
+/* With no call of lang_collect, the memory of what has died goes back. */
+static void test_returning(bool jit)
+{
+    Memory memory = {.cap = SIZE_MAX};
+    LangVm *vm = new_vm(&memory, jit);
+    CHECK(result_of(vm, "hoard", "[150000]") == 150000 && memory.used > 20 << 20);
+    CHECK(result_of(vm, "hoard", "[0]") == 0);
+    for (int round = 0; memory.used > 12 << 20; round++)
+        CHECK(round < 200 && result_of(vm, "churn", "[20000]") == 20000);
+    lang_free(vm);
+    CHECK(memory.used == 0);
+}
+
 static int64_t count_in(Vm *vm, Module *module, uint32_t function)
 {
     Call *call = vm_begin(vm, vm_function(vm, module, function, NULL), NULL);
@@ -207,7 +220,7 @@ int main(int argc, char **argv)
         void (*test)(bool jit);
     } cases[] = {{"charges", test_charges}, {"ending", test_ending},       {"library", test_library},
                  {"heap", test_heap},       {"instances", test_instances}, {"allocator", test_allocator},
-                 {"sharing", test_sharing}};
+                 {"sharing", test_sharing}, {"returning", test_returning}};
     for (size_t i = 0; argc == 3 && i < COUNT_OF(cases); i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
             cases[i].test(strcmp(argv[2], "jit") == 0);

@@ -110,6 +110,12 @@ pub fn hog_map() {
 pub fn dive() -> int { dive() + 1 }
 pub fn churn(rounds: int) -> int { List.make(rounds, |i| Link(str(i), None)).len() }
 
+var hoarded = ([""], [0])
+pub fn hoard(count: int) -> int {
+    hoarded = (List.make(count, |i| "${i:50}"), List.filled(count * 10, 0))
+    hoarded.0.len()
+}
+
 // Stores young objects of many sizes in old ones, then counts those that are damaged.
 let web = List.make(3000, |i| Link(str(i), None))
 pub fn weave(rounds: int) -> int {
@@ -164,6 +170,9 @@ class Limits(harness.Case):
 
     def test_calls_go_on_after_the_allocator_refuses_the_collector(self):
         self.check("allocator")
+
+    def test_memory_goes_back_to_the_allocator(self):
+        self.check("returning", ["jit"])
 
     def test_vms_can_share_a_program(self):
         self.check("sharing", ["no-jit"])

@@ -24,6 +24,18 @@ class HeapLimit(harness.Case):
             }
         """, "60M", stdout="caught\n1000\n")
 
+    def test_waiting_tasks_give_back_stack_that_they_have_left(self):
+        self.check("""
+            import std.task
+            fn down(n: int) -> int { if n == 0 { 0 } else { down(n - 1) + 1 } }
+            fn main() {
+                let gate = task.Channel<int>(0)
+                let all = List.make(40, |_| task.spawn(|| down(30000) + (gate.receive() ?? down(10))))
+                task.spawn(|| 0).join()
+                gate.close()
+                print(all.map(|one| one.join()).sum())
+            }""", "6M", stdout="1200400\n")
+
     def test_traces_of_caught_errors_are_collected(self):
         self.check("""
             enum Stop: Error { Now, fn message(self) -> string { "stop" } }

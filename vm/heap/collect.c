@@ -8,30 +8,56 @@
 #include "vm/heap/state.h"
 
 enum {
-    /* Bytes. Copying all of this takes a millisecond or two. */
-    LARGEST_EDEN = 2 << 20,
-    /* While marking, each reference in a survivor may also miss the cache. */
-    MARKING_EDEN = 512 << 10,
-    LEAST_ROOM = 1 << 20, /* for the old space to grow by between cycles */
+    /* Bytes. Promoting a mebibyte into fresh pages takes a millisecond or two, which only a program whose
+     * whole heap is small is asked to bear several times over. */
+    MODEST_EDEN = 1 << 20,
+    LARGEST_EDEN = 4 << 20,
+    SMALL_HEAP = 64 << 20,
+    ALL = 256, /* as a share */
+    /* Bytes that the old space may grow by between cycles, besides half of what is alive: in any case, and as
+     * a further quarter. */
+    LEAST_ROOM = 1 << 20,
+    MORE_ROOM = 1 << 20,
     /* Slots of eden between slices: if all of it survives, and at most. */
     SHORTEST_INTERVAL = HEAP_SLICE / HEAP_WORK_PER_SLOT,
     LONGEST_INTERVAL = 16 * SHORTEST_INTERVAL,
+    LEAST_USEFUL = 128,  /* slots; with less left, eden counts as full */
+    EVERY_CHANCE = 4096, /* steps */
 };
 
-/* A small nursery stays in the cache. It grows only while much of it survives, and only in step with the
- * memory that the program holds anyway. */
-static void collect_tune(Vm *vm, size_t used, YoungCost cost)
+static size_t collect_largest_eden(const Heap *heap)
 {
-    Heap *heap = &vm->heap;
-    size_t size = heap_eden_width(heap) * sizeof(Slot);
-    if (heap->outgrown)
-        heap_resize_nursery(vm, size * 2);
-    heap->outgrown = !heap->outgrown && cost.promoted > heap_eden_width(heap) / 16 && size < LARGEST_EDEN &&
-                     heap->live_size + vm->stack_size >= size * 4 &&
-                     (!heap->max_size || size < heap->max_size / 16);
-    if (used >= LONGEST_INTERVAL) {
-        uint64_t interval = (uint64_t)SHORTEST_INTERVAL * used / (cost.promoted + 1);
-        heap->interval = interval < LONGEST_INTERVAL ? (size_t)interval : LONGEST_INTERVAL;
+    size_t size = LARGEST_EDEN;
+    while (size > MODEST_EDEN && (heap->old.size > SMALL_HEAP || size > heap->old.size / 3 * 2))
+        size /= 2;
+    while (size > HEAP_SMALLEST_EDEN && heap->max_size && size > heap->max_size / 16)
+        size /= 2;
+    return size;
+}
+
+/* A small eden stays in the cache, and is quick to empty. So it grows only while some of it survives but not
+ * most, only in step with the memory that the program holds anyway, and only if more then dies young. Once
+ * a small step has shown that, it takes the rest in one. */
+static void collect_tune(Heap *heap)
+{
+    EdenRecord *eden = &heap->eden;
+    size_t size = heap_eden_width(heap) * sizeof(Slot), largest = collect_largest_eden(heap);
+    size_t share = eden->promoted * ALL / eden->used,
+           interval = SHORTEST_INTERVAL * (size_t)ALL / (share + 1);
+    heap->interval = interval < LONGEST_INTERVAL ? interval : LONGEST_INTERVAL;
+    if (size > 2 * largest || (size > largest && heap->old.size > SMALL_HEAP))
+        eden->next_size = largest;
+    if (eden->used < 3 * heap_eden_width(heap) && !eden->next_size)
+        return;
+    bool in_vain = share > (eden->to_beat ? eden->to_beat : ALL) * 3U / 4;
+    bool grows = !in_vain && !eden->to_beat && !eden->rest && share > ALL / 16 && size < largest;
+    *eden = (EdenRecord){.next_size = eden->next_size, .rest = eden->rest - (eden->rest > 0)};
+    if (grows) {
+        eden->next_size = size > HEAP_SMALLEST_EDEN && share < ALL / 3 ? largest : 2 * size;
+        eden->to_beat = (uint16_t)share;
+    } else if (in_vain && size > HEAP_SMALLEST_EDEN) {
+        eden->next_size = HEAP_SMALLEST_EDEN;
+        eden->rest = (uint16_t)(size / HEAP_SMALLEST_EDEN * size / HEAP_SMALLEST_EDEN);
     }
 }
 
@@ -40,16 +66,29 @@ static bool collect_young(Vm *vm, bool ages)
     Heap *heap = &vm->heap;
     size_t used = (size_t)(heap->next - heap->nursery);
     YoungCost cost;
-    if (!young_collect(vm, ages && !heap->outgrown && heap->phase != HEAP_MARKING, &cost))
+    if (!young_collect(vm, ages && !heap->eden.next_size && heap->phase != HEAP_MARKING, &cost))
         return false;
     /* Filling the nursery has paid for scanning some frames, but not very many. */
     size_t paid = heap->nursery_size / NATIVE_BYTES_PER_STEP;
     if (ages && cost.frames > paid)
         native_charge(vm, cost.frames - paid);
-    collect_tune(vm, used, cost);
+    if (heap->eden.next_size) {
+        heap_resize_nursery(vm, heap->eden.next_size);
+        heap->eden.next_size = 0;
+    } else if (used >= heap_eden_width(heap) / 8) {
+        heap->eden.used += used;
+        heap->eden.promoted += cost.promoted;
+        collect_tune(heap);
+    }
     if (STRESS && heap->phase == HEAP_MARKING && vm->stress_count % 4 == 1)
         verify_marking(vm, false);
     return true;
+}
+
+/* A small heap is mostly in the cache, so its slices can be larger. */
+static uint64_t collect_haste(const Heap *heap)
+{
+    return heap->goal < SMALL_HEAP ? 4 : 1;
 }
 
 static void collect_begin(Vm *vm)
@@ -62,13 +101,14 @@ static void collect_begin(Vm *vm)
 
 /* Marking costs in proportion to what is alive, so growing in proportion keeps the total linear. It begins
  * early enough to end at the goal, if it takes as much work as last time. */
-static void collect_plan(Heap *heap)
+static void collect_plan_cycle(Heap *heap)
 {
-    uint64_t live = heap->live_size = heap->old.size > heap->new_size ? heap->old.size - heap->new_size : 0;
-    heap->goal = live + live / 3 * 2 + LEAST_ROOM;
+    uint64_t live = heap->old.size > heap->new_size ? heap->old.size - heap->new_size : 0;
+    heap->live_size = live;
+    heap->goal = live + live / 2 + (live / 4 < MORE_ROOM ? live / 4 : MORE_ROOM) + LEAST_ROOM;
     if (heap->max_size && heap->goal > heap->max_size)
         heap->goal = heap->max_size;
-    uint64_t early = heap->work / HEAP_WORK_PER_SLOT * sizeof(Slot);
+    uint64_t early = heap->work / HEAP_WORK_PER_SLOT * sizeof(Slot) / collect_haste(heap);
     uint64_t room = heap->goal > live ? heap->goal - live : 0;
     heap->trigger = heap->goal - (early < room / 2 ? early : room / 2);
 }
@@ -80,8 +120,10 @@ static bool collect_sweep(Vm *vm, int64_t work, bool charges)
     Heap *heap = &vm->heap;
     if (!old_sweep(vm, work))
         return false;
-    collect_plan(heap);
-    if (!old_release(vm, heap->goal, work))
+    if (heap->phase != HEAP_RELEASING)
+        collect_plan_cycle(heap);
+    heap_enter_phase(heap, HEAP_RELEASING);
+    if (!old_release(vm, work))
         return false;
     if (charges && heap->live_size > 3 * heap->paid)
         native_charge_bytes(vm, heap->live_size - 3 * heap->paid);
@@ -98,9 +140,8 @@ static bool collect_at_once(Vm *vm, bool charges)
         mark_abandon(vm);
     old_sweep(vm, INT64_MAX);
     bool emptied = collect_young(vm, false);
-    collect_begin(vm);
     heap->marker.marks_young = !emptied;
-    heap_visit_young_roots(vm, vm, mark_slot);
+    collect_begin(vm);
     mark_some(vm, INT64_MAX);
     if (STRESS && emptied)
         verify_marking(vm, true);
@@ -116,7 +157,7 @@ static bool collect_at_once(Vm *vm, bool charges)
 }
 
 /* One slice of the cycle. False if it calls for collect_at_once. */
-static bool collect_slice(Vm *vm, int64_t work)
+static bool collect_slice(Vm *vm, int64_t work, bool charges)
 {
     Heap *heap = &vm->heap;
     if (heap->phase == HEAP_MARKING) {
@@ -130,7 +171,7 @@ static bool collect_slice(Vm *vm, int64_t work)
             verify_marking(vm, true);
         mark_end(vm);
     }
-    return !collect_sweep(vm, work, true) || !heap->max_size ||
+    return !collect_sweep(vm, work, charges) || !heap->max_size ||
            heap->old.size + vm->stack_size <= heap->max_size;
 }
 
@@ -141,30 +182,48 @@ static void collect_set_limit(Heap *heap, size_t room)
     heap->owed = 0;
 }
 
-/* The stress build works at every chance at first, then at growing intervals so that long tests end. It is
- * nearly always in a cycle, whose slices are tiny. */
+/* What one step is to do. */
+typedef struct {
+    bool minor, begins, at_once;
+    uint64_t work;
+    size_t room; /* slots until the next, if a cycle is under way or `often` */
+    bool often;
+} CollectPlan;
+
+/* Only a program that outruns the slices with large objects is held up for longer, by their size. */
+static CollectPlan collect_plan_step(Vm *vm, size_t width)
+{
+    const Heap *heap = &vm->heap;
+    CollectPlan plan = {
+        .minor = heap->crowded || (size_t)(heap->end - heap->next) < width + LEAST_USEFUL,
+        .work = HEAP_SLICE * collect_haste(heap),
+        .room = width + (heap->interval ? heap->interval : SHORTEST_INTERVAL),
+    };
+    /* For testing, it works at every chance at first, then at growing intervals so that long tests end. It
+     * is nearly always in a cycle, whose slices are tiny. */
+    if (STRESS || (vm->pace == VM_PACE_HASTY && vm->stress_count < 2 * (uint64_t)EVERY_CHANCE)) {
+        uint64_t count = ++vm->stress_count, stride = count < EVERY_CHANCE ? 0 : (count - EVERY_CHANCE) * 8;
+        plan = (CollectPlan){plan.minor || count % 3, count % 8 == 1,         count % 1024 == 0,
+                             1 + count % 61 + stride, width + (size_t)stride, true};
+    }
+    if (heap->old.size > heap->goal)
+        plan.work += heap->owed * HEAP_WORK_PER_SLOT;
+    return plan;
+}
+
 bool collect_step(Vm *vm, size_t width)
 {
     Heap *heap = &vm->heap;
-    uint64_t count = STRESS ? ++vm->stress_count : 0, stride = count < 4096 ? 0 : (count - 4096) * 8;
-    size_t used = (size_t)(heap->next - heap->nursery);
-    bool minor = heap->crowded || used + width + SHORTEST_INTERVAL / 8 > heap_eden_width(heap) ||
-                 (heap->phase == HEAP_MARKING && used >= MARKING_EDEN / sizeof(Slot)) || count % 3;
-    bool enough = !minor || collect_young(vm, true);
-    if (enough && heap->phase == HEAP_IDLE && (heap->old.size > heap->trigger || count % 8 == 1))
+    CollectPlan plan = collect_plan_step(vm, width);
+    bool enough = !plan.at_once && (!plan.minor || collect_young(vm, true));
+    if (enough && heap->phase == HEAP_IDLE && (plan.begins || heap->old.size > heap->trigger))
         collect_begin(vm);
-    /* Only a program that outruns the slices with large objects is held up for longer, by their size. */
-    uint64_t work = STRESS ? 1 + count % 61 + stride : HEAP_SLICE;
-    if (heap->old.size > heap->goal)
-        work += heap->owed * HEAP_WORK_PER_SLOT;
     if (enough && heap->phase != HEAP_IDLE)
-        enough = collect_slice(vm, (int64_t)work);
-    enough = enough && !(heap->max_size && heap->old.size > heap->max_size) && count % 1024 != 1023;
-    bool collected = enough || collect_at_once(vm, true);
-    size_t interval = heap->interval > SHORTEST_INTERVAL ? heap->interval : SHORTEST_INTERVAL;
-    collect_set_limit(heap, STRESS                     ? width + (size_t)stride
-                            : heap->phase == HEAP_IDLE ? SIZE_MAX
-                                                       : width + interval);
+        enough = collect_slice(vm, (int64_t)plan.work, !plan.often);
+    if (heap->max_size && heap->old.size > heap->max_size)
+        enough = false;
+    bool collected = enough || collect_at_once(vm, !plan.at_once);
+    collect_set_limit(heap, plan.often || heap->phase != HEAP_IDLE ? plan.room : SIZE_MAX);
     return collected;
 }
 

@@ -2,9 +2,9 @@
 #include "vm/heap/state.h"
 
 enum {
-    FIRST_EDEN = 512 << 10,
     FIRST_TRIGGER = 1 << 20,
     LARGEST_YOUNG = 4096, /* slots; larger strings and arrays start old, and are never copied */
+    SHORT_ARRAY = 16,     /* items */
     SMALLEST_ARRAY = 4,   /* items */
     /* Slots. An array of this size is extended by as much at a time, so that no growth takes long, and the
      * room that it has yet to use is never touched. */
@@ -22,12 +22,15 @@ bool heap_resize_nursery(Vm *vm, size_t eden_size)
 {
     Heap *heap = &vm->heap;
     size_t size = eden_size + eden_size / HEAP_AGED_SHARE * 2;
-    Slot *nursery = memory_new(&vm->allocator, size);
-    if (!nursery)
-        return false;
-    memory_free(&vm->allocator, heap->nursery);
-    heap->next = heap->nursery = nursery;
-    heap->limit = heap->end = nursery + eden_size / sizeof(Slot);
+    if (size > heap->nursery_room || size < heap->nursery_room / 4) {
+        Slot *nursery = memory_resize(&vm->allocator, heap->nursery, size);
+        if (!nursery)
+            return false;
+        heap->nursery = nursery;
+        heap->nursery_room = size;
+    }
+    heap->next = heap->nursery;
+    heap->limit = heap->end = heap->nursery + eden_size / sizeof(Slot);
     heap->nursery_size = size;
     heap->aged_end[0] = heap_aged(heap, 0);
     heap->aged_end[1] = heap_aged(heap, 1);
@@ -43,7 +46,7 @@ bool heap_init(Vm *vm)
     heap->marker.grey.items = heap->marker.first_grey;
     heap->marker.grey.capacity = HEAP_FIRST_GREY;
     heap->trigger = heap->goal = FIRST_TRIGGER;
-    if (!heap_resize_nursery(vm, FIRST_EDEN))
+    if (!heap_resize_nursery(vm, HEAP_SMALLEST_EDEN))
         return false;
     if (STRESS)
         heap->limit = heap->next;
@@ -158,22 +161,18 @@ static Array *heap_extend_array(Vm *vm, Array *array, uint64_t width)
     size_t ample = before + HUGE_ARRAY < large->room ? before + HUGE_ARRAY : large->room;
     size_t capacity = ((width > ample ? (size_t)width : ample) - SLOT_ITEMS) / item;
     large->object[SLOT_SIZE].u = capacity;
-    large->width = SLOT_ITEMS + capacity * item;
+    old_widen(vm, large, SLOT_ITEMS + capacity * item);
     heap_count_old(vm, large->width - before);
     return (Array *)large->object;
 }
 
-/* The collector scans an array to its capacity, so the part past the list's end holds zeros. */
-Array *heap_grow_array(Vm *vm, Array *array, size_t used, uint64_t capacity)
+static NO_INLINE Array *heap_grow_any_array(Vm *vm, Array *array, size_t used, uint64_t capacity)
 {
     const Shape *shape = layout_shape_of(array);
     uint64_t before = (uint64_t)array->capacity, width;
     bool extends = before * shape->width >= HUGE_ARRAY && !heap_is_young(&vm->heap, array);
-    ASSERT(capacity > before);
     if (!extends && capacity < 2 * before)
         capacity = 2 * before;
-    if (capacity < SMALLEST_ARRAY)
-        capacity = SMALLEST_ARRAY;
     if (capacity > INT64_MAX)
         capacity = INT64_MAX;
     if (__builtin_mul_overflow(capacity, shape->width, &width) || width > INT64_MAX)
@@ -191,6 +190,31 @@ Array *heap_grow_array(Vm *vm, Array *array, size_t used, uint64_t capacity)
     if (shape->references.count)
         memset(grown->slots + kept, 0, added * sizeof(Slot));
     native_charge_bytes(vm, (extends ? added : width) * sizeof(Slot));
+    return grown;
+}
+
+/* The collector scans an array to its capacity, so the part past the list's end holds zeros. Most arrays are
+ * short, and need no call. */
+Array *heap_grow_array(Vm *vm, Array *array, size_t used, uint64_t capacity)
+{
+    Heap *heap = &vm->heap;
+    const Shape *shape = layout_shape_of(array);
+    ASSERT(capacity > (uint64_t)array->capacity);
+    if (capacity < SMALLEST_ARRAY)
+        capacity = SMALLEST_ARRAY;
+    if (capacity > SHORT_ARRAY)
+        return heap_grow_any_array(vm, array, used, capacity);
+    if (capacity < 2 * (uint64_t)array->capacity)
+        capacity = 2 * (uint64_t)array->capacity;
+    size_t width = (size_t)capacity * shape->width, kept = used * shape->width;
+    if (width > 2 * (size_t)SHORT_ARRAY || heap->limit - heap->next < (ptrdiff_t)(SLOT_ITEMS + width))
+        return heap_grow_any_array(vm, array, used, capacity);
+    Array *grown = (Array *)heap->next;
+    heap->next += SLOT_ITEMS + width;
+    grown->header.pointer = shape;
+    grown->capacity = (int64_t)capacity;
+    for (size_t i = 0; i < width; i++)
+        grown->slots[i].u = i < kept ? array->slots[i].u : 0;
     return grown;
 }
 

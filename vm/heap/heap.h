@@ -45,6 +45,7 @@ typedef struct {
     HEAP_ARRAY(struct Large *) large;
     size_t unswept_chunks, unswept_large; /* how many of the first */
     struct Large *dying;                  /* is being freed in pieces */
+    uint64_t large_size;                  /* bytes in large objects */
     uint64_t size;                        /* bytes in objects, dead or alive */
 } OldSpace;
 
@@ -62,7 +63,15 @@ typedef struct {
     int64_t token;
 } Watch;
 
-typedef enum { HEAP_IDLE, HEAP_MARKING, HEAP_SWEEPING } HeapPhase;
+/* What the size of eden is chosen by. */
+typedef struct {
+    size_t used, promoted; /* slots, since it was last considered */
+    size_t next_size;      /* in bytes, once the nursery is empty; or 0 */
+    uint16_t to_beat;      /* the share that survived before it was doubled, if it just has been; or 0 */
+    uint16_t rest;         /* times that it is not to be doubled, as that was in vain */
+} EdenRecord;
+
+typedef enum { HEAP_IDLE, HEAP_MARKING, HEAP_SWEEPING, HEAP_RELEASING } HeapPhase;
 
 typedef struct {
     /* Running code allocates from `next` until it meets `limit`, and then lets the collector work. */
@@ -77,9 +86,9 @@ typedef struct {
     bool remembers_all; /* there was no memory to list them, so it may be any slot */
     bool wanted;        /* the collector has work to do at the next chance */
     bool crowded;       /* and that includes emptying the nursery */
-    bool outgrown;      /* the nursery is to be doubled */
     HeapPhase phase;
     Slot *end, *aged_end[2];
+    size_t nursery_room; /* bytes that were allocated for it */
     size_t stack_weight; /* about how many slots of waiting fibers the next minor collection must scan */
 
     uint64_t live_size; /* of the old space, by the last marking */
@@ -95,6 +104,7 @@ typedef struct {
     VECTOR(Slot *) globals; /* those that hold references */
     HEAP_ARRAY(Watch) watches;
     size_t old_watches; /* how many of the first are known to be old */
+    EdenRecord eden;
     Marker marker;
     OldSpace old;
 } Heap;

@@ -4,7 +4,6 @@
 #include "vm/watermark.h"
 
 enum {
-    PREFETCH_DISTANCE = 8,
     ARRAY_PIECE = STRESS ? 4 : 512, /* slots */
     FIBER_WORK = 8,                 /* a fiber and its stack are seldom in the cache */
     FRAME_WORK = 2,
@@ -30,52 +29,53 @@ static NO_INLINE bool mark_grow(Vm *vm)
     return true;
 }
 
-static ALWAYS_INLINE void mark_push(Vm *vm, Slot *object)
+/* The caller keeps the number of grey objects, and is given the new one. */
+static ALWAYS_INLINE size_t mark_push(Vm *vm, size_t count, Slot *object)
 {
     Marker *marker = &vm->heap.marker;
-    if (!UNLIKELY(marker->grey.count == marker->grey.capacity) || mark_grow(vm))
-        marker->grey.items[marker->grey.count++] = object;
+    if (!UNLIKELY(count == marker->grey.capacity) || mark_grow(vm))
+        marker->grey.items[count++] = object;
+    return count;
 }
 
-/* Young objects are left to the minor collection, unless that has failed. Then their marks are in their
+/* These two mark an object, and say whether it is now to be scanned.
+ *
+ * Young objects are left to the minor collection, unless that has failed. Then their marks are in their
  * headers, as the program will not run before they are cleared. */
-static NO_INLINE void mark_outside_pages(Vm *vm, Slot *object)
+static NO_INLINE bool mark_outside_pages(const Heap *heap, Slot *object)
 {
-    if (heap_is_young(&vm->heap, object)) {
-        if (!vm->heap.marker.marks_young || (object->word & HEAP_MARK))
-            return;
+    if (heap_is_young(heap, object)) {
+        if (!heap->marker.marks_young || (object->word & HEAP_MARK))
+            return false;
         object->word |= HEAP_MARK;
     } else {
         if (heap_width(object->pointer, object) <= OLD_LARGEST_CELL || old_large_of(object)->marked)
-            return;
+            return false;
         old_large_of(object)->marked = true;
     }
-    if (heap_marked_shape(object)->references.count)
-        mark_push(vm, object);
+    return heap_marked_shape(object)->references.count;
 }
 
-static ALWAYS_INLINE void mark_object(Vm *vm, Slot *object)
+static ALWAYS_INLINE bool mark_cell(Page *page, const Slot *object)
 {
-    if (!object)
-        return;
-    Page *page = old_page_of(&vm->heap.old, object);
-    if (!page) {
-        mark_outside_pages(vm, object);
-        return;
-    }
     uint32_t cell = old_cell_number(page, object);
     uint64_t *marked = &page->bits[cell / 64].marked, bit = UINT64_C(1) << cell % 64;
     if (*marked & bit)
-        return;
+        return false;
     ASSERT(page->bits[cell / 64].used & bit);
     *marked |= bit;
-    if (!page->leaf)
-        mark_push(vm, object);
+    return !page->leaf;
 }
 
 NO_INLINE void mark_slot(void *vm, Slot *slot)
 {
-    mark_object(vm, (Slot *)slot->object);
+    Heap *heap = &((Vm *)vm)->heap;
+    Slot *object = (Slot *)slot->object;
+    if (!object)
+        return;
+    Page *page = old_page_of(&heap->old, object);
+    if (page ? mark_cell(page, object) : mark_outside_pages(heap, object))
+        heap->marker.grey.count = mark_push(vm, heap->marker.grey.count, object);
 }
 
 bool mark_is_set(const Heap *heap, const Slot *object)
@@ -89,53 +89,77 @@ bool mark_is_set(const Heap *heap, const Slot *object)
     return heap_width(heap_marked_shape(object), object) <= OLD_LARGEST_CELL || old_large_of(object)->marked;
 }
 
-/* Scans the next piece of an array, and returns the work done. The rest waits below what this piece leads
- * to, which keeps the list of grey objects short. */
-static NO_INLINE size_t mark_array(Vm *vm, Slot *array)
+/* Many references lead to `*page`, which then needs no looking up. Otherwise as mark_push. */
+static ALWAYS_INLINE size_t mark_fields(Vm *vm, size_t count, Page **page, const Slot *item, ReferenceMap map)
 {
-    const Shape *shape = heap_marked_shape(array);
-    size_t start = 0, end = heap_width(shape, array) - SLOT_ITEMS;
-    if (end > OLD_LARGEST_CELL && !heap_is_young(&vm->heap, array)) {
-        Large *large = old_large_of(array);
+    const uint16_t *position = map.positions, *end = position + map.count;
+    do {
+        Slot *child = (Slot *)item[*position].object;
+        if (!child)
+            continue;
+        if (((uintptr_t)child & -(uintptr_t)OLD_PAGE_SIZE) != (uintptr_t)*page)
+            *page = old_page_of(&vm->heap.old, child);
+        if (*page ? mark_cell(*page, child) : mark_outside_pages(&vm->heap, child))
+            count = mark_push(vm, count, child);
+    } while (++position < end);
+    return count;
+}
+
+/* Scans any object, or the next piece of a large array, and returns the work done. The rest waits below what
+ * this piece leads to, which keeps the list of grey objects short. */
+static NO_INLINE size_t mark_piece(Vm *vm, Slot *object)
+{
+    const Shape *shape = heap_marked_shape(object);
+    size_t first = shape->kind == SHAPE_FIXED ? 0 : SLOT_ITEMS, start = 0,
+           end = heap_width(shape, object) - first;
+    size_t count = vm->heap.marker.grey.count;
+    if (first && end > OLD_LARGEST_CELL && !heap_is_young(&vm->heap, object)) {
+        Large *large = old_large_of(object);
         size_t piece = (size_t)(ARRAY_PIECE / shape->width + 1) * shape->width;
         start = large->scanned;
         if (end - start > piece) {
             end = start + piece;
-            mark_push(vm, array);
+            count = mark_push(vm, count, object);
         }
         large->scanned = end;
     }
-    for (Slot *item = array + SLOT_ITEMS + start; item < array + SLOT_ITEMS + end; item += shape->width)
-        for (uint32_t i = 0; i < shape->references.count; i++)
-            mark_slot(vm, &item[shape->references.positions[i]]);
+    Page *page = NULL;
+    for (size_t item = start; item < end; item += shape->width)
+        count = mark_fields(vm, count, &page, object + first + item, shape->references);
+    vm->heap.marker.grey.count = count;
     return end - start;
 }
 
-/* Marking waits on memory, so each object spends a few turns in a queue while it is fetched. Returns what is
- * left of `work`. */
+/* Marking waits on memory, so each object spends a few turns in a queue while it is fetched, and with it what
+ * was promoted next. Returns what is left of `work`. */
 static int64_t mark_grey(Vm *vm, int64_t work)
 {
     Marker *marker = &vm->heap.marker;
     Slot *queue[PREFETCH_DISTANCE];
-    for (size_t first = 0, last = 0;; work--) {
-        while (last - first < PREFETCH_DISTANCE && marker->grey.count && work > 0) {
-            Slot *next = marker->grey.items[--marker->grey.count];
+    size_t count = marker->grey.count;
+    const uint32_t widest_in_page = marker->marks_young ? 0 : OLD_LARGEST_CELL;
+    for (unsigned first = 0, last = 0;; work--) {
+        while (last - first < PREFETCH_DISTANCE && count && work > 0) {
+            Slot *next = queue[last++ % PREFETCH_DISTANCE] = marker->grey.items[--count];
             __builtin_prefetch(next);
-            queue[last++ % PREFETCH_DISTANCE] = next;
+            __builtin_prefetch((const void *)((uintptr_t)next + (uintptr_t)2 * CACHE_LINE));
         }
         if (first == last)
-            return work;
+            break;
         Slot *object = queue[first++ % PREFETCH_DISTANCE];
         const Shape *shape = heap_marked_shape(object);
-        if (shape->kind != SHAPE_FIXED) {
-            work -= (int64_t)mark_array(vm, object);
-            continue;
+        if (shape->kind == SHAPE_FIXED && shape->width <= widest_in_page) {
+            Page *page = (Page *)((uintptr_t)object & -(uintptr_t)OLD_PAGE_SIZE);
+            work -= shape->references.count;
+            count = mark_fields(vm, count, &page, object, shape->references);
+        } else {
+            marker->grey.count = count;
+            work -= (int64_t)mark_piece(vm, object);
+            count = marker->grey.count;
         }
-        ReferenceMap map = shape->references;
-        for (uint32_t i = 0; i < map.count; i++)
-            mark_object(vm, (Slot *)object[map.positions[i]].object);
-        work -= map.count;
     }
+    marker->grey.count = count;
+    return work;
 }
 
 /* Scans some of the next fiber, and returns the work done. Frames that have run lately are left to the minor
@@ -192,6 +216,7 @@ void mark_begin(Vm *vm)
     old_settle(&heap->old);
     heap->work = 0;
     heap_enter_phase(heap, HEAP_MARKING);
+    heap_visit_young_roots(vm, vm, mark_slot);
 }
 
 static void mark_stop(Vm *vm, HeapPhase phase)

@@ -3,7 +3,8 @@
 #include "vm/heap/state.h"
 
 enum {
-    SMALLEST_CHUNK = 8, /* pages */
+    SMALLEST_CHUNK = 8,   /* pages */
+    SPARE_SIZE = 1 << 20, /* bytes of empty pages that are kept even past the goal */
     /* What it costs to sweep a page or a large object, and how many bytes can be freed for one unit. */
     SWEEP_WORK = 8,
     FREED_PER_WORK = 512,
@@ -84,18 +85,20 @@ static Chunk *old_add_chunk(Vm *vm)
 }
 
 /* Pages are taken from the first chunks, which lets the last ones drain. */
-bool old_release(Vm *vm, uint64_t size, int64_t work)
+bool old_release(Vm *vm, int64_t work)
 {
     OldSpace *old = &vm->heap.old;
-    for (size_t i = old->chunks.count; i-- > 0 && old->page_count > size / OLD_PAGE_SIZE + SMALLEST_CHUNK;) {
+    uint64_t kept = SPARE_SIZE + (vm->heap.goal > old->large_size ? vm->heap.goal - old->large_size : 0);
+    for (size_t i = old->chunks.count; i-- > old->first_open && old->page_count > kept / OLD_PAGE_SIZE;) {
         Chunk *chunk = &old->chunks.items[i];
         if (!chunk->block || chunk->free != chunk->all)
             continue;
         if (work <= 0)
             return false;
-        work -= OLD_REGION_SIZE / FREED_PER_WORK;
+        size_t count = 64 - (size_t)__builtin_clzll(chunk->all);
+        work -= (int64_t)(count * OLD_PAGE_SIZE / FREED_PER_WORK);
         old_toggle_regions(old, chunk);
-        old->page_count -= 64 - (size_t)__builtin_clzll(chunk->all);
+        old->page_count -= count;
         memory_free(&vm->allocator, chunk->block);
         *chunk = (Chunk){0};
     }
@@ -117,7 +120,8 @@ static Page *old_add_page(Vm *vm, size_t class, size_t width, bool leaf)
     chunk->free &= chunk->free - 1;
     uint32_t size = (uint32_t)(width * sizeof(Slot));
     /* Cells start at a cache line, so that those of 32 and 64 bytes never lie in two. */
-    size_t start = (sizeof *page + (OLD_PAGE_SIZE / size + 63) / 64 * sizeof(CellBits) + 63) & ~(size_t)63;
+    size_t start = (sizeof *page + (OLD_PAGE_SIZE / size + 63) / 64 * sizeof(CellBits) + CACHE_LINE - 1) &
+                   -(size_t)CACHE_LINE;
     memset(page, 0, start);
     page->reciprocal = UINT32_MAX / size + 1;
     page->start = (uint16_t)start;
@@ -170,11 +174,28 @@ static bool old_refill(Vm *vm, size_t number, size_t width, bool leaf)
 Large *old_resize(Vm *vm, Large *large, size_t room)
 {
     size_t position = large ? large->position : vm->heap.old.large.count;
-    if (!(large = memory_resize(&vm->allocator, large, sizeof *large + room * sizeof(Slot))))
+    Large *before = large;
+    if (!(large = memory_resize(&vm->allocator, STRESS ? NULL : large, sizeof *large + room * sizeof(Slot))))
         return NULL;
+    if (STRESS && before) {
+        memcpy(large, before, sizeof *large + before->width * sizeof(Slot));
+        memset(before, 0xDE, sizeof *large + large->width * sizeof(Slot));
+        memory_free(&vm->allocator, before);
+    }
     large->room = room;
     large->position = position;
     return vm->heap.old.large.items[position] = large;
+}
+
+/* Large objects cannot use empty pages, so those make way for them. */
+void old_widen(Vm *vm, Large *large, size_t width)
+{
+    OldSpace *old = &vm->heap.old;
+    uint64_t before = old->large_size, step = (uint64_t)SMALLEST_CHUNK * OLD_PAGE_SIZE;
+    old->large_size += (width - large->width) * sizeof(Slot);
+    large->width = width;
+    if (old->large_size / step != before / step)
+        old_release(vm, 1 + (int64_t)((old->large_size - before) / FREED_PER_WORK));
 }
 
 Slot *old_new(Vm *vm, size_t width, bool leaf)
@@ -193,8 +214,8 @@ Slot *old_new(Vm *vm, size_t width, bool leaf)
     if (!large)
         return NULL;
     old->large.count++;
-    large->width = width;
-    large->scanned = 0;
+    large->width = large->scanned = 0;
+    old_widen(vm, large, width);
     large->marked = vm->heap.phase == HEAP_MARKING;
     return large->object;
 }
@@ -297,6 +318,7 @@ static void old_sweep_large(OldSpace *old, Large *large)
     Large *last = old->large.items[--old->large.count];
     old->large.items[last->position = large->position] = last;
     old->size -= large->width * sizeof(Slot);
+    old->large_size -= large->width * sizeof(Slot);
     old->dying = large;
 }
 

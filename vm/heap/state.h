@@ -13,6 +13,8 @@
 #include "vm/state.h"
 
 enum {
+    CACHE_LINE = 64,
+    PREFETCH_DISTANCE = 8, /* objects */
     OLD_PAGE_BITS = 15,
     OLD_PAGE_SIZE = 1 << OLD_PAGE_BITS,
     OLD_REGION_SIZE = 64 * OLD_PAGE_SIZE,
@@ -21,8 +23,9 @@ enum {
     /* The collector's work is counted in objects and references visited. This much takes some 50 µs, or a
      * millisecond if every one of them misses the cache. */
     HEAP_SLICE = 8192,
-    HEAP_WORK_PER_SLOT = 4, /* that becomes old during a cycle */
-    HEAP_AGED_SHARE = 8,    /* eden is this many times the size of a space for survivors */
+    HEAP_WORK_PER_SLOT = 6,         /* that becomes old during a cycle */
+    HEAP_SMALLEST_EDEN = 256 << 10, /* bytes */
+    HEAP_AGED_SHARE = 8,            /* eden is this many times the size of a space for survivors */
 };
 
 /* Of 64 cells. */
@@ -92,6 +95,8 @@ static inline Slot *heap_aged(const Heap *heap, size_t which)
 Slot *old_new(Vm *vm, size_t width, bool leaf);
 /* Gives a large object room for `room` slots, which may move it. NULL if memory ran out. */
 Large *old_resize(Vm *vm, Large *large, size_t room);
+/* Makes one wider, within its room. */
+void old_widen(Vm *vm, Large *large, size_t width);
 /* Makes the bits of every page exact, by taking back the cells that the classes hold. */
 void old_settle(OldSpace *old);
 /* Calls `visit` on every object, dead or alive. It may allocate more, and then may be given those too. */
@@ -99,9 +104,9 @@ void old_walk(OldSpace *old, void *context, ObjectVisitor *visit);
 void old_clear_marks(OldSpace *old);
 void old_begin_sweep(OldSpace *old);
 /* Each does about `work`, and says whether it has finished. The first frees what is not marked, and clears
- * the marks. The second gives back empty chunks, for as long as the pages come to more than `size`. */
+ * the marks. The second gives back empty chunks, for as long as the old space holds well over its goal. */
 bool old_sweep(Vm *vm, int64_t work);
-bool old_release(Vm *vm, uint64_t size, int64_t work);
+bool old_release(Vm *vm, int64_t work);
 void old_free(Vm *vm);
 
 /* The slots that an object takes up. Past the exact classes there are four widths to each doubling. */

@@ -18,13 +18,18 @@ typedef struct {
     bool stuck; /* a survivor could not be copied */
 } Copier;
 
-/* Two slots at a time, with the last two overlapping, so that the smallest objects need no loop. */
+/* A small object is two pieces of a fixed size, which overlap. */
 static ALWAYS_INLINE void young_copy(Slot *copy, Slot *object, size_t width)
 {
-    memcpy(copy, object, 2 * sizeof(Slot));
-    for (size_t i = 2; i + 2 < width; i += 2)
-        memcpy(copy + i, object + i, 2 * sizeof(Slot));
-    memcpy(copy + width - 2, object + width - 2, 2 * sizeof(Slot));
+    if (width <= 4) {
+        memcpy(copy, object, 2 * sizeof(Slot));
+        memcpy(copy + width - 2, object + width - 2, 2 * sizeof(Slot));
+    } else if (width <= 8) {
+        memcpy(copy, object, 4 * sizeof(Slot));
+        memcpy(copy + width - 4, object + width - 4, 4 * sizeof(Slot));
+    } else {
+        memcpy(copy, object, width * sizeof(Slot));
+    }
     object->word = (uintptr_t)copy | HEAP_MARK;
 }
 
@@ -241,8 +246,11 @@ bool young_collect(Vm *vm, bool ages, YoungCost *cost)
     for (const Fiber *fiber = vm->touched; ages && fiber; fiber = fiber->next_touched)
         ages = watermark_depth(fiber) < DEEP_STACK;
 
-    for (size_t i = 0; i < heap->remembered.count; i++)
+    for (size_t i = 0; i < heap->remembered.count; i++) {
+        if (i + PREFETCH_DISTANCE < heap->remembered.count)
+            __builtin_prefetch(heap->remembered.items[i + PREFETCH_DISTANCE]->object);
         young_visit(&copier, heap->remembered.items[i]);
+    }
     if (heap->remembers_all) {
         ages = false;
         old_sweep(vm, INT64_MAX);
