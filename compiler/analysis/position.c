@@ -12,7 +12,7 @@ static uint32_t position_step(Str text, size_t *at)
     return size == UTF8_MAX_SIZE ? 2 : 1;
 }
 
-uint32_t position_width(Str text)
+static uint32_t position_width(Str text)
 {
     uint32_t width = 0;
     for (size_t at = 0; at < text.size;)
@@ -28,8 +28,9 @@ EditorPosition position_in_source(Source *source, uint32_t offset, uint32_t *fil
     if (offset >= source->text.size)
         return (EditorPosition){source->lines.count + 1 - first, 0};
     uint32_t line = source_line(source, offset);
+    Str before = str_slice(source->text, source->lines.items[line - 1], offset);
     return (EditorPosition){line - first,
-                            position_width(str_slice(source->text, source->lines.items[line - 1], offset))};
+                            position_width(before) + (line == first && source->parts.items[*file].had_bom)};
 }
 
 static bool position_ends_line(char c)

@@ -1,4 +1,4 @@
-/* Places as editors count them: lines and UTF-16 units, both from 0. */
+/* Places as editors count them: lines and UTF-16 units, both from 0. A BOM counts, if the text has one. */
 #ifndef COMPILER_ANALYSIS_POSITION_H
 #define COMPILER_ANALYSIS_POSITION_H
 
@@ -13,7 +13,5 @@ EditorPosition position_in_source(Source *source, uint32_t offset, uint32_t *fil
 /* The offset of a position in any text, whose lines end with LF, CRLF or CR. One past the end of its line, or
  * of the text, is at that end. */
 size_t position_offset(Str text, EditorPosition position);
-/* The UTF-16 units of a text. A byte that is not UTF-8 counts as one. */
-uint32_t position_width(Str text);
 
 #endif

@@ -65,7 +65,7 @@ static uint32_t source_add(Source *source, Str text, char *out, uint32_t size)
 {
     uint32_t start = size, errors = source->errors.count;
     VECTOR_PUSH(source->arena, source->lines, size);
-    for (size_t at = str_starts_with(text, STR("\xEF\xBB\xBF")) ? 3 : 0; at < text.size;) {
+    for (size_t at = str_starts_with(text, SOURCE_BOM) ? SOURCE_BOM.size : 0; at < text.size;) {
         uint8_t byte = (uint8_t)text.bytes[at];
         uint32_t code;
         size_t length = 0;
@@ -108,7 +108,8 @@ bool source_open(Source *source, Arena *arena, const SourceFile *files, uint32_t
     char *out = arena_new(arena, room);
     uint32_t size = 0;
     for (uint32_t i = 0; i < file_count; i++) {
-        VECTOR_PUSH(arena, source->parts, (SourcePart){files[i].path, size});
+        VECTOR_PUSH(arena, source->parts,
+                    (SourcePart){files[i].path, size, str_starts_with(files[i].text, SOURCE_BOM)});
         bool readable = source_check_file(source, files[i].text, size);
         size = source_add(source, readable ? files[i].text : STR(""), out, size);
     }

@@ -9,9 +9,12 @@ enum {
     SOURCE_MAX_ERRORS = 100,    /* reported in one run; also the most warnings */
 };
 
+#define SOURCE_BOM STR("\xEF\xBB\xBF")
+
 typedef struct {
     Str path;
     uint32_t start;
+    bool had_bom;
 } SourcePart;
 
 typedef struct {

@@ -135,6 +135,12 @@ class Positions(lsp_case.Case):
         self.assertEqual(self.line_at(self.ask("definition", uri, "‸print"))[1][:14], "pub fn «print»")
         self.assertEqual(self.editor.request("textDocument/formatting", textDocument={"uri": uri}), [])
 
+    def test_a_bom_that_the_editor_sends_counts(self):
+        self.start()
+        uri = self.open("app.src", "\ufeffpub let n: int = bad\n")
+        self.assertEqual(self.problems(uri)[0][0], "bad")
+        self.assertEqual(self.ask("hover", uri, "n‸:")["range"]["start"], {"line": 0, "character": 9})
+
 
 class History(lsp_case.Case):
     """Whatever edits have gone before, the errors end as a new server would give them."""

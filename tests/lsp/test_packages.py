@@ -63,6 +63,7 @@ class Packages(lsp_case.Case):
         self.editor.notify("textDocument/didSave", textDocument={"uri": uri})
         self.problems(self.uri("app/lang.toml"), 0)
         self.problems(uri, 0)
+        self.assertEqual(len(self.ask("rename", uri, "‸value", newName="amount")["changes"]), 2)
         self.editor.replace(self.open("tally/tally.src"), "fn count", "fn sum")
         self.assertEqual(self.problems(uri, 1)[0][0], "count")
 
@@ -82,4 +83,19 @@ class Packages(lsp_case.Case):
         self.assertIn("`tally.Tally.half` was removed", removed)
         self.write("tally/lang.toml", 'name = "tally"\nversion = "2.0.0"\n')
         self.editor.notify("textDocument/didSave", textDocument={"uri": uri})
+        self.problems(uri, 0)
+
+    def test_a_library_that_needs_another_and_whose_own_test_breaks(self):
+        source = "import tally\n\npub fn of(n: int) -> tally.Tally { tally.Tally(n) }\n\n"
+        self.write("sums/sums.src", source + 'test "of" { assert(of(1).n == 1) }\n')
+        self.write("sums/lang.toml", 'name = "sums"\nversion = "1.0.0"\n')
+        self.lang("sums", "add", "tally", "--from", "../repository")
+        self.lang("sums", "publish", "../repository")
+        self.start(root="sums")
+        uri = self.open("sums/sums.src")
+        self.editor.replace(uri, "n: int", "n: int, m: int")
+        (_, error), (name, mark) = self.problems(uri, 2)
+        self.assertEqual(name, "of")
+        self.assertTrue("missing an argument" in error and "breaks clients of sums 1.0.0" in mark, (error, mark))
+        self.editor.replace(uri, ", m: int", ", m: int = 0")
         self.problems(uri, 0)

@@ -1,6 +1,7 @@
 /* Marks what only a comparison of whole modules shows: an export in which a module's variants differ, and a
  * change to a library that would break the clients of its last published version. */
 #include "base/hash.h"
+#include "loader/unit/file.h"
 #include "loader/unit/signature.h"
 #include "tools/diff/diff.h"
 #include "tools/lsp/state.h"
@@ -94,6 +95,7 @@ typedef struct {
     Root root;   /* first, so that its functions can find the rest */
     Table units; /* the documents, by the paths of their units */
     Documents modules;
+    bool lacks_code; /* one has errors, so what is said of the library as a whole means nothing */
 } EditedRoot;
 
 static RootStatus compare_read(Root *root, Str path, bool keep, Str *content, Text *error)
@@ -123,30 +125,51 @@ static bool compare_list(Root *root, Str folder, Arena *arena, RootPaths *paths,
     return true;
 }
 
-/* Gathers the modules of a package that compile, and gives a number that stands for their interfaces. That is
- * 0 while one that it exports has errors, or imports one that has. */
+/* A change often breaks the library's own callers first, and the linker needs no code to judge it. But it
+ * takes no unit in which a type is unknown. */
+static bool compare_is_linkable(const Document *module, Arena *arena)
+{
+    Unit unit;
+    Text ignored = {.allocator = arena->allocator};
+    bool linkable = module->last.whole || (!module->last.half_typed &&
+                                           unit_read(arena, module->last.bytes, false, &unit, &ignored));
+    text_free(&ignored);
+    return linkable;
+}
+
+static bool compare_is_in(const EditedPackage *package, const Document *document)
+{
+    return document->present && !document->compiled && str_equal(document->home, package->folder);
+}
+
+/* Gathers the modules that a package exports, and those that they import. It gives a number that stands for
+ * their interfaces, or 0 while one cannot be linked. */
 static uint64_t compare_gather(Server *server, const EditedPackage *package, EditedRoot *edited)
 {
     Arena *arena = edited->root.arena;
+    Table names = {0};
     uint64_t sum = hash_bytes(&server->saves, sizeof server->saves, 0);
-    for (uint32_t i = 0; i < server->documents.count; i++) {
-        Document *module = server->documents.items[i];
-        if (!module->present || module->compiled || !str_equal(module->home, package->folder))
-            continue;
-        update_module(server, module);
-        bool whole = module->last.whole;
-        for (uint32_t k = 0; k < module->last.dependencies.count; k++)
-            whole &= !module->last.dependencies.items[k].found ||
-                     module->last.dependencies.items[k].found->last.whole;
-        if (!whole && scope_exports(package->scope.name, text_str(&module->name)))
-            return 0;
-        if (!whole)
-            continue;
-        VECTOR_PUSH(arena, edited->modules, module);
-        table_set(&edited->units, arena, compare_unit_path(module, arena), module);
-        sum = hash_bytes(&module->last.unit.interface_hash, sizeof(uint64_t), sum);
+    for (uint32_t known = UINT32_MAX; known != edited->modules.count;) {
+        known = edited->modules.count;
+        for (uint32_t i = 0; i < server->documents.count; i++) {
+            Document *module = server->documents.items[i];
+            Str name = text_str(&module->name);
+            if (!compare_is_in(package, module) ||
+                !(scope_exports(package->scope.name, name) || table_find(&names, name)) ||
+                table_find(&edited->units, compare_unit_path(module, arena)))
+                continue;
+            update_module(server, module);
+            if (!compare_is_linkable(module, arena))
+                return 0;
+            for (size_t at = 0; at < module->imports.size; at += strlen(module->imports.bytes + at) + 1)
+                table_add(&names, arena, str_from(module->imports.bytes + at), NULL);
+            VECTOR_PUSH(arena, edited->modules, module);
+            table_set(&edited->units, arena, compare_unit_path(module, arena), module);
+            edited->lacks_code |= !module->last.whole;
+            sum = hash_bytes(&module->last.unit.interface_hash, sizeof(uint64_t), sum);
+        }
     }
-    return sum | 1;
+    return (sum | 1) + 2U * edited->lacks_code;
 }
 
 static Str compare_describe(const DiffChange *change, const Manifest *published, Arena *arena)
@@ -174,6 +197,8 @@ static void compare_place(const EditedRoot *edited, const DiffChange *change, co
             name.size > best.size)
             best = name;
     }
+    if (!best.size && edited->lacks_code && !change->was.size)
+        return;
     Str path = best.size && best.size < change->name.size
                    ? str_slice(change->name, best.size + 1, change->name.size)
                    : STR("");

@@ -135,9 +135,16 @@ static bool document_read(Document *document)
                    !file_read(document->path.bytes, SOURCE_MAX_SIZE, &text);
     if (!present)
         text_clear(&text);
-    bool changed = present != document->present || !str_equal(text_str(&text), text_str(&document->text));
-    text_free(&document->text);
-    document->text = text;
+    /* An editor that loads the file will not count its BOM. */
+    Str content = text_str(&text);
+    if (str_starts_with(content, SOURCE_BOM))
+        content = str_slice(content, SOURCE_BOM.size, content.size);
+    bool changed = present != document->present || !str_equal(content, text_str(&document->text));
+    if (changed) {
+        text_clear(&document->text);
+        text_add(&document->text, content);
+    }
+    text_free(&text);
     document->present = present;
     return changed;
 }

@@ -46,6 +46,7 @@ static const struct {
     {"refresh", query_refresh, false},
     {"plan", query_plan, false},
     {"published", query_published, false},
+    {"copies", query_copies, false},
     {"include", query_include, false},
     {"step", query_step, false},
     {"hover", query_hover, true},

@@ -84,8 +84,9 @@ static void references_look(Search *search)
     Table seen = {0};
     for (uint32_t i = 0; i < server->documents.count; i++) {
         Document *document = server->documents.items[i], *main = document->main;
-        bool wanted = main == search->sought.module ||
-                      (!search->sought.referent.offset && (document->open || document->watched)),
+        bool wanted =
+                 main == search->sought.module ||
+                 (!search->sought.referent.offset && (document->open || !document_is_copy(server, document))),
              added = false;
         if (wanted && document_mentions(document, search->sought.name))
             table_add(&seen, &search->arena, main->path, &added);
@@ -136,11 +137,10 @@ static bool rename_start(Search *search, const Query *query)
         return false;
     }
     const Document *module = search->sought.module;
-    const EditedPackage *package = module ? resolve_package(query->server, module) : NULL;
     const char *why = search->sought.kind == MEANING_MODULE ? "a module is named after its file"
                       : !module || str_equal(search->sought.name, STR("self")) ? "it is part of the language"
                       : module->standard ? "it belongs to the standard library"
-                      : module->compiled || (package && package->fetched)
+                      : module->compiled || document_is_copy(query->server, module)
                           ? "it belongs to a library that is not edited here"
                           : NULL;
     if (why)

@@ -45,6 +45,7 @@ uint32_t query_offset(const Query *query, const Source *source, EditorPosition p
     for (; file && !str_equal(source->parts.items[file].path, query->document->path); file--)
         end = source->parts.items[file].start;
     uint32_t start = source->parts.items[file].start;
+    position.column -= source->parts.items[file].had_bom && !position.line && position.column;
     /* The last newline of a file ends every place in it, and may not be the editor's own. */
     return start + (uint32_t)position_offset(str_slice(source->text, start, end - 1), position);
 }

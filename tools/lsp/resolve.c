@@ -83,7 +83,7 @@ static ResolveRoots resolve_roots(Server *server, Document *from, Str *name)
         str_starts_with(str_slice(from->home, package->folder.size, from->home.size), STR("tests/")))
         VECTOR_PUSH(arena, roots, package->folder);
     VECTOR_PUSH(arena, roots, from->home);
-    for (uint32_t i = 0; i < server->includes.count && !(package && package->fetched); i++)
+    for (uint32_t i = 0; i < server->includes.count && !document_is_copy(server, from); i++)
         VECTOR_PUSH(arena, roots, server->includes.items[i]);
     return roots;
 }
@@ -178,7 +178,7 @@ static void resolve_add_needs(Server *server, Plan plan, const Manifest *block, 
     }
 }
 
-/* Each `at` of the plan is a folder of sources. Those under the query's path are copies. */
+/* Each `at` of the plan is a folder of sources. */
 void query_plan(const Query *query)
 {
     Server *server = query->server;
@@ -188,7 +188,6 @@ void query_plan(const Query *query)
     for (uint32_t i = 0; i < plan.count; i++) {
         const Manifest *block = &plan.items[i];
         EditedPackage *package = resolve_package_at(server, block->at);
-        package->fetched = str_starts_with(block->at, query->path);
         package->scope = (Scope){.kind = i ? SCOPE_PACKAGE : package->scope.kind,
                                  .name = block->package,
                                  .version = block->version};
@@ -199,6 +198,11 @@ void query_plan(const Query *query)
     for (uint32_t i = 0; i < server->documents.count; i++)
         server->documents.items[i]->edited = true;
     document_forget_layout(server);
+}
+
+void query_copies(const Query *query)
+{
+    query->server->copies = str_copy(&query->server->arena, query->path);
 }
 
 void query_include(const Query *query)

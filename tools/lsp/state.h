@@ -18,7 +18,6 @@ typedef VECTOR(Document *) Documents;
 typedef struct {
     Scope scope; /* first, so that a need leads to the rest */
     Str folder;
-    bool fetched; /* it is a copy in the cache, so it is not to be edited */
     Manifest manifest;
     Text tarballs; /* that of its last published version, if any; then, each after a NUL, those that it needs
                     */
@@ -54,7 +53,8 @@ typedef struct {
     uint64_t edition; /* the hash of those */
     uint64_t types;   /* the hash of its types and re-exports */
     bool whole;
-    bool outdated; /* its interface still holds, but its bodies must be checked again */
+    bool half_typed; /* it has a syntax error */
+    bool outdated;   /* its interface still holds, but its bodies must be checked again */
 } Outcome;
 
 /* A source file, or a unit that has none. One that has gone stays, without text. */
@@ -104,6 +104,7 @@ typedef struct {
     Table by_path;
     VECTOR(EditedPackage *) packages;
     VECTOR(Str) includes;
+    Str copies; /* the folder where packages are unpacked */
 
     Arena listings; /* for `catalog`, until the next change */
     Catalog catalog;
@@ -166,6 +167,7 @@ void resolve_explain(Server *server, Document *from, Str name, Text *reason);
 /* Those of the known modules that `from` could import. */
 Documents resolve_importable(Server *server, Document *from, Arena *arena);
 void query_plan(const Query *query);
+void query_copies(const Query *query);
 void query_include(const Query *query);
 
 /* update.c */
@@ -227,6 +229,12 @@ void query_complete(const Query *query);
 void query_signature(const Query *query);
 void query_fixes(const Query *query);
 void query_format(const Query *query);
+
+/* Whether it is only a copy of a library's source, so that changing it would change no program. */
+static inline bool document_is_copy(const Server *server, const Document *document)
+{
+    return document->provided || (server->copies.size && str_starts_with(document->path, server->copies));
+}
 
 /* Whether a document's text has `word` anywhere: a quick way to pass most of them over. */
 static inline bool document_mentions(const Document *document, Str word)

@@ -112,6 +112,7 @@ static void update_analyse(Server *server, Document *main)
         analysis_check(&analysis);
         server->recording = NULL;
         outcome.whole = analysis.whole;
+        outcome.half_typed = compiler->ast.broken.count != 0;
         update_keep_unit(&outcome, text_str(&analysis.unit), true);
         update_keep_diagnostics(server, &analysis);
         analysis_close(&analysis);
