@@ -32,6 +32,23 @@ class Publishing(repositories.Case):
         self.publish("1.2.1", ABOUT % "a fix for the older line")
         self.publish("2.0.0", "pub fn about() -> int { 1 }")
 
+    def test_only_an_addition_needs_a_new_minor(self):
+        base = "pub record R { a: int }\npub open enum E { A }\npub fn f<T>(x: T, a: int, b: int) {}\n"
+        self.publish("2.0.0", base)
+        for old, new in [
+            ("a: int }", "a: int, b: int = 0 }"),
+            ("a: int }", "var a: int }"),
+            ("a: int }", "a: int\nfn m(self) {} }"),
+            ("{ A }", "{ A, B }"),
+            ("b: int)", "b: int = 0)"),
+        ]:
+            self.publish("2.0.1", base.replace(old, new), why="adds to 2.0.0")
+        self.publish("2.0.1", base.replace("a: int, b: int", "b: int, a: int"), why="could change what a source")
+        self.publish("2.0.1", base.replace("T", "U"))
+        self.publish("2.0.2", base.replace("a: int }", "a: int, private b: int = 0 }"))
+        self.publish("2.0.3", "import std.time\n" + base.replace("{}", "{ time.now() }"))
+        self.publish("2.0.4", "import std.os\n" + base.replace("{}", '{ os.env("A") }'))
+
     def test_private_modules_may_change_freely(self):
         for version, name in ("1.2.1", "old"), ("1.2.2", "new"):
             self.write("a/util.src", f'pub fn {name}() -> string {{ "" }}')
@@ -102,9 +119,21 @@ class Updating(repositories.Case):
         self.publish_good_and_bad()
         self.check_report(self.lang("update", "app/app.tar.gz", at=".").stdout)
         self.call("langrun", "app/app.tar.gz", stdout="a 1.1.0(b 1.1.0)(c 1.0.1)\n")
-        self.refused("update", "tool", at=".", why="from ../repo, which is not here: say where with --from")
-        self.lang("update", "tool", "b", "--from", "repo", at=".", stdout="updated b 1.0.0 -> 1.1.0\n")
+        shutil.rmtree(self.app)
+        self.lang("update", "tool", "b", at=".", stdout="updated b 1.0.0 -> 1.1.0\n")
         self.call(self.folder / "tool", stdout="a 1.0.0(b 1.1.0)\n")
+        self.repo.rename(self.folder / "moved")
+        self.refused("update", "tool", at=".", why="from ../repo, which is not here: say where with --from")
+        self.assertIn("updated a 1.0.0 -> 1.1.0", self.lang("update", "tool", "--from", "moved", at=".").stdout)
+
+    def test_a_shipped_program_whose_folder_package_has_the_need(self):
+        self.project("near", "1.0.0", "pub import b.{about}", {"b": need("1.0.0")})
+        self.program(near='{ path = "../near" }')
+        (self.app / "dist").mkdir()
+        self.lang("pack", "-o", "dist/app.tar.gz")
+        self.library("b", "1.0.1")
+        self.lang("update", "app/dist/app.tar.gz", at=".", stdout="updated b 1.0.0 -> 1.0.1\n")
+        self.call("langrun", "app/dist/app.tar.gz", stdout="b 1.0.1\n")
 
     def test_adding_tells_of_the_rights_that_a_package_lacks(self):
         self.unchecked("a", "1.1.0", {"a.src": READS})
