@@ -111,10 +111,53 @@ class Settings(repositories.Case):
             ('name = "app"\nversion = "1.0"', "lang.toml:2: `1.0` is not a version"),
             ('name = "app"', "lang.toml: `version` is missing"),
             (start.encode("utf-16"), "lang.toml:1: it is saved as UTF-16"),
+            ('name: "app"\nversion: "1.0.0"', "lang.toml:1: expected"),
+            (start + 'about = ""\nauthor = ""\nlicence = ""', "lang.toml:3: there is no key `about`"),
+            (start + 'name = "app"', "lang.toml:3:"),
+            (start + "[needs]\n[needs]", "lang.toml:4:"),
+            (start + '[needs]\nmain = "main"', "lang.toml:4: `main` must be a table"),
+            (start + 'main = "main" main', "lang.toml:3: expected the end of the line"),
+            (start + 'main = ""', "lang.toml:3: `` is not a module's name"),
+            (start + "# \x01", "lang.toml:3: a comment holds U+0001"),
+            ('name = "nul"\nversion = "1.0.0"', "lang.toml:1: `nul` cannot name a file on Windows"),
+            ('name = "app"\nversion = "1.00.0"', "lang.toml:2: `1.00.0` is not a version"),
         ]:
             with self.subTest(text):
                 self.write("app/lang.toml", text)
-                self.refused("get", why=why)
+                self.refused("check", why=why)
+
+    def test_a_file_that_only_has_the_name_is_no_project(self):
+        self.write("app/old/main.src", 'fn main() { print("old") }\ntest "it" { assert(true) }')
+        for text in [
+            "",
+            'hello = "Hallo"\n',
+            '[main]\nname = "Name"\nversion = "Version"\n',
+            'name.first = "Vorname"\nmain.title = "Titel"\n',
+            'name = "Deutsch"\n[words]\nyes = "ja"\n',
+            b"\xff\x00[ not TOML",
+        ]:
+            with self.subTest(text):
+                self.write("app/lang.toml", text)
+                self.lang("run", "main.src", at="app/old", stdout="old\n")
+        self.lang("test")
+        self.lang("pack", "old/main.src", "-o", "old.tar.gz")
+        self.refused("get", why="there is no lang.toml with a `name` and a `version`")
+        self.write("lang.toml", 'name = "outer"\nversion = "1.0.0"\nmain = "main"\n')
+        self.write("main.src", 'fn main() { print("outer") }')
+        self.lang("run", stdout="outer\n")
+
+    def test_plain_and_fancy_spellings_make_one_package(self):
+        self.write("app/main.src", "fn main() {}")
+        packed = set()
+        for text in [
+            'name = "app"\nversion = "1.2.3"\nmain = "main"',
+            '# mine\r\n main="main" # entry\r\nversion\t= "1.2.3"\r\nname = "app"\r\n\r\n[needs] # none\r\n',
+            '\ufeff"name" = \'app\'\nversion = "1.2.3" # \xe9\nmain = "\\u006dain"\nneeds = {}',
+        ]:
+            self.write("app/lang.toml", text)
+            self.lang("pack")
+            packed.add((self.app / "app.tar.gz").read_bytes())
+        self.assertEqual(len(packed), 1)
 
     def test_edits_keep_what_was_written(self):
         for version in "1.0.0", "1.1.0":

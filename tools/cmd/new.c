@@ -4,6 +4,7 @@
 #include "platform/file.h"
 #include "platform/system.h"
 #include "tools/command.h"
+#include "tools/project/glance.h"
 #include "tools/run/run.h"
 
 static const char new_usage[] =
@@ -50,15 +51,6 @@ static const NewFile new_library[] = {
     {0},
 };
 
-/* As `package_name` in tools/project/names.src has it. */
-static bool new_is_reserved(Str name)
-{
-    char word[8];
-    bool numbered = name.size == 4 && name.bytes[3] >= '0' && name.bytes[3] <= '9';
-    snprintf(word, sizeof word, " %.3s ", name.bytes);
-    return strstr(numbered ? " com lpt " : name.size == 3 ? " aux con nul prn std " : "", word) != NULL;
-}
-
 /* Any folder may hold a project, so this makes a package's name of what it can: `my_tool` for `My-Tool`. */
 static Str new_name(const char *folder, Arena *arena)
 {
@@ -72,7 +64,7 @@ static Str new_name(const char *folder, Arena *arena)
         else if (name.size)
             text_byte(&name, byte >= '0' && byte <= '9' ? (uint8_t)byte : '_');
     }
-    Str made = name.size && !new_is_reserved(text_str(&name)) ? str_copy(arena, text_str(&name)) : STR("app");
+    Str made = glance_is_package_name(text_str(&name)) ? str_copy(arena, text_str(&name)) : STR("app");
     text_free(&path);
     text_free(&name);
     return made;

@@ -1,4 +1,4 @@
-lang_SOURCES += tools/project/project.c tools/project/project.h
+lang_SOURCES += tools/project/glance.c tools/project/glance.h tools/project/project.c tools/project/project.h
 
 builtin_modules += \
 	tools/project/cache.src \

@@ -5,23 +5,49 @@
 #include "platform/roots/roots.h"
 #include "tools/builtin.h"
 #include "tools/command.h"
+#include "tools/project/glance.h"
+
+enum { PROJECT_LARGEST_SETTINGS = 64 << 20 };
+
+/* False if the folder has no such file. `*code` is set if it has, but that cannot be read. */
+static bool project_read(Str folder, const char *name, Text *content, int *code)
+{
+    Text path = {.allocator = command_allocator};
+    text_format(&path, "%.*s/%s", STR_ARG(folder), name);
+    bool found = file_kind(path.bytes) == FILE_REGULAR;
+    *code = found ? file_read(path.bytes, PROJECT_LARGEST_SETTINGS, content) : 0;
+    text_free(&path);
+    return found;
+}
+
+static bool project_is_at(Str folder)
+{
+    Text settings = {.allocator = command_allocator};
+    int code;
+    bool found = project_read(folder, "lang.toml", &settings, &code);
+    /* So that a project's file is known in UTF-16 too, and its reader can name that as the fault. */
+    size_t kept = 0;
+    for (size_t i = 0; i < settings.size; i++)
+        if (settings.bytes[i])
+            settings.bytes[kept++] = settings.bytes[i];
+    found = found && (code || glance_is_project(str_slice(text_str(&settings), 0, kept)));
+    text_free(&settings);
+    return found;
+}
 
 bool project_find(const char *start, Text *folder)
 {
-    Text here = {.allocator = command_allocator}, path = {.allocator = command_allocator};
+    Text here = {.allocator = command_allocator};
     Str above = file_real_path(start, &here) == 0 ? text_str(&here) : STR("");
     bool found = false;
     while (above.size && !found) {
-        text_clear(&path);
-        text_format(&path, "%.*s/lang.toml", STR_ARG(above));
-        found = file_kind(path.bytes) == FILE_REGULAR;
+        found = project_is_at(above);
         size_t name = file_name_start(above);
         if (!found)
             above.size = name ? name - 1 : 0;
     }
     text_add(folder, above);
     text_free(&here);
-    text_free(&path);
     return found;
 }
 
@@ -43,9 +69,14 @@ static void project_version(LangVm *host, LangHandle call, void *context)
 static void project_folder(LangVm *host, LangHandle call, void *context)
 {
     (void)context;
-    Text folder = {.allocator = command_allocator};
-    project_find(".", &folder);
+    Str given;
+    if (lang_get_bytes(host, call, 0, &given.bytes, &given.size))
+        return;
+    Text start = {.allocator = command_allocator}, folder = {.allocator = command_allocator};
+    text_add(&start, given);
+    project_find(text_str(&start).bytes, &folder);
     lang_put_bytes(host, call, text_str(&folder).bytes, folder.size);
+    text_free(&start);
     text_free(&folder);
 }
 
@@ -120,8 +151,25 @@ static int project_run(const char *command, const char *module, const char *cons
                                   .no_jit = true});
 }
 
+/* Starting a VM takes longer than all the rest of a short run, and most projects need nothing. */
+static bool project_plan_plainly(Str folder, Text *plan)
+{
+    Text settings = {.allocator = command_allocator}, manifest = {.allocator = command_allocator};
+    int code;
+    bool plain = !strpbrk(folder.bytes, "\r\n") && !project_read(folder, "lang.lock", &settings, &code) &&
+                 project_read(folder, "lang.toml", &settings, &code) && !code &&
+                 glance_manifest(text_str(&settings), &manifest);
+    if (plain)
+        text_format(plan, "at %s\n%s", folder.bytes, manifest.bytes);
+    text_free(&settings);
+    text_free(&manifest);
+    return plain;
+}
+
 bool project_plan(const char *command, const char *folder, bool offline, Text *plan)
 {
+    if (project_plan_plainly(str_from(folder), plan))
+        return true;
     const char *arguments[] = {command, folder, offline ? "offline" : "online"};
     return project_run(command, "project.plan", arguments, COUNT_OF(arguments), plan) == 0;
 }

@@ -1,4 +1,4 @@
-/* Projects and packages. The work is done by the Lang modules of this folder, which alone read lang.toml,
+/* Projects and packages. The work is done by the Lang modules of this folder, which alone parse lang.toml,
  * lang.lock and repositories. A function that fails has said why on standard error, after `command`. */
 #ifndef TOOLS_PROJECT_PROJECT_H
 #define TOOLS_PROJECT_PROJECT_H
@@ -8,8 +8,8 @@
 /* What `project.host` declares, for another program that imports these modules. */
 extern const BuiltinFunction project_functions[];
 
-/* Seeks lang.toml in the folder `start`, then in each one above. Appends the absolute path of the folder that
- * has it. It starts no VM and says nothing. */
+/* Seeks a project's lang.toml in the folder `start`, then in each one above. Appends the absolute path of the
+ * folder that has it. It starts no VM and says nothing. */
 bool project_find(const char *start, Text *folder);
 
 /* Appends the plan of the project in `folder`: its own manifest and each package that it uses, with absolute

@@ -227,7 +227,9 @@ int launch_run_main(int argc, char **argv)
     word += !text && *word && **word == '-';
     bool named = !text && ((*word && launch_is_source(*word)) || !plans_folder(&launch.arena, "."));
     if (named && !*word)
-        command_usage_error("lang run", "no source was given, and there is no lang.toml here or above");
+        command_usage_error(
+            "lang run",
+            "no source was given, and there is no lang.toml with a `name` and a `version` here or above");
     const char *path = named ? *word++ : ".";
     options.arguments = (const char *const *)word;
     options.argument_count = (size_t)(argv + argc - word);
