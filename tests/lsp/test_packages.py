@@ -67,6 +67,11 @@ class Packages(lsp_case.Case):
         self.editor.replace(self.open("tally/tally.src"), "fn count", "fn sum")
         self.assertEqual(self.problems(uri, 1)[0][0], "count")
 
+    def test_a_lang_toml_that_is_no_projects_is_passed_over(self):
+        settings = 'name = "app"\nversion = "1.0.0"\n\n[needs]\ntally = { path = "../tally" }\n'
+        self.start({"app/lang.toml": settings, "app/de/lang.toml": 'yes = "ja"\n', "app/de/util.src": UTIL}, root="app")
+        self.assertEqual(self.problems(self.open("app/de/main.src", MAIN)), [])
+
     def test_changes_that_would_break_clients_are_marked(self):
         self.start(root="tally")
         uri = self.open("tally/tally.src")
