@@ -49,6 +49,11 @@ class Publishing(repositories.Case):
         self.publish("2.0.3", "import std.time\n" + base.replace("{}", "{ time.now() }"))
         self.publish("2.0.4", "import std.os\n" + base.replace("{}", '{ os.env("A") }'))
 
+    def test_a_dot_file_is_named(self):
+        self.project("a", "1.2.1", ABOUT % "")
+        self.write("a/assets/.env", "TOKEN=1")
+        self.lang("publish", "../repo", at="a", stderr="warning: a-1.2.1.tar.gz holds assets/.env")
+
     def test_private_modules_may_change_freely(self):
         for version, name in ("1.2.1", "old"), ("1.2.2", "new"):
             self.write("a/util.src", f'pub fn {name}() -> string {{ "" }}')
@@ -134,6 +139,14 @@ class Updating(repositories.Case):
         self.library("b", "1.0.1")
         self.lang("update", "app/dist/app.tar.gz", at=".", stdout="updated b 1.0.0 -> 1.0.1\n")
         self.call("langrun", "app/dist/app.tar.gz", stdout="b 1.0.1\n")
+
+    def test_a_shipped_program_that_lacks_a_package(self):
+        self.program(b="1.0.0")
+        self.lang("pack", "--external", "b", "-o", "app.tar.gz")
+        self.library("b", "1.0.1")
+        self.refused("update", "app.tar.gz", why=["does not hold b 1.0.0", "lang pack app.tar.gz -I b-1.0.0.tar.gz"])
+        self.lang("pack", "app.tar.gz", "-I", "../repo/b-1.0.0.tar.gz", "-o", "app.tar.gz")
+        self.lang("update", "app.tar.gz", stdout="updated b 1.0.0 -> 1.0.1\n")
 
     def test_adding_tells_of_the_rights_that_a_package_lacks(self):
         self.unchecked("a", "1.1.0", {"a.src": READS})
