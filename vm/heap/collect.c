@@ -8,8 +8,8 @@
 #include "vm/heap/state.h"
 
 enum {
-    /* Bytes. Promoting a mebibyte into fresh pages takes a millisecond or two, which only a program whose
-     * whole heap is small is asked to bear several times over. */
+    /* Bytes. Promoting a mebibyte takes a millisecond, and several if its pages are fresh or its references
+     * miss the cache. Only a program whose whole heap is small is asked to bear that. */
     MODEST_EDEN = 1 << 20,
     LARGEST_EDEN = 4 << 20,
     SMALL_HEAP = 64 << 20,
@@ -25,12 +25,14 @@ enum {
     EVERY_CHANCE = 4096, /* steps */
 };
 
-static size_t collect_largest_eden(const Heap *heap)
+static SELDOM size_t collect_largest_eden(const Heap *heap, size_t share)
 {
+    if (heap->old.size > SMALL_HEAP)
+        return share > ALL / 2 ? HEAP_FIRST_EDEN / 2 : HEAP_FIRST_EDEN * 2;
     size_t size = LARGEST_EDEN;
-    while (size > MODEST_EDEN && (heap->old.size > SMALL_HEAP || size > heap->old.size / 3 * 2))
+    while (size > MODEST_EDEN && size > heap->old.size / 3 * 2)
         size /= 2;
-    while (size > HEAP_SMALLEST_EDEN && heap->max_size && size > heap->max_size / 16)
+    while (size > HEAP_FIRST_EDEN && heap->max_size && size > heap->max_size / 16)
         size /= 2;
     return size;
 }
@@ -38,12 +40,13 @@ static size_t collect_largest_eden(const Heap *heap)
 /* A small eden stays in the cache, and is quick to empty. So it grows only while some of it survives but not
  * most, only in step with the memory that the program holds anyway, and only if more then dies young. Once
  * a small step has shown that, it takes the rest in one. */
-static void collect_tune(Heap *heap)
+static SELDOM void collect_tune(Heap *heap)
 {
     EdenRecord *eden = &heap->eden;
-    size_t size = heap_eden_width(heap) * sizeof(Slot), largest = collect_largest_eden(heap);
-    size_t share = eden->promoted * ALL / eden->used,
-           interval = SHORTEST_INTERVAL * (size_t)ALL / (share + 1);
+    size_t size = heap_eden_width(heap) * sizeof(Slot);
+    size_t share = eden->promoted * ALL / eden->used;
+    size_t interval = SHORTEST_INTERVAL * (size_t)ALL / (share + 1);
+    size_t largest = collect_largest_eden(heap, share);
     heap->interval = interval < LONGEST_INTERVAL ? interval : LONGEST_INTERVAL;
     if (size > 2 * largest || (size > largest && heap->old.size > SMALL_HEAP))
         eden->next_size = largest;
@@ -53,15 +56,15 @@ static void collect_tune(Heap *heap)
     bool grows = !in_vain && !eden->to_beat && !eden->rest && share > ALL / 16 && size < largest;
     *eden = (EdenRecord){.next_size = eden->next_size, .rest = eden->rest - (eden->rest > 0)};
     if (grows) {
-        eden->next_size = size > HEAP_SMALLEST_EDEN && share < ALL / 3 ? largest : 2 * size;
+        eden->next_size = size > HEAP_FIRST_EDEN && share < ALL / 3 ? largest : 2 * size;
         eden->to_beat = (uint16_t)share;
-    } else if (in_vain && size > HEAP_SMALLEST_EDEN) {
-        eden->next_size = HEAP_SMALLEST_EDEN;
-        eden->rest = (uint16_t)(size / HEAP_SMALLEST_EDEN * size / HEAP_SMALLEST_EDEN);
+    } else if (in_vain && size > HEAP_FIRST_EDEN) {
+        eden->next_size = largest < HEAP_FIRST_EDEN ? largest : HEAP_FIRST_EDEN;
+        eden->rest = (uint16_t)(size / HEAP_FIRST_EDEN * size / HEAP_FIRST_EDEN);
     }
 }
 
-static bool collect_young(Vm *vm, bool ages)
+static SELDOM bool collect_young(Vm *vm, bool ages)
 {
     Heap *heap = &vm->heap;
     size_t used = (size_t)(heap->next - heap->nursery);
@@ -88,10 +91,10 @@ static bool collect_young(Vm *vm, bool ages)
 /* A small heap is mostly in the cache, so its slices can be larger. */
 static uint64_t collect_haste(const Heap *heap)
 {
-    return heap->goal < SMALL_HEAP ? 4 : 1;
+    return heap->goal < SMALL_HEAP ? 2 : 1;
 }
 
-static void collect_begin(Vm *vm)
+static SELDOM void collect_begin(Vm *vm)
 {
     Heap *heap = &vm->heap;
     heap->paid = heap->new_size;
@@ -101,7 +104,7 @@ static void collect_begin(Vm *vm)
 
 /* Marking costs in proportion to what is alive, so growing in proportion keeps the total linear. It begins
  * early enough to end at the goal, if it takes as much work as last time. */
-static void collect_plan_cycle(Heap *heap)
+static SELDOM void collect_plan_cycle(Heap *heap)
 {
     uint64_t live = heap->old.size > heap->new_size ? heap->old.size - heap->new_size : 0;
     heap->live_size = live;
@@ -115,7 +118,7 @@ static void collect_plan_cycle(Heap *heap)
 
 /* As a rule the heap grows in proportion between cycles, so the steps that allocated have paid for the
  * marking. Near a limit they come sooner, and the guest pays the difference. */
-static bool collect_sweep(Vm *vm, int64_t work, bool charges)
+static SELDOM bool collect_sweep(Vm *vm, int64_t work, bool charges)
 {
     Heap *heap = &vm->heap;
     if (!old_sweep(vm, work))
@@ -133,7 +136,7 @@ static bool collect_sweep(Vm *vm, int64_t work, bool charges)
 
 /* A cycle that is under way keeps what has died since it began, so this starts afresh. If the allocator
  * refuses room for the nursery's survivors, they are marked where they stand, and the sweep may make room. */
-static bool collect_at_once(Vm *vm, bool charges)
+static SELDOM bool collect_at_once(Vm *vm, bool charges)
 {
     Heap *heap = &vm->heap;
     if (heap->phase == HEAP_MARKING)
@@ -157,7 +160,7 @@ static bool collect_at_once(Vm *vm, bool charges)
 }
 
 /* One slice of the cycle. False if it calls for collect_at_once. */
-static bool collect_slice(Vm *vm, int64_t work, bool charges)
+static SELDOM bool collect_slice(Vm *vm, int64_t work, bool charges)
 {
     Heap *heap = &vm->heap;
     if (heap->phase == HEAP_MARKING) {
@@ -191,7 +194,7 @@ typedef struct {
 } CollectPlan;
 
 /* Only a program that outruns the slices with large objects is held up for longer, by their size. */
-static CollectPlan collect_plan_step(Vm *vm, size_t width)
+static SELDOM CollectPlan collect_plan_step(Vm *vm, size_t width)
 {
     const Heap *heap = &vm->heap;
     CollectPlan plan = {
@@ -211,7 +214,7 @@ static CollectPlan collect_plan_step(Vm *vm, size_t width)
     return plan;
 }
 
-bool collect_step(Vm *vm, size_t width)
+SELDOM bool collect_step(Vm *vm, size_t width)
 {
     Heap *heap = &vm->heap;
     CollectPlan plan = collect_plan_step(vm, width);
@@ -227,7 +230,7 @@ bool collect_step(Vm *vm, size_t width)
     return collected;
 }
 
-bool collect_all(Vm *vm)
+SELDOM bool collect_all(Vm *vm)
 {
     bool collected = collect_at_once(vm, false);
     collect_set_limit(&vm->heap, STRESS ? 0 : SIZE_MAX);

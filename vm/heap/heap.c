@@ -46,7 +46,7 @@ bool heap_init(Vm *vm)
     heap->marker.grey.items = heap->marker.first_grey;
     heap->marker.grey.capacity = HEAP_FIRST_GREY;
     heap->trigger = heap->goal = FIRST_TRIGGER;
-    if (!heap_resize_nursery(vm, HEAP_SMALLEST_EDEN))
+    if (!heap_resize_nursery(vm, HEAP_FIRST_EDEN))
         return false;
     if (STRESS)
         heap->limit = heap->next;
@@ -141,7 +141,7 @@ Object *heap_new_static(Vm *vm, const Shape *shape, size_t width)
 }
 
 /* The allocator can usually move a huge block by its page tables. NULL after vm_fail. */
-static Array *heap_extend_array(Vm *vm, Array *array, uint64_t width)
+static SELDOM Array *heap_extend_array(Vm *vm, Array *array, uint64_t width)
 {
     Heap *heap = &vm->heap;
     Large *large = old_large_of(array);

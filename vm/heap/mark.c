@@ -10,7 +10,7 @@ enum {
 };
 
 /* The first entries are in the VM, so that marking gets on even if no memory is to be had. */
-static NO_INLINE bool mark_grow(Vm *vm)
+static SELDOM NO_INLINE bool mark_grow(Vm *vm)
 {
     Marker *marker = &vm->heap.marker;
     size_t size = marker->grey.capacity * sizeof(Slot *);
@@ -78,7 +78,7 @@ NO_INLINE void mark_slot(void *vm, Slot *slot)
         heap->marker.grey.count = mark_push(vm, heap->marker.grey.count, object);
 }
 
-bool mark_is_set(const Heap *heap, const Slot *object)
+SELDOM bool mark_is_set(const Heap *heap, const Slot *object)
 {
     const Page *page = old_page_of(&heap->old, object);
     if (page)
@@ -97,7 +97,7 @@ static ALWAYS_INLINE size_t mark_fields(Vm *vm, size_t count, Page **page, const
         Slot *child = (Slot *)item[*position].object;
         if (!child)
             continue;
-        if (((uintptr_t)child & -(uintptr_t)OLD_PAGE_SIZE) != (uintptr_t)*page)
+        if (old_aligned(child) != *page)
             *page = old_page_of(&vm->heap.old, child);
         if (*page ? mark_cell(*page, child) : mark_outside_pages(&vm->heap, child))
             count = mark_push(vm, count, child);
@@ -124,8 +124,13 @@ static NO_INLINE size_t mark_piece(Vm *vm, Slot *object)
         large->scanned = end;
     }
     Page *page = NULL;
-    for (size_t item = start; item < end; item += shape->width)
-        count = mark_fields(vm, count, &page, object + first + item, shape->references);
+    const Slot *items = object + first;
+    for (size_t item = start; item < end; item += shape->width) {
+        size_t ahead = item + (size_t)PREFETCH_DISTANCE * shape->width;
+        if (ahead < end)
+            __builtin_prefetch(old_aligned(items[ahead + shape->references.positions[0]].object));
+        count = mark_fields(vm, count, &page, items + item, shape->references);
+    }
     vm->heap.marker.grey.count = count;
     return end - start;
 }
@@ -142,14 +147,14 @@ static int64_t mark_grey(Vm *vm, int64_t work)
         while (last - first < PREFETCH_DISTANCE && count && work > 0) {
             Slot *next = queue[last++ % PREFETCH_DISTANCE] = marker->grey.items[--count];
             __builtin_prefetch(next);
-            __builtin_prefetch((const void *)((uintptr_t)next + (uintptr_t)2 * CACHE_LINE));
+            __builtin_prefetch((Slot){.word = (uintptr_t)next + (uintptr_t)2 * CACHE_LINE}.pointer);
         }
         if (first == last)
             break;
         Slot *object = queue[first++ % PREFETCH_DISTANCE];
         const Shape *shape = heap_marked_shape(object);
         if (shape->kind == SHAPE_FIXED && shape->width <= widest_in_page) {
-            Page *page = (Page *)((uintptr_t)object & -(uintptr_t)OLD_PAGE_SIZE);
+            Page *page = old_aligned(object);
             work -= shape->references.count;
             count = mark_fields(vm, count, &page, object, shape->references);
         } else {
@@ -185,7 +190,7 @@ static int64_t mark_fiber(Vm *vm)
     return (int64_t)work;
 }
 
-static void mark_again(void *vm, Slot *object)
+static SELDOM void mark_again(void *vm, Slot *object)
 {
     if (mark_is_set(&((Vm *)vm)->heap, object)) {
         heap_visit_object(vm, object, mark_slot);
@@ -210,7 +215,7 @@ bool mark_some(Vm *vm, int64_t work)
     return left > 0;
 }
 
-void mark_begin(Vm *vm)
+SELDOM void mark_begin(Vm *vm)
 {
     Heap *heap = &vm->heap;
     old_settle(&heap->old);
@@ -219,7 +224,7 @@ void mark_begin(Vm *vm)
     heap_visit_young_roots(vm, vm, mark_slot);
 }
 
-static void mark_stop(Vm *vm, HeapPhase phase)
+static SELDOM void mark_stop(Vm *vm, HeapPhase phase)
 {
     Marker *marker = &vm->heap.marker;
     if (marker->grey.items != marker->first_grey)
@@ -230,13 +235,13 @@ static void mark_stop(Vm *vm, HeapPhase phase)
     heap_enter_phase(&vm->heap, phase);
 }
 
-void mark_abandon(Vm *vm)
+SELDOM void mark_abandon(Vm *vm)
 {
     old_clear_marks(&vm->heap.old);
     mark_stop(vm, HEAP_IDLE);
 }
 
-void mark_end(Vm *vm)
+SELDOM void mark_end(Vm *vm)
 {
     Heap *heap = &vm->heap;
     size_t kept = 0;

@@ -13,8 +13,7 @@ enum {
 
 static Page *old_page(const Chunk *chunk, unsigned number)
 {
-    uintptr_t first = ((uintptr_t)chunk->block + OLD_PAGE_SIZE - 1) & -(uintptr_t)OLD_PAGE_SIZE;
-    return (Page *)(first + (uintptr_t)number * OLD_PAGE_SIZE);
+    return old_aligned((char *)chunk->block + (number + (size_t)1) * OLD_PAGE_SIZE - 1);
 }
 
 static Slot *old_cell(Page *page, size_t number)
@@ -30,7 +29,7 @@ static uint64_t old_low_bits(size_t count)
 /* ---- Chunks ---- */
 
 /* Enters the chunk's pages in the table of regions, or takes them out again. */
-static void old_toggle_regions(OldSpace *old, const Chunk *chunk)
+static SELDOM NO_INLINE void old_toggle_regions(OldSpace *old, const Chunk *chunk)
 {
     for (unsigned i = 0; i < 64 && chunk->all >> i; i++) {
         uintptr_t address = (uintptr_t)old_page(chunk, i);
@@ -42,7 +41,7 @@ static void old_toggle_regions(OldSpace *old, const Chunk *chunk)
 }
 
 /* Makes room for the two regions that a chunk may lie in. */
-static bool old_reserve_regions(Vm *vm)
+static SELDOM bool old_reserve_regions(Vm *vm)
 {
     OldSpace *old = &vm->heap.old;
     if (old->region_count + 2 <= old->region_mask / 2)
@@ -62,7 +61,7 @@ static bool old_reserve_regions(Vm *vm)
 }
 
 /* The allocator promises no alignment, so a chunk has a page's worth to spare, which is never touched. */
-static Chunk *old_add_chunk(Vm *vm)
+static SELDOM Chunk *old_add_chunk(Vm *vm)
 {
     OldSpace *old = &vm->heap.old;
     size_t at = 0, count = SMALLEST_CHUNK + old->page_count / 4;
@@ -85,7 +84,7 @@ static Chunk *old_add_chunk(Vm *vm)
 }
 
 /* Pages are taken from the first chunks, which lets the last ones drain. */
-bool old_release(Vm *vm, int64_t work)
+SELDOM bool old_release(Vm *vm, int64_t work)
 {
     OldSpace *old = &vm->heap.old;
     uint64_t kept = SPARE_SIZE + (vm->heap.goal > old->large_size ? vm->heap.goal - old->large_size : 0);
@@ -107,7 +106,7 @@ bool old_release(Vm *vm, int64_t work)
 
 /* ---- Allocating ---- */
 
-static Page *old_add_page(Vm *vm, size_t class, size_t width, bool leaf)
+static SELDOM Page *old_add_page(Vm *vm, size_t class, size_t width, bool leaf)
 {
     OldSpace *old = &vm->heap.old;
     while (old->first_open < old->chunks.count && !old->chunks.items[old->first_open].free)
@@ -133,7 +132,7 @@ static Page *old_add_page(Vm *vm, size_t class, size_t width, bool leaf)
 }
 
 /* A page learns which cells were taken only when its class lets go of them. */
-static void old_settle_class(SizeClass *class)
+static NO_INLINE void old_settle_class(SizeClass *class)
 {
     if (!class->cells)
         return;
@@ -144,14 +143,14 @@ static void old_settle_class(SizeClass *class)
     class->free = 0;
 }
 
-void old_settle(OldSpace *old)
+SELDOM void old_settle(OldSpace *old)
 {
     for (size_t i = 0; i < (size_t)2 * HEAP_SIZE_CLASSES; i++)
         old_settle_class(&old->classes[i / 2][i % 2]);
 }
 
 /* While marking, cells are marked before they are handed out. */
-static bool old_refill(Vm *vm, size_t number, size_t width, bool leaf)
+static NO_INLINE bool old_refill(Vm *vm, size_t number, size_t width, bool leaf)
 {
     SizeClass *class = &vm->heap.old.classes[number][leaf];
     old_settle_class(class);
@@ -171,7 +170,7 @@ static bool old_refill(Vm *vm, size_t number, size_t width, bool leaf)
     }
 }
 
-Large *old_resize(Vm *vm, Large *large, size_t room)
+SELDOM Large *old_resize(Vm *vm, Large *large, size_t room)
 {
     size_t position = large ? large->position : vm->heap.old.large.count;
     Large *before = large;
@@ -188,7 +187,7 @@ Large *old_resize(Vm *vm, Large *large, size_t room)
 }
 
 /* Large objects cannot use empty pages, so those make way for them. */
-void old_widen(Vm *vm, Large *large, size_t width)
+NO_INLINE void old_widen(Vm *vm, Large *large, size_t width)
 {
     OldSpace *old = &vm->heap.old;
     uint64_t before = old->large_size, step = (uint64_t)SMALLEST_CHUNK * OLD_PAGE_SIZE;
@@ -222,7 +221,7 @@ Slot *old_new(Vm *vm, size_t width, bool leaf)
 
 /* ---- Walking ---- */
 
-void old_walk(OldSpace *old, void *context, ObjectVisitor *visit)
+SELDOM void old_walk(OldSpace *old, void *context, ObjectVisitor *visit)
 {
     old_settle(old);
     for (size_t i = 0; i < old->chunks.count * 64; i++) {
@@ -236,7 +235,7 @@ void old_walk(OldSpace *old, void *context, ObjectVisitor *visit)
         visit(context, old->large.items[i]->object);
 }
 
-void old_clear_marks(OldSpace *old)
+SELDOM void old_clear_marks(OldSpace *old)
 {
     old_settle(old);
     for (Chunk *chunk = old->chunks.items; chunk != old->chunks.items + old->chunks.count; chunk++)
@@ -254,7 +253,7 @@ void old_clear_marks(OldSpace *old)
 /* ---- Sweeping ---- */
 
 /* No cell is taken from a page until it has been swept, and pages that are added meanwhile need no sweep. */
-void old_begin_sweep(OldSpace *old)
+SELDOM void old_begin_sweep(OldSpace *old)
 {
     old_settle(old);
     memset(old->classes, 0, sizeof old->classes);
@@ -290,7 +289,7 @@ static bool old_sweep_page(OldSpace *old, Page *page)
 
 /* Unmapping takes time by the page, so a huge block is shrunk bit by bit, unless the allocator does that by
  * copying. Returns the work done. */
-static int64_t old_free_dying(Vm *vm)
+static SELDOM int64_t old_free_dying(Vm *vm)
 {
     OldSpace *old = &vm->heap.old;
     Large *large = old->dying;

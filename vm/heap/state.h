@@ -12,6 +12,9 @@
 
 #include "vm/state.h"
 
+/* For what runs at most once in a collection or for a page. It is made small, not quick. */
+#define SELDOM __attribute__((cold))
+
 enum {
     CACHE_LINE = 64,
     PREFETCH_DISTANCE = 8, /* objects */
@@ -23,9 +26,9 @@ enum {
     /* The collector's work is counted in objects and references visited. This much takes some 50 µs, or a
      * millisecond if every one of them misses the cache. */
     HEAP_SLICE = 8192,
-    HEAP_WORK_PER_SLOT = 6,         /* that becomes old during a cycle */
-    HEAP_SMALLEST_EDEN = 256 << 10, /* bytes */
-    HEAP_AGED_SHARE = 8,            /* eden is this many times the size of a space for survivors */
+    HEAP_WORK_PER_SLOT = 6,      /* that becomes old during a cycle */
+    HEAP_FIRST_EDEN = 256 << 10, /* bytes */
+    HEAP_AGED_SHARE = 8,         /* eden is this many times the size of a space for survivors */
 };
 
 /* Of 64 cells. */
@@ -132,13 +135,18 @@ static inline Region *old_region(Region *regions, size_t mask, uintptr_t address
             return &regions[at & mask];
 }
 
+/* The page that an object lies in, if it lies in one. */
+static inline Page *old_aligned(const void *object)
+{
+    return (Page *)(Slot){.word = (uintptr_t)object & -(uintptr_t)OLD_PAGE_SIZE}.object;
+}
+
 /* NULL for an object that is young, large or static. */
 static inline Page *old_page_of(const OldSpace *old, const Slot *object)
 {
     uintptr_t address = (uintptr_t)object;
     uint64_t pages = old_region(old->regions, old->region_mask, address)->pages;
-    return pages >> (address >> OLD_PAGE_BITS & 63) & 1 ? (Page *)(address & -(uintptr_t)OLD_PAGE_SIZE)
-                                                        : NULL;
+    return pages >> (address >> OLD_PAGE_BITS & 63) & 1 ? old_aligned(object) : NULL;
 }
 
 static inline uint32_t old_cell_number(const Page *page, const Slot *object)
@@ -151,7 +159,7 @@ static inline uint32_t old_cell_number(const Page *page, const Slot *object)
 /* Of an old or static object that is wider than any cell. */
 static inline Large *old_large_of(const void *object)
 {
-    return (Large *)((uintptr_t)object - offsetof(Large, object));
+    return (void *)((char *)object - offsetof(Large, object));
 }
 
 /* ---- barrier.c ---- */

@@ -120,7 +120,7 @@ static void young_visit_fields(void *copier, Slot *object)
 /* ---- When the nursery cannot be emptied ---- */
 
 /* An object that has been copied is as wide as its copy. `forwarded` says whether a mark means that. */
-static void young_walk_spaces(Heap *heap, bool forwarded, void *context, ObjectVisitor *visit)
+static SELDOM void young_walk_spaces(Heap *heap, bool forwarded, void *context, ObjectVisitor *visit)
 {
     for (size_t space = 0; space < 3; space++) {
         Slot *object = space ? heap_aged(heap, space - 1) : heap->nursery;
@@ -133,32 +133,32 @@ static void young_walk_spaces(Heap *heap, bool forwarded, void *context, ObjectV
     }
 }
 
-void young_walk(Heap *heap, void *context, ObjectVisitor *visit)
+SELDOM void young_walk(Heap *heap, void *context, ObjectVisitor *visit)
 {
     young_walk_spaces(heap, false, context, visit);
 }
 
 /* Makes an object one without references, as wide as `whole`, so that a walk can still step over it. */
-static void young_wipe(Slot *object, const Slot *whole)
+static SELDOM void young_wipe(Slot *object, const Slot *whole)
 {
     static const Shape filler = {.kind = SHAPE_ARRAY, .width = 1};
     object[SLOT_SIZE].u = heap_width(whole->pointer, whole) - SLOT_ITEMS;
     object->pointer = &filler;
 }
 
-static void young_forward(void *heap, Slot *slot)
+static SELDOM void young_forward(void *heap, Slot *slot)
 {
     if (heap_is_young(heap, slot->object) && (slot->object->header.word & HEAP_MARK))
         slot->word = slot->object->header.word ^ HEAP_MARK;
 }
 
-static void young_forward_fields(void *heap, Slot *object)
+static SELDOM void young_forward_fields(void *heap, Slot *object)
 {
     if (!(object->word & HEAP_MARK))
         heap_visit_object(heap, object, young_forward);
 }
 
-static void young_wipe_if_copied(void *context, Slot *object)
+static SELDOM void young_wipe_if_copied(void *context, Slot *object)
 {
     (void)context;
     if (object->word & HEAP_MARK)
@@ -166,7 +166,7 @@ static void young_wipe_if_copied(void *context, Slot *object)
 }
 
 /* Makes the heap whole again, with some survivors copied and the others where they were. */
-static void young_stop_halfway(Vm *vm)
+static SELDOM void young_stop_halfway(Vm *vm)
 {
     Heap *heap = &vm->heap;
     old_sweep(vm, INT64_MAX);
@@ -184,7 +184,7 @@ static void young_stop_halfway(Vm *vm)
 }
 
 /* Dead objects may point to what the sweep frees, so none is left to be found. */
-static void young_sweep_object(void *context, Slot *object)
+static SELDOM void young_sweep_object(void *context, Slot *object)
 {
     (void)context;
     if (object->word & HEAP_MARK)
@@ -193,7 +193,7 @@ static void young_sweep_object(void *context, Slot *object)
         young_wipe(object, object);
 }
 
-void young_sweep(Heap *heap)
+SELDOM void young_sweep(Heap *heap)
 {
     young_walk(heap, NULL, young_sweep_object);
 }
@@ -201,7 +201,7 @@ void young_sweep(Heap *heap)
 /* ---- The collection ---- */
 
 /* Reports the young watched objects that were not copied. */
-static void young_update_watches(Vm *vm)
+static SELDOM void young_update_watches(Vm *vm)
 {
     Heap *heap = &vm->heap;
     size_t kept = heap->old_watches;
