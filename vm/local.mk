@@ -80,7 +80,8 @@ vm_sources += \
 	vm/jit/space.c vm/jit/space.h \
 	vm/jit/translate.c \
 	vm/jit/translator.h \
-	vm/jit/x64.c
+	vm/jit/x64.c \
+	vm/jit/x64_encode.c vm/jit/x64_encode.h
 
 vm_sources += \
 	vm/message/explain.c \

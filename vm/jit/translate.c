@@ -190,8 +190,8 @@ bool translate_function(Builder *builder)
     assembler_begin(&a, &builder->arena, builder->vm->jit->memory.windows_abi);
     if (!analysis_body(builder, &t.analysis) || !registers_begin(&r, &a, &t.analysis))
         return false;
-    /* The pace for tests uses no optional instructions, so that both forms are tried on one machine. */
-    a.cpu = builder->vm->pace == VM_PACE_HASTY ? 0 : native_cpu(builder->vm);
+    /* One pace for tests makes code for an old CPU, so that both forms are tried on one machine. */
+    a.cpu = builder->vm->pace == VM_PACE_HASTY ? CPU_SLOW_JUMPS : native_cpu(builder->vm);
     t.sites = sites_plan(builder);
     invoke_prologue(&t);
     flow_translate(&t);
