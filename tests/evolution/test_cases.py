@@ -1,7 +1,6 @@
 """Runs the cases in this folder as `check` does, and holds `langobjinfo --diff` to each one's outcome."""
 
 import json
-import re
 import runpy
 from pathlib import Path
 
@@ -33,8 +32,7 @@ class Cases(harness.Case):
         work.mkdir()
         CHECK["check"](case, self.target.build, work)
 
-        parts = re.split(r"^--- (\S+)\n", case.read_text(encoding="utf-8"), flags=re.MULTILINE)
-        sections = dict(zip(parts[1::2], parts[2::2]))
+        sections = CHECK["read_sections"](case)
         for source in [self.write(name, text) for name, text in sections.items() if name.startswith("v1/")]:
             self.call("langc", source)
         versions = [("v1", work / "v2")]
