@@ -35,3 +35,20 @@ def header_facts(header: Path) -> list[str]:
             # The names of parameters are no part of a signature.
             facts.append(re.sub(r"(?<=[ *])\w+(?=[,)])", "", declaration))
     return [re.sub(r" (?=[,)])", "", " ".join(fact.split())) for fact in facts]
+
+
+def command_facts(build: Path) -> list[str]:
+    """Each command, and each flag that its help names, as in `lang pack --exe`."""
+
+    def help_of(command: str) -> str:
+        program, *words = command.split()
+        return subprocess.check_output([build / program, *words, "--help"], encoding="utf-8")
+
+    commands = ["lang", "langc", "langobjinfo", "langrun"]
+    commands += [f"lang {word}" for word in re.findall(r"(?m)^  ([a-z]+) ", help_of("lang"))]
+    facts = set(commands)
+    for command in commands:
+        # The summary of `lang` shows flags that are its commands'.
+        text = re.sub(r"(?m)^  [a-z].*", "", help_of(command))
+        facts.update(f"{command} {flag}" for flag in re.findall(r"(?<![\w-])(--[a-z][a-z-]*|-[a-zA-Z]\b)", text))
+    return sorted(facts)

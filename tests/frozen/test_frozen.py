@@ -1,4 +1,4 @@
-"""What has been released keeps working: sources, compiled units, the standard library's interface and liblang's."""
+"""What has been released keeps working: sources, units, the commands, and the interfaces of std and liblang."""
 
 import re
 import sys
@@ -43,8 +43,17 @@ class Coverage(harness.Case):
         self.assertEqual(set(re.findall(r"(?m)^  \w{16}  (\w+) ", listing)) & set(assembler.IMPORT_KINDS),
                          set(assembler.IMPORT_KINDS) - {"copy"})
 
+    def test_the_second_corpus_has_all_that_version_2_adds(self):
+        listing = self.call("langobjinfo", "--disasm", HERE / "format2/made/program").stdout
+        self.assertEqual({name for name, _, since, _ in assembler.INSTRUCTIONS if since != "1"}
+                         - set(re.findall(r"(?m)^ +\d+  line \d+ +(\w+)", listing)), set())
+        rows = " ".join(listing.split())
+        for row in ("copy library.Cube", "interface Solid: Shape", "<T: Solid>", "test library.Solid",
+                    "convert library.Solid: Shape", "-> never"):
+            self.assertTrue(row in rows, row)
+
     def test_the_corpus_has_every_section(self):
-        found = {tag.decode() for unit in HERE.glob("units/**/*.bc") for tag, _ in assembler.unseal(unit.read_bytes())}
+        found = {tag.decode() for unit in HERE.glob("**/*.bc") for tag, _ in assembler.unseal(unit.read_bytes())}
         header = (harness.ROOT / "loader/unit/format.h").read_text(encoding="utf-8")
         manual = (harness.ROOT / "docs/format.md").read_text(encoding="utf-8")
         self.assertEqual(found, set(re.findall(r'"(\w{4})"', header)))
@@ -65,6 +74,16 @@ class Interfaces(harness.Case):
         snapshots.dump_standard_library(self.target.build, self.folder)
         self.call("langobjinfo", "--verify", ".")
         self.call("langobjinfo", "--diff", HERE / "std.tar.gz", ".")
+
+    def test_a_snapshot_would_hold_every_module_of_the_reference(self):
+        snapshots.dump_standard_library(self.target.build, self.folder)
+        self.assertEqual({unit.name.split(".")[0] for unit in self.folder.glob("std/*.bc")},
+                         {page.name.split(".")[1] for page in harness.ROOT.glob("docs/library/std.*.md")})
+
+    def test_the_commands_keep_their_flags(self):
+        released = set((HERE / "commands.txt").read_text(encoding="utf-8").splitlines())
+        self.assertIn("lang pack --exe", released)
+        self.assertEqual(released - set(snapshots.command_facts(self.target.build)), set())
 
     def test_a_break_in_the_standard_library_would_be_seen(self):
         snapshots.dump_standard_library(self.target.build, self.folder)
