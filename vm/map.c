@@ -16,6 +16,7 @@ enum {
      * push it out of the cache. */
     FEWEST_SPARSE_ROWS = 32,
     MOST_SPARSE_ROWS = 4096,
+    FETCHED_AHEAD = 16, /* rows, so that the misses in a large index overlap */
     PASSED = 1,
 };
 
@@ -86,8 +87,12 @@ static void map_fill(Vm *vm, MapFields *map, const MapFields *from, int64_t room
     map_move_rows(vm, from, rows);
     map->used = map->count = from->count;
     memset(index->slots, 0, (size_t)size * sizeof(Slot));
-    for (int64_t position = 0, count = size ? map->count : 0; position < count; position++)
-        map_enter(index, rows->slots[(size_t)position * width].i, position);
+    for (int64_t position = 0, count = size ? map->count : 0; position < count; position++) {
+        const Slot *row = rows->slots + (size_t)position * width;
+        if (position + FETCHED_AHEAD < count)
+            __builtin_prefetch(&index->slots[row[FETCHED_AHEAD * width].i & (size - 1)]);
+        map_enter(index, row->i, position);
+    }
     vm_store(vm, &map->rows, (Slot){.pointer = rows});
     vm_store(vm, &map->index, (Slot){.pointer = index});
 }
