@@ -3,6 +3,7 @@ compiler_sources += \
 	compiler/build/catalog.c compiler/build/catalog.h \
 	compiler/build/compile.c compiler/build/compile.h \
 	compiler/build/find.c compiler/build/find.h \
+	compiler/build/named.c \
 	compiler/build/package.c compiler/build/package.h \
 	compiler/build/workspace.h
 
@@ -65,6 +66,3 @@ compiler_sources += \
 	compiler/warn/flow.c \
 	compiler/warn/unused.c \
 	compiler/warn/warn.c compiler/warn/warn.h
-
-format_sources += loader/unit/marks.c loader/unit/marks.h
-vm_sources += vm/ir/lower_probe.c vm/probe.h

@@ -14,6 +14,7 @@ format_sources += \
 	loader/link/state.h \
 	loader/link/stated.c loader/link/stated.def loader/link/stated.h \
 	loader/link/type.c loader/link/type.h \
+	loader/link/walk.c \
 	loader/link/wish.c loader/link/wish.h
 
 format_sources += \
@@ -28,6 +29,7 @@ format_sources += \
 	loader/unit/limits.h \
 	loader/unit/listing.c loader/unit/listing.h \
 	loader/unit/c_text.c loader/unit/c_text.h \
+	loader/unit/marks.c loader/unit/marks.h \
 	loader/unit/notes.c loader/unit/notes.h \
 	loader/unit/read.c \
 	loader/unit/signature.c loader/unit/signature.h \

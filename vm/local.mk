@@ -10,6 +10,7 @@ vm_sources += \
 	vm/methods.c vm/methods.h \
 	vm/native.c vm/native.h \
 	vm/primitive.c vm/primitive.h \
+	vm/probe.h \
 	vm/run.c \
 	vm/safepoint.c vm/safepoint.h \
 	vm/sampler.c vm/sampler.h \
@@ -52,6 +53,7 @@ vm_sources += \
 	vm/ir/liveness.c vm/ir/liveness.h \
 	vm/ir/lower.c \
 	vm/ir/lower_linked.c \
+	vm/ir/lower_probe.c \
 	vm/ir/lowering.h \
 	vm/ir/osr.c \
 	vm/ir/passes.h \

@@ -6,19 +6,6 @@
 #include "compiler/syntax/parser.h"
 #include "loader/unit/file.h"
 
-uint32_t analysis_token_from(const Ast *ast, uint32_t offset)
-{
-    uint32_t low = 0, high = ast->tokens.count - 1;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (ast->tokens.items[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 Str analysis_word(const Source *source, uint32_t offset)
 {
     uint32_t end = offset;

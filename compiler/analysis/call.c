@@ -112,7 +112,7 @@ bool analysis_call(ModuleAnalysis *analysis, uint32_t offset, CallSite *call)
 {
     Compiler *compiler = &analysis->compiler;
     const Token *first = compiler->ast.tokens.items,
-                *here = first + analysis_token_from(&compiler->ast, offset);
+                *here = first + parser_token_from(&compiler->ast, offset);
     int depth = 0;
     for (const Token *token = here; token > first;) {
         token--;

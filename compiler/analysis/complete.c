@@ -234,7 +234,7 @@ Completions analysis_complete(ModuleAnalysis *analysis, uint32_t offset)
 
     /* In a comment or a string it is no token. */
     Completer completer = {.compiler = compiler};
-    const Token *token = &compiler->ast.tokens.items[analysis_token_from(&compiler->ast, start)];
+    const Token *token = &compiler->ast.tokens.items[parser_token_from(&compiler->ast, start)];
     if (token->offset == start && token->kind == TOKEN_NAME && !complete_import(&completer, token)) {
         analysis_check(analysis);
         complete_token(&completer, analysis, token);

@@ -17,7 +17,7 @@ static SourceSpan diagnose_span(Compiler *compiler, SourceError error)
     Source *source = &compiler->source;
     const Ast *ast = &compiler->ast;
     uint32_t offset = error.offset < source->text.size ? error.offset : (uint32_t)source->text.size - 1;
-    Token token = ast->tokens.items[analysis_token_from(ast, offset)];
+    Token token = ast->tokens.items[parser_token_from(ast, offset)];
     SourceSpan span = {offset, offset + (token.offset == offset ? token.size : 0)};
     Str word = analysis_word(source, offset);
     if (word.size && strstr(error.text.bytes, str_format(compiler->arena, "`%.*s`", STR_ARG(word)).bytes))
@@ -45,7 +45,7 @@ static void diagnose_move_back(Compiler *compiler, Diagnostic *error)
 {
     const Ast *ast = &compiler->ast;
     uint32_t offset = error->span.start;
-    const Token *token = &ast->tokens.items[analysis_token_from(ast, offset)];
+    const Token *token = &ast->tokens.items[parser_token_from(ast, offset)];
     for (uint32_t i = 0; i < ast->broken.count; i++) {
         SourceSpan line = ast->broken.items[i];
         if (line.start >= offset || line.end != offset + 1 || !(token->flags & TOKEN_STARTS_LINE) ||

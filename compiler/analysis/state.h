@@ -3,11 +3,10 @@
 #define COMPILER_ANALYSIS_STATE_H
 
 #include "compiler/analysis/analysis.h"
+#include "compiler/syntax/parser.h"
 
 /* analysis.c */
 
-/* The position in Ast.tokens of the first token that starts at or after a place, or else of the last. */
-uint32_t analysis_token_from(const Ast *ast, uint32_t offset);
 /* The letters, digits and `_` that start at a place. */
 Str analysis_word(const Source *source, uint32_t offset);
 

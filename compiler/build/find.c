@@ -1,5 +1,5 @@
-/* Finds the module behind a path or an import: in its package if it has one; else in the root of the named
- * source, then in the project, then in each -I. */
+/* Finds the module behind an import: in its package if it has one; else in the root of the named source, then
+ * in the project, then in each -I. */
 #include "compiler/build/find.h"
 
 #include "compiler/build/package.h"
@@ -34,7 +34,7 @@ const char *build_read(Build *build, Str path, Str *content)
     return build->options.workspace->read(build->options.workspace, path.bytes, &build->arena, content);
 }
 
-static size_t build_name_start(const Build *build, Str path)
+size_t build_name_start(const Build *build, Str path)
 {
     return build->options.workspace->name_start(path);
 }
@@ -84,8 +84,7 @@ bool build_inspect(Build *build, BuildModule *module, BuildVariant *variant, Tex
     return sound;
 }
 
-/* Reads the `module` line, and with `module` the imports too. The compiler will report any error. */
-static Str build_scan(Build *build, BuildModule *module, const BuildVariant *variant)
+Str build_scan(Build *build, BuildModule *module, const BuildVariant *variant)
 {
     Arena scratch = {.allocator = build->arena.allocator};
     Source source;
@@ -99,7 +98,7 @@ static Str build_scan(Build *build, BuildModule *module, const BuildVariant *var
     return name;
 }
 
-static BuildModule *build_entry(Build *build, Scope *scope, Str home, Str name, bool *added)
+BuildModule *build_entry(Build *build, Scope *scope, Str home, Str name, bool *added)
 {
     Str key = str_format(&build->arena, "%p%.*s\n%.*s", (void *)scope, STR_ARG(home), STR_ARG(name));
     TableValue *value = table_add(&build->modules, &build->arena, key, added);
@@ -112,7 +111,7 @@ static BuildModule *build_entry(Build *build, Scope *scope, Str home, Str name, 
     return value->pointer;
 }
 
-static BuildVariant *build_variant(BuildModule *module, Str platform)
+BuildVariant *build_variant(BuildModule *module, Str platform)
 {
     for (uint32_t i = 0; i < module->variants.count; i++)
         if (str_equal(module->variants.items[i].platform, platform))
@@ -120,12 +119,12 @@ static BuildVariant *build_variant(BuildModule *module, Str platform)
     return NULL;
 }
 
-static Str build_unit_path(Build *build, Str source_path)
+Str build_unit_path(Build *build, Str source_path)
 {
     return str_format(&build->arena, "%.*s.bc", (int)source_path.size - 4, source_path.bytes);
 }
 
-static void build_add_source(Build *build, BuildModule *module, CatalogFile file)
+void build_add_source(Build *build, BuildModule *module, CatalogFile file)
 {
     BuildVariant variant = {.platform = file.name.platform,
                             .source_path = file.path,
@@ -156,7 +155,7 @@ static void build_add_unit(Build *build, BuildModule *module, BuildVariant varia
     text_free(&error);
 }
 
-static Str build_twin_problem(Build *build, Str name, Str twin)
+Str build_twin_problem(Build *build, Str name, Str twin)
 {
     return str_format(
         &build->arena,
@@ -164,8 +163,7 @@ static Str build_twin_problem(Build *build, Str name, Str twin)
         STR_ARG(name), twin.bytes);
 }
 
-/* A unit whose source was renamed or removed stays behind, and the runtime may still link it. */
-static void build_warn_of_leftovers(Build *build, BuildModule *module, CatalogFiles files)
+void build_warn_of_leftovers(Build *build, BuildModule *module, CatalogFiles files)
 {
     for (uint32_t i = 0; i < files.count && module->variants.count && !build->options.in_memory; i++)
         if (!build_variant(module, files.items[i].name.platform))
@@ -201,7 +199,7 @@ static void build_seek_in_folder(Build *build, BuildModule *module, Str root, St
                 (BuildVariant){.platform = files.items[i].name.platform, .unit_path = files.items[i].path});
 }
 
-/* The same for a whole module among the program's own sources: it builds here, and not in a fresh clone. A
+/* A whole module that is left over among the program's own sources builds here, and not in a fresh clone. A
  * library that comes without its sources is named with -I, where nothing is said. */
 static void build_warn_of_orphan(Build *build, const BuildModule *module)
 {
@@ -354,116 +352,4 @@ bool build_find_unit(void *context, Str name, FoundUnit *found, Text *reason)
         return true;
     }
     return false;
-}
-
-/* The folder under which a source's module has its path: for `net.feed`, the one that holds `net`. False if
- * the source does not lie there. */
-static bool build_home(Build *build, Str folder, Str module, Str *home)
-{
-    Str own = str_copy(&build->arena, str_slice(module, 0, module.size - compile_short_name(module).size));
-    *home = folder;
-    for (size_t i = 0; i < own.size; i++) {
-        if (own.bytes[i] == '.') {
-            ((char *)own.bytes)[i] = '/';
-            *home = str_format(&build->arena, "%.*s../", STR_ARG(*home));
-        }
-    }
-    Str above = str_slice(folder, 0, folder.size < own.size ? 0 : folder.size - own.size);
-    if (!own.size || (str_ends_with(folder, own) && build_name_start(build, above) == above.size)) {
-        *home = str_copy(&build->arena, above);
-        return true;
-    }
-    const Workspace *workspace = build->options.workspace;
-    bool placed = workspace->is_same(workspace, str_format(&build->arena, "%.*s.", STR_ARG(folder)).bytes,
-                                     str_format(&build->arena, "%s%s", home->bytes, own.bytes).bytes);
-    if (!placed)
-        *home = folder;
-    return placed;
-}
-
-static bool build_parse_path(Build *build, Str path, CatalogName *name)
-{
-    Str file_name = str_slice(path, build_name_start(build, path), path.size);
-    bool parsed = catalog_parse_name(file_name, name);
-    /* A script that is only run may go without the extension. */
-    if ((parsed && name->source) || (build->options.in_memory && name->stem.size == file_name.size))
-        return true;
-    if (name->source && name->stem.size)
-        return build_fail(build, "%s: `%.*s` is not a platform tag: those are" VARIANT_TAG_NAMES, path.bytes,
-                          STR_ARG(name->platform));
-    return build_fail(build, "%s is not a source: the name of one is `MODULE.src`", path.bytes);
-}
-
-/* A module's variants have one interface, so the others are needed too. */
-static bool build_add_siblings(Build *build, BuildModule *module, Str folder, CatalogName name)
-{
-    CatalogFiles files = {0};
-    Str twin = catalog_find(&build->catalog, folder, name.stem, &files);
-    if (str_ends_with(twin, STR(".src")))
-        module->problem = build_twin_problem(build, name.stem, twin);
-    for (uint32_t i = 0; i < files.count; i++)
-        if (files.items[i].name.source && !build_variant(module, files.items[i].name.platform))
-            build_add_source(build, module, files.items[i]);
-    build_warn_of_leftovers(build, module, files);
-    return !module->problem.size || build_fail(build, "%s", module->problem.bytes);
-}
-
-static void build_report_misplaced(Build *build, const BuildVariant *variant)
-{
-    Source source;
-    Ast ast = {0};
-    source_open(&source, &build->arena, &(SourceFile){variant->source_path, variant->source}, 1);
-    parser_run(&source, PARSE_NAME_ONLY, &ast);
-    Text place = {.allocator = build->arena.allocator};
-    root_unit_path(ast.module, variant->platform, &place);
-    source_error(&source, ast.module_offset, "the module `%.*s` must lie in %.*s.src, under some folder",
-                 STR_ARG(ast.module), (int)place.size - 3, place.bytes);
-    text_free(&place);
-    build_report(build, &source);
-}
-
-bool build_add_named(Build *build, const char *path, bool alone)
-{
-    CatalogName name;
-    BuildVariant variant = {.source_path = str_from(path), .named = true};
-    const char *failure = build_read(build, variant.source_path, &variant.source);
-    if (failure)
-        return build_fail(build, "cannot read %s: %s", path, failure);
-    const char *kind = source_binary_kind(variant.source);
-    if (kind)
-        return build_fail(build, "%s is %s, not a source: name a `.src` file%s", path, kind,
-                          unit_has_magic(variant.source) ? ", or run this one with `langrun`" : "");
-    if (!build_parse_path(build, variant.source_path, &name))
-        return false;
-    variant.platform = name.platform;
-    variant.unit_path = build->options.output ? str_from(build->options.output)
-                        : name.source         ? build_unit_path(build, variant.source_path)
-                                              : STR("");
-
-    Str folder = str_copy(&build->arena,
-                          str_slice(variant.source_path, 0, build_name_start(build, variant.source_path)));
-    Str declared = build_scan(build, NULL, &variant), home;
-    /* The compiler reports a `module` line that does not suit the file's name. */
-    if (!str_equal(compile_short_name(declared), name.stem) || unit_is_standard(declared))
-        declared = name.stem;
-    if (!build_home(build, folder, declared, &home) && !build->options.output) {
-        build_report_misplaced(build, &variant);
-        return false;
-    }
-    Str written = declared;
-    if (!build_place_named(build, variant.source_path, declared.bytes == name.stem.bytes, &home, &declared))
-        return false;
-    bool added;
-    BuildModule *module = build_entry(build, &build->packages.program, home, declared, &added);
-    module->renamed = declared.size != written.size;
-    if (!alone || !build->options.named_only)
-        build_scan(build, module, &variant);
-    BuildVariant *known = build_variant(module, name.platform);
-    if (known) {
-        known->named = true;
-        return true;
-    }
-    VECTOR_PUSH(&build->arena, module->variants, variant);
-    VECTOR_PUSH(&build->arena, build->named, module);
-    return build_add_siblings(build, module, folder, name);
 }

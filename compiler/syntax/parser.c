@@ -347,3 +347,16 @@ bool parser_run(Source *source, ParseMode mode, Ast *ast)
         VECTOR_PUSH(source->arena, ast->tokens, parser.token);
     return source->errors.count == 0;
 }
+
+uint32_t parser_token_from(const Ast *ast, uint32_t offset)
+{
+    uint32_t low = 0, high = ast->tokens.count - 1;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (ast->tokens.items[middle].offset < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -17,5 +17,7 @@ typedef enum {
 bool parser_run(Source *source, ParseMode mode, Ast *ast);
 /* The one Name with this spelling. `text` must last as long as the tree. */
 Name *parser_name(Source *source, Ast *ast, Str text);
+/* The position in Ast.tokens of the first token that starts at or after a place, or else of the last. */
+uint32_t parser_token_from(const Ast *ast, uint32_t offset);
 
 #endif

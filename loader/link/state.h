@@ -1,6 +1,6 @@
-/* What the parts of the linker share: link.c loads, border.c keeps scopes apart, bind.c serves imports,
- * conform.c checks what spans several imports, recall.c asks how things stood when a unit was compiled, and
- * refusal.c words the problems. */
+/* What the parts of the linker share: link.c runs an attempt, walk.c loads, border.c keeps scopes apart,
+ * bind.c serves imports, conform.c checks what spans several imports, recall.c asks how things stood when a
+ * unit was compiled, and refusal.c words the problems. */
 #ifndef LOADER_LINK_STATE_H
 #define LOADER_LINK_STATE_H
 
@@ -60,6 +60,11 @@ struct Linker {
     /* A set of numbers that empties at no cost: see link_begin_marks. */
     uint32_t *marks, mark_capacity, mark;
 };
+
+static inline Arena *link_arena(const Linker *linker)
+{
+    return &linker->program->arena;
+}
 
 /* A small unit can ask for much work, so loops over another unit's tables are charged by the item, in steps
  * of a few nanoseconds. False once the limit is passed, which refuses the attempt. */

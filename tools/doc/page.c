@@ -76,15 +76,7 @@ static void doc_text(const DocPage *page, Str doc)
 /* The first token at or after an offset. */
 static const Token *doc_token_at(const Ast *ast, uint32_t offset)
 {
-    uint32_t low = 0, high = ast->tokens.count - 1;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (ast->tokens.items[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &ast->tokens.items[low];
+    return &ast->tokens.items[parser_token_from(ast, offset)];
 }
 
 /* Appends an item's heading on one line, without what only its own module needs to know. */
