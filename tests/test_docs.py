@@ -87,12 +87,16 @@ for page in PAGES:
 
 
 class Links(harness.Case):
-    def test_every_link_leads_to_a_file(self):
+    def test_every_link_leads_to_a_file_and_its_heading(self):
         for page in PAGES:
             prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
-            for link in re.findall(r"\]\(([^)#:\s]+)(?:#[^)]*)?\)", prose):
-                with self.subTest(page=page.name, link=link):
-                    self.assertTrue((page.parent / link).exists())
+            for link, anchor in re.findall(r"\]\(([^)#:\s]*)(?:#([^)]*))?\)", prose):
+                with self.subTest(page=page.name, link=link, anchor=anchor):
+                    file = page.parent / link if link else page
+                    self.assertTrue(file.exists())
+                    if anchor:
+                        headings = re.findall(r"(?m)^#+ (.*)", file.read_text(encoding="utf-8").lower())
+                        self.assertIn(anchor, [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings])
 
 
 class Demo(harness.Case):
@@ -109,10 +113,11 @@ class Demo(harness.Case):
 
 
 class ManPages(harness.Case):
-    def test_name_the_options_of_the_help(self):
+    def test_name_the_commands_and_options_of_the_help(self):
         for name in "lang", "langc", "langobjinfo", "langrun":
             commands = re.findall(r"(?m)^  ([a-z]+) ", self.call(name, "--help").stdout) if name == "lang" else []
             helps = [self.call(name, *words, "--help").stdout for words in [[], *([word] for word in commands)]]
             options = set(re.findall(r"(?<![\w-])-(-[a-z][a-z-]*|[a-zA-Z]\b)", "".join(helps)))
             page = (harness.ROOT / f"docs/man/{name}.1").read_text(encoding="utf-8")
             self.assertEqual(set(re.findall(r"(?m)^\.It Fl (\S+)", page)), options, name)
+            self.assertCountEqual(re.findall(r"(?m)^\.Ss (\S+)", page), commands, name)

@@ -44,14 +44,14 @@ _lang() {
     --may) _lang_words 'files network process env plugins c' ;;
     --target) _lang_words 'windows-x86_64 linux-{x86_64-musl,i686,aarch64,s390x,powerpc} {freebsd,netbsd}-x86_64 macos-aarch64' ;;
     -I | --path) _lang_files / ;;
-    -o | -L | --runtime | --from | --sign | --lcov) _lang_files ;;
-    -e | -m | --main | --external | --max-heap | --key) ;;
+    -o | -L | --runtime | --from | --sign | --lcov | --folded | --header) _lang_files ;;
+    -e | -m | --main | --external | --max-heap | --key | --filter) ;;
     *)
         if [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then
             _lang_words "$("${command[@]}" --help 2>/dev/null | grep -oE '(^|[[ ])--?[A-Za-z][-a-z]*' | tr -d '[ ' | sort -u)"
         elif [[ $name == langrun ]]; then
             _lang_files .bc .tar .tar.gz .tgz
-        elif [[ $name =~ ^(langobjinfo|update|publish|key)$ ]]; then
+        elif [[ $name =~ ^(langobjinfo|pack|update|publish|key)$ ]]; then
             _lang_files
         elif [[ ! $name =~ ^(new|repl|debug|lsp|add|remove|get|install)$ ]]; then
             _lang_files .src
