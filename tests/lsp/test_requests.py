@@ -225,6 +225,17 @@ class Writing(Project):
                 self.ask("rename", self.app, place, newName=name)
         self.assertEqual(excerpt(APP, self.ask("prepareRename", self.app, "let cou‸nt")), "count")
 
+    def test_an_extern_function_keeps_its_name(self):
+        self.open("app.src", 'pub extern "c" fn labs(n: int) -> int\n')
+        with self.assertRaisesRegex(Refused, "linked by that name"):
+            self.ask("rename", self.app, "‸labs", newName="size")
+
+    def test_edits_have_the_line_ends_of_the_file(self):
+        text = "import std.os\r\nfn  main() { json.encode(os.args()) }\r\n"
+        self.assertEqual(self.fixes(text)["Add `import std.json`"], text.replace("fn", "import std.json\r\nfn"))
+        edits = self.editor.request("textDocument/formatting", textDocument={"uri": self.app})
+        self.assertRegex(edited(text, edits), r"^([^\n]*\r\n)+\Z")
+
     def fixes(self, text):
         self.open("app.src", text)
         span = {"start": position(text, 0), "end": position(text, len(text))}

@@ -75,13 +75,27 @@ void query_signature(const Query *query)
 
 /* ---- Fixes ---- */
 
-static void assist_fix(Text *out, Source *source, const Diagnostic *diagnostic, Str title, SourceSpan span,
-                       Str text)
+/* A Source has only LF, but not every editor gives new lines the file's own ends. */
+static void assist_reply_lines(Text *out, const Document *document, Str text)
+{
+    Str saved = text_str(&document->text);
+    const char *first = memchr(saved.bytes, '\n', saved.size);
+    bool crlf = first && first > saved.bytes && first[-1] == '\r';
+    for (size_t i = 0; i < text.size; i++) {
+        if (crlf && text.bytes[i] == '\n')
+            text_byte(out, '\r');
+        text_byte(out, text.bytes[i]);
+    }
+    reply_exact(out, STR(""));
+}
+
+static void assist_fix(Text *out, const Document *document, Source *source, const Diagnostic *diagnostic,
+                       Str title, SourceSpan span, Str text)
 {
     reply_range(out, source, diagnostic->span);
     reply_text(out, title);
     reply_range(out, source, span);
-    reply_text(out, text);
+    assist_reply_lines(out, document, text);
 }
 
 static void assist_fix_import(Server *server, Document *main, const Diagnostic *diagnostic, Str line,
@@ -91,7 +105,7 @@ static void assist_fix_import(Server *server, Document *main, const Diagnostic *
     uint32_t at = outline->imports_end;
     const char *before = at && !outline->has_imports ? "\n" : "";
     const char *after = outline->has_imports || main->source.text.bytes[at] == '\n' ? "" : "\n";
-    assist_fix(&server->reply, &main->source, diagnostic, str_format(arena, "Add `%s`", line.bytes),
+    assist_fix(&server->reply, main, &main->source, diagnostic, str_format(arena, "Add `%s`", line.bytes),
                (SourceSpan){at, at}, str_format(arena, "%s%s\n%s", before, line.bytes, after));
 }
 
@@ -133,7 +147,7 @@ void query_fixes(const Query *query)
                                str_copy(&analysis.arena, str_slice(source->text, span.start, span.end)),
                                &analysis.arena);
         if (diagnostic->replacement.size)
-            assist_fix(&server->reply, source, diagnostic,
+            assist_fix(&server->reply, query->document, source, diagnostic,
                        str_format(&analysis.arena, "Change to `%.*s`", STR_ARG(diagnostic->replacement)),
                        span, diagnostic->replacement);
     }
@@ -143,8 +157,9 @@ void query_fixes(const Query *query)
 /* ---- Formatting ---- */
 
 /* One edit, of the lines from the first that differs to the last, so that the editor keeps its place. */
-static void assist_reply_difference(Text *out, Source *source, Str old, Str new)
+static void assist_reply_difference(const Query *query, Source *source, Str old, Str new)
 {
+    Text *out = &query->server->reply;
     size_t start = 0, kept = 0;
     for (size_t at = 0; at < old.size && at < new.size &&old.bytes[at] == new.bytes[at]; at++)
         start = old.bytes[at] == '\n' ? at + 1 : start;
@@ -153,7 +168,7 @@ static void assist_reply_difference(Text *out, Source *source, Str old, Str new)
          size++)
         kept = old.bytes[old.size - size] == '\n' && old.size == source->text.size ? size - 1 : kept;
     reply_range(out, source, (SourceSpan){(uint32_t)start, (uint32_t)(old.size - kept)});
-    reply_exact(out, str_slice(new, start, new.size - kept));
+    assist_reply_lines(out, query->document, str_slice(new, start, new.size - kept));
 }
 
 /* A source with a syntax error is left alone, and its diagnostics say why. */
@@ -169,7 +184,7 @@ void query_format(const Query *query)
         layout_source(&source, &ast, &laid_out);
         Str old = str_slice(source.text, 0, source.text.size - !str_ends_with(saved, STR("\n")));
         if (!str_equal(old, text_str(&laid_out)))
-            assist_reply_difference(&query->server->reply, &source, old, text_str(&laid_out));
+            assist_reply_difference(query, &source, old, text_str(&laid_out));
     }
     text_free(&laid_out);
     arena_free(&arena);

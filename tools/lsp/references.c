@@ -130,6 +130,12 @@ void query_highlights(const Query *query)
 
 /* ---- Renaming ---- */
 
+static bool rename_is_extern(Server *server, const Sought *sought)
+{
+    const OutlineEntry *entry = outline_find(document_outline(server, sought->module), sought->referent.path);
+    return entry && entry->kind == MEANING_FUNCTION && str_starts_with(entry->heading, STR("extern"));
+}
+
 static bool rename_start(Search *search, const Query *query)
 {
     if (!references_start(search, query->document->main, query, 0)) {
@@ -142,6 +148,8 @@ static bool rename_start(Search *search, const Query *query)
                       : module->standard ? "it belongs to the standard library"
                       : module->compiled || document_is_copy(query->server, module)
                           ? "it belongs to a library that is not edited here"
+                      : rename_is_extern(query->server, &search->sought)
+                          ? "it is `extern`, and is linked by that name"
                           : NULL;
     if (why)
         query_refuse(query, "`%s` cannot be renamed: %s", search->sought.name.bytes, why);
