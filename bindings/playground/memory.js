@@ -8,23 +8,33 @@ const DELAY = 400;
 const KEY = "lang-playground";
 let timer = 0;
 
+/** A browser that blocks cookies throws at any use of the storage. @param {(storage: Storage) => any} use */
+function withStorage(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return undefined;
+  }
+}
+
 /** @param {Texts} texts */
 export function writeAddress(texts) {
   clearTimeout(timer);
   const bytes = new TextEncoder().encode(JSON.stringify(texts));
   history.replaceState(null, "", `#${btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""))}`);
+  withStorage((storage) => storage.removeItem(KEY));
 }
 
 /** @param {Texts} texts */
 export function keep(texts) {
   clearTimeout(timer);
   timer = window.setTimeout(() => writeAddress(texts), DELAY);
-  sessionStorage.setItem(KEY, JSON.stringify({ hash: location.hash, texts }));
+  withStorage((storage) => storage.setItem(KEY, JSON.stringify({ hash: location.hash, texts })));
 }
 
 /** Throws if the address has been damaged. @returns {Texts | undefined} */
 export function recall() {
-  const recent = JSON.parse(sessionStorage.getItem(KEY) ?? "{}");
+  const recent = JSON.parse(withStorage((storage) => storage.getItem(KEY)) ?? "{}");
   if (recent.hash === location.hash) return recent.texts;
   if (!location.hash) return undefined;
   const { app, library, name, own } = JSON.parse(new TextDecoder().decode(fromBase64(location.hash.slice(1))));
