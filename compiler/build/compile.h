@@ -33,6 +33,9 @@ typedef struct {
     void *context;
     /* The module's, if it may import packages; else NULL. `find` is given names as this scope has them. */
     Scope *scope;
+    /* Optional. By the path in an `import`: the name that it stands for, which no source need be able to
+     * write. */
+    const Table *aliases;
 
     Str name;      /* the file's name up to its first dot: `feed`. Empty accepts any `module` line. */
     Str platform;  /* the variant's tag, or empty */

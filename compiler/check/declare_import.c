@@ -33,7 +33,8 @@ static void declare_alias(Compiler *compiler, const Item *name, uint32_t module)
 void declare_import(Compiler *compiler, const Item *item)
 {
     compiler->place = item->offset;
-    Library *library = library_open(compiler, item->path);
+    const char *meant = compiler->options->aliases ? table_get(compiler->options->aliases, item->path) : NULL;
+    Library *library = library_open(compiler, meant ? str_from(meant) : item->path);
     declare_check_import(compiler, item, library);
     uint32_t row = tables_module(compiler, library, true);
     if (item->name && !str_equal(item->name->text, STR("_")))

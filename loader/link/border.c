@@ -61,7 +61,7 @@ static void border_check_version(Linker *linker, const Module *module, uint32_t 
 static void border_check_use(Linker *linker, const Module *module, uint32_t row, Str name, uint32_t line)
 {
     ScopedName parts = scope_split_name(module->unit.modules.items[row].name);
-    if (parts.package.size)
+    if (parts.package.size && !linker->options.sees_private)
         link_problem(linker, module, line,
                      "uses %.*s.%.*s, which is private to the package %.*s or to those that need it",
                      STR_ARG(parts.module), STR_ARG(name), STR_ARG(parts.package));

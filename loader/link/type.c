@@ -211,11 +211,13 @@ void type_write(const Type *type, bool qualified, Text *out)
         type_write(type->arguments[type->count - 1], qualified, out);
         break;
     case TYPE_NAMED:
-        if (qualified)
-            text_format(out, "`%.*s.%.*s`", STR_ARG(type->module->unit.name),
-                        STR_ARG(type_declaration(type)->name));
-        else
+        if (qualified) {
+            text_byte(out, '`');
+            scope_write_name(&(Scope){0}, type->module->scope, type->module->unit.name, out);
+            text_format(out, ".%.*s`", STR_ARG(type_declaration(type)->name));
+        } else {
             text_add(out, type_declaration(type)->name);
+        }
         if (type->count)
             type_write_all(type, type->count, "<>", qualified, out);
         break;

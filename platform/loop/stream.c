@@ -77,6 +77,14 @@ void stream_close_all(Platform *platform)
     }
 }
 
+Str stream_unread_input(Platform *platform)
+{
+    for (Ring *ring = platform->streams.next; ring != &platform->streams; ring = ring->next)
+        if (stream_of_ring(ring)->is_file && stream_of_ring(ring)->file == DESCRIPTOR_INPUT)
+            return stream_unread(stream_of_ring(ring));
+    return STR("");
+}
+
 /* open_standard_input() -> int */
 static void stream_open_standard_input(Vm *vm, Slot *slots)
 {

@@ -56,6 +56,8 @@ int stream_close(Stream *stream);
 /* Writes what the open files have buffered. Failures go to platform_keep_failure. */
 void stream_flush_all(Platform *platform);
 void stream_close_all(Platform *platform);
+/* What has arrived of standard input, and has yet to be read. */
+Str stream_unread_input(Platform *platform);
 
 /* The functions that take `slots` are the bodies of stream.c's primitives for one kind of stream. */
 

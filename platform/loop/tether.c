@@ -5,6 +5,7 @@
 
 #include "host/extend.h"
 #include "platform/loop/request.h"
+#include "platform/loop/stream.h"
 #include "platform/signals.h"
 
 enum { TETHER_PENDING = 1 };
@@ -135,7 +136,12 @@ int tether_send(Tether *tether, Str line)
         tether, uv_write(&request, (uv_stream_t *)&tether->socket, parts, COUNT_OF(parts), tether_on_write));
 }
 
-/* ---- Ctrl-C ---- */
+/* ---- The keyboard ---- */
+
+Str tether_peek_input(Tether *tether)
+{
+    return stream_unread_input(platform_of(tether->vm));
+}
 
 static void tether_on_interrupt(uv_signal_t *handle, int number)
 {

@@ -27,4 +27,7 @@ int tether_watch_interrupts(Tether *tether);
 /* Whether it has been pressed since this was last asked. */
 bool tether_take_interrupt(Tether *tether);
 
+/* What has arrived of standard input, and the program has yet to read. It lasts until the VM runs. */
+Str tether_peek_input(Tether *tether);
+
 #endif

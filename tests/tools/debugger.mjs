@@ -168,6 +168,43 @@ const scenarios = {
     assert.equal(await untilExit(start), 1);
   },
 
+  async defers() {
+    await launch(["tidy"]);
+    await setBreakpoints([{ line: place("deferred") }]);
+    for (const [request, early] of [[start, "true"], [resume, "false"]]) {
+      assert.equal(await evaluate("early", (await until(request, "breakpoint", "deferred")).frameId), early);
+    }
+    assert.equal(await untilExit(resume), 3);
+  },
+
+  async configuredFirst() {
+    await Promise.all([client.waitForEvent("initialized"), client.initializeRequest()]);
+    const [{ id, verified }] = await setBreakpoints([{ line: place("start") - 1 }]);
+    assert.equal(verified, false);
+    await start();
+    const placed = client.waitForEvent("breakpoint");
+    await until(() => client.launchRequest({ program, args: ["steps"], cwd: seen(folder) }), "breakpoint", "start");
+    assert.deepEqual((await placed).body.breakpoint, { id, verified: true, line: place("start") });
+    assert.equal(await untilExit(resume), 3);
+  },
+
+  // The sources are test_debugger.py's.
+  async names() {
+    await launch([]);
+    for (const file of ["log/util.src", "app/my-tool.src"]) await setBreakpoints([{ line: place("here", file) }], file);
+    let { frameId } = await until(start, "breakpoint", "here", "log/util.src");
+    assert.deepEqual(texts(await scope(frameId, "Globals")), { who: '"log"' });
+    assert.equal(await evaluate("(made.n + deep.more, who, given.n)", frameId), '(3, "log", 7)');
+    ({ frameId } = await until(resume, "breakpoint", "here", "app/my-tool.src"));
+    assert.equal(await evaluate("(own.n + limit, util.who)", frameId), '(8, "app")');
+  },
+
+  async namesakes() {
+    await launch([], { cwd: seen(`${folder}/app`) });
+    assert.equal((await setBreakpoints([{ line: place("here", "log/util.src") }], "app/util.src"))[0].verified, false);
+    assert.equal(await untilExit(start), 0);
+  },
+
   async tasks() {
     await launch(["tasks"]);
     await setBreakpoints([{ line: place("sending") }]);
@@ -196,6 +233,7 @@ const scenarios = {
     await launch(["sleep"]);
     await Promise.all([untilOutput("sleeping"), start()]);
     await until(pause, "pause", "sleep");
+    await until(() => Promise.all([resume(), pause()]), "pause", "sleep");
   },
 
   async arguments() {

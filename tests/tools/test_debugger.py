@@ -52,6 +52,26 @@ class Details(DebuggerCase):
     def test_conditions_in_hot_code(self):
         self.play("conditions")
 
+    def test_a_defer_stops_on_each_way_out(self):
+        self.play("defers")
+
+    def test_an_editor_may_configure_before_it_launches(self):
+        self.play("configuredFirst")
+
+    def test_expressions_in_modules_that_no_source_could_import(self):
+        self.write("log/lang.toml", 'name = "log"\nversion = "1.0.0"\n')
+        self.write("log/log.src", "import util\npub fn line<T>(given: T) { util.make(given) }")
+        self.write("log/deep.src", "pub let more: int = 1")
+        self.write("log/util.src", 'import deep\nrecord Made { n: int }\nlet who = "log"\npub fn make<T>(given: T) {\n'
+                   "let made = Made(2)\nprint((made, who, given, deep.more)) // @here\n}")
+        self.write("app/lang.toml", 'name = "app"\nversion = "1.0.0"\n[needs]\nlog = { path = "../log" }\n')
+        self.write("app/util.src", 'pub let who: string = "app"')
+        self.write("app/my-tool.src", "import log\nimport util\nrecord Own { n: int }\nlet limit = 1\nfn main() {\n"
+                   "let own = Own(7)\nlog.line(own)\nprint((util.who, limit)) // @here\n}")
+        self.play("names", "app/my-tool.src")
+        self.call("lang", "pack", "my-tool.src", "--debug", "-o", "../tool.tar", cwd=self.folder / "app")
+        self.play("namesakes", "../tool.tar")
+
     def test_tasks_are_threads(self):
         self.play("tasks")
 
@@ -82,7 +102,7 @@ class Details(DebuggerCase):
         self.play("steps", ".")
 
     def test_malformed_messages_get_an_error_and_the_adapter_lives(self):
-        good = json.dumps({"seq": 1, "type": "request", "command": "setBreakpoints", "arguments": {"lines": [1]}})
+        good = json.dumps({"seq": 1, "type": "request", "command": "stackTrace", "arguments": {"lines": [1]}})
         chance = random.Random(1)
         bodies = ["", "[]", "{", '{"seq": "x"}', "\x00"]
         for _ in range(200):
@@ -92,4 +112,5 @@ class Details(DebuggerCase):
         framed = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
         output = self.call("lang", "debug", input=framed).stdout
         answers = [json.loads(piece.split("\r\n\r\n")[1]) for piece in output.split("Content-Length")[1:]]
-        self.assertEqual([answer["success"] for answer in answers], [False] * (len(bodies) - 1) + [True])
+        self.assertEqual([answer["success"] for answer in answers if answer["type"] == "response"],
+                         [False] * (len(bodies) - 1) + [True])

@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import termios
+import time
 
 import harness
 
@@ -39,6 +40,21 @@ fn far(p: Point) -> bool { p.x > 5 } // replaced
 b`
 """)
 
+    def test_a_line_may_continue_the_one_before(self):
+        self.call("lang", "repl", stdout="[4]: [int]\n2: int\n3: int\n", input="""let xs = [1, 2]
+    .map(|x| x * 2)
+
+    // the large ones
+    .filter(|x| x > 2)
+xs
+if xs.
+    is_empty() { 1 }
+else { 2 }
+try { xs[1] }
+catch _: Failure { 0 }
+catch _ { 3 }
+""")
+
     def test_a_failure_changes_nothing_and_names_its_place(self):
         result = self.call("lang", "repl", stdout="1: int\n1: int\n", input="""let x = 1
 let x = [1][x]
@@ -63,6 +79,7 @@ x
         self.call("lang", "run", "-e", "import std.os; os.exit(5)", status=5)
         self.call("lang", "run", "-e", 'print(1); let y = 2; fail("no"); print(y)', stdout="1\n", status=1, stderr="no")
         self.call("lang", "run", "-e", "let y = 2; z", status=1, stderr="-e:1:12: error")
+        self.call("lang", "run", "-e", "print(1 +", status=1, stderr="-e:1: error: the text ends before")
 
 
 class Modules(harness.Case):
@@ -126,7 +143,9 @@ class Terminal(harness.Case):
 
     def type(self, keys, *expected):
         # The editor shows its prompt before it takes the terminal.
+        deadline = time.monotonic() + harness.TIMEOUT_SECONDS
         while termios.tcgetattr(self.ours)[3] & termios.ICANON and keys != b"\x03":
+            self.assertLess(time.monotonic(), deadline, "the line editor has not started: is libedit installed?")
             select.select([], [], [], 0.005)
         os.write(self.ours, keys)
         for text in expected:
@@ -137,10 +156,12 @@ class Terminal(harness.Case):
         self.type('"é".len( * 21\x02\x02\x02\x02\x02)\n'.encode(), b"42: int", b"> ")
         self.type(b"[1,\n", b". ")
         self.type(b"2]\n", b"[1, 2]: [int]", b"> ")
+        self.type(b"try { 7 }\n", b". ")
+        self.type(b"catch _ { 0 }\n", b"7: int", b"> ")
         self.type(b"\x04")
         self.assertEqual(process.wait(), 0)
         self.start()
-        self.type(b"\x1b[A\x1b[A\x1b[A\n", b"42: int")
+        self.type(b"\x1b[A" * 5 + b"\n", b"42: int")
 
     def test_ctrl_c_stops_the_entry_and_not_the_repl(self):
         self.start()

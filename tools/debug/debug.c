@@ -103,12 +103,18 @@ static const EntryNames *debug_names(Debug *debug, uint32_t number)
     if (launch_find_source(home, &path) && file_read(path.bytes, SOURCE_MAX_SIZE, &content) == 0 &&
         source_open(&source, &debug->entries.arena, &(SourceFile){home->origin, text_str(&content)}, 1))
         parser_run(&source, PARSE_IMPORTS_ONLY, &ast);
+    names->scope = home->scope;
     entry_learn_imports(&debug->entries, names, &ast);
-    if (host_module(debug->entries.host, home->unit.name) == home)
-        entry_learn_module(&debug->entries, names, home->unit.name);
+    entry_learn_module(&debug->entries, names, home);
     text_free(&path);
     text_free(&content);
     return names;
+}
+
+static void debug_alias(LangVm *host, LangHandle call, void *context)
+{
+    Str alias = entry_alias(&((Debug *)context)->entries, NULL, debug_argument(host, call, 0));
+    lang_put_bytes(host, call, alias.bytes, alias.size);
 }
 
 /* Outside a method `self` is no name, so it becomes one of the same length. */
@@ -141,6 +147,7 @@ static const BuiltinFunction debug_functions[] = {
     {"debug.agent.send", debug_send, NULL},
     {"debug.outline.rows", debug_rows, NULL},
     {"debug.breakpoints.is_same_file", debug_is_same_file, NULL},
+    {"debug.evaluate.alias", debug_alias, NULL},
     {"debug.evaluate.prepare", debug_prepare, NULL},
     {"debug.evaluate.load", NULL, NULL},
     {0},

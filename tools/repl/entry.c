@@ -13,6 +13,20 @@ typedef struct {
 
 /* ---- Names ---- */
 
+Str entry_alias(Entries *entries, Scope *scope, Str module)
+{
+    Arena *arena = &entries->arena;
+    Scope *program = &host_packages(entries->host)->program;
+    const Scope *home =
+        unit_is_standard(module) ? NULL : scope_resolve(scope ? scope : program, &module, arena, NULL);
+    Text name = {.allocator = arena->allocator};
+    scope_write_name(program, home, module, &name);
+    Str alias = str_format(arena, "_alias%u", (unsigned)entries->aliases.count);
+    table_set(&entries->aliases, arena, alias, (char *)str_copy(arena, text_str(&name)).bytes);
+    text_free(&name);
+    return alias;
+}
+
 /* `member` says that the name is one of the module's, and not a name for it. */
 static void entry_learn(Entries *entries, EntryNames *names, Str name, Str module, bool member)
 {
@@ -28,16 +42,18 @@ void entry_learn_imports(Entries *entries, EntryNames *names, const Ast *ast)
     for (const Item *item = ast->items; item; item = item->next) {
         if (item->kind != ITEM_IMPORT)
             continue;
+        Str module = entry_alias(entries, names->scope, item->path);
         if (item->name)
-            entry_learn(entries, names, item->name->text, item->path, false);
+            entry_learn(entries, names, item->name->text, module, false);
         for (const Item *member = item->members; member; member = member->next)
-            entry_learn(entries, names, member->name->text, item->path, true);
+            entry_learn(entries, names, member->name->text, module, true);
     }
 }
 
-void entry_learn_module(Entries *entries, EntryNames *names, Str module)
+void entry_learn_module(Entries *entries, EntryNames *names, const Module *home)
 {
-    const Unit *unit = &host_module(entries->host, module)->unit;
+    const Unit *unit = &home->unit;
+    Str module = entry_alias(entries, home->scope, unit->name);
     for (uint32_t i = 0; i < unit->functions.count; i++)
         if (unit->functions.items[i].kind < FUNCTION_CLOSURE && unit->functions.items[i].owner == NO_INDEX)
             entry_learn(entries, names, unit->functions.items[i].name, module, true);
@@ -164,6 +180,7 @@ bool entry_add(Entries *entries, const EntryNames *names, Str head, SourceFile t
                               .context = &draft,
                               .name = entries->newest,
                               .unmarked = true,
+                              .aliases = &entries->aliases,
                               .scope = &host_packages(entries->host)->program};
     bool added = compile_module(&options, files + first, count, &unit, errors) &&
                  entry_link(entries, text_str(&unit), errors);

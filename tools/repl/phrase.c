@@ -35,7 +35,13 @@ static bool phrase_needs_more(Token last)
 {
     if (last.kind == TOKEN_GREATER || last.kind == TOKEN_SHIFT_RIGHT || last.kind == TOKEN_SHIFT_UNSIGNED)
         return last.flags & TOKEN_AFTER_SPACE;
-    return last.kind >= TOKEN_ASSIGN || last.kind == TOKEN_FAT_ARROW || last.kind == TOKEN_COMMA;
+    return last.kind >= TOKEN_ASSIGN || last.kind == TOKEN_FAT_ARROW || last.kind == TOKEN_COMMA ||
+           last.kind == TOKEN_DOT || last.kind == TOKEN_QUESTION_DOT;
+}
+
+static bool phrase_goes_on(TokenKind first)
+{
+    return first == TOKEN_DOT || first == TOKEN_QUESTION_DOT || first == TOKEN_ELSE || first == TOKEN_CATCH;
 }
 
 static bool phrase_at_boundary(const PhraseScan *scan)
@@ -45,7 +51,7 @@ static bool phrase_at_boundary(const PhraseScan *scan)
         return false;
     return scan->previous.kind == TOKEN_SEMICOLON ||
            ((scan->token.flags & TOKEN_STARTS_LINE) && !phrase_needs_more(scan->previous) &&
-            kind != TOKEN_DOT && kind != TOKEN_QUESTION_DOT && kind != TOKEN_ELSE && kind != TOKEN_CATCH);
+            !phrase_goes_on(kind));
 }
 
 static PhraseKind phrase_kind(const PhraseScan *scan)
@@ -92,8 +98,17 @@ Phrase phrase_next(Str text, uint32_t start)
 bool phrase_is_open(Str text)
 {
     PhraseScan scan = phrase_scan(text, 0);
-    for (; scan.token.kind != TOKEN_END && scan.depth >= 0; phrase_advance(&scan))
+    bool trying = false;
+    for (; scan.token.kind != TOKEN_END && scan.depth >= 0; phrase_advance(&scan)) {
         if (scan.token.kind == TOKEN_UNCLOSED) /* one of one line stops before its newline */
             return scan.token.offset + scan.token.size == text.size;
-    return scan.depth > 0 || (scan.depth == 0 && phrase_needs_more(scan.previous));
+        if (scan.depth == 0 && scan.token.kind != TOKEN_LEFT_BRACE)
+            trying = scan.token.kind == TOKEN_TRY;
+    }
+    return scan.depth > 0 || (scan.depth == 0 && (trying || phrase_needs_more(scan.previous)));
+}
+
+bool phrase_is_sequel(Str text)
+{
+    return phrase_goes_on(phrase_scan(text, 0).token.kind);
 }

@@ -17,12 +17,14 @@ typedef struct {
     uint32_t start, end;
 } Phrase;
 
-/* Both take a Source.text. */
+/* Each takes a Source.text. */
 
 /* The first phrase from `start` on. */
 Phrase phrase_next(Str text, uint32_t start);
 /* Whether another line must follow: a bracket or a string of several lines is open, or an operator has no
- * operand. */
+ * operand, or a `try` no `catch`. */
 bool phrase_is_open(Str text);
+/* Whether it can only go on from a line before it, as one that starts with `.` or `else` does. */
+bool phrase_is_sequel(Str text);
 
 #endif

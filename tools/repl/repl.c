@@ -19,15 +19,27 @@ static const char help[] =
     "  --offline  fetch no package\n"
     "  --help, --version\n";
 
-/* A text that cannot be opened is closed, so that its fault is reported. */
-static bool repl_is_open(Str text)
+/* How many bytes of blank lines and comments may come before a line that continues an entry. */
+enum { REPL_LOOKAHEAD = 2048 };
+
+/* False for a text that cannot be opened, so that its entry ends and its fault is reported. */
+static bool repl_ask(bool (*question)(Str), Str text)
 {
     Arena scratch = {.allocator = command_allocator};
     Source source;
-    bool open =
-        source_open(&source, &scratch, &(SourceFile){STR(""), text}, 1) && phrase_is_open(source.text);
+    bool yes = source_open(&source, &scratch, &(SourceFile){STR(""), text}, 1) && question(source.text);
     arena_free(&scratch);
-    return open;
+    return yes;
+}
+
+/* Only lines that have arrived count: to wait for the next would hold back this entry's result. */
+static bool repl_has_sequel(ReplSession *session)
+{
+    Str ahead = tether_peek_input(session->tether);
+    if (ahead.size > REPL_LOOKAHEAD)
+        for (ahead.size = REPL_LOOKAHEAD; ahead.size && ahead.bytes[ahead.size - 1] != '\n';)
+            ahead.size--;
+    return repl_ask(phrase_is_sequel, ahead);
 }
 
 /* Appends lines until they make an entry. False at the end of the input. Ctrl-C drops them. */
@@ -44,7 +56,7 @@ static bool repl_read(ReplSession *session, bool typed, Text *entry)
         if (session->interrupted)
             text_clear(entry);
         return session->interrupted;
-    } while (repl_is_open(text_str(entry)));
+    } while (repl_ask(phrase_is_open, text_str(entry)) || repl_has_sequel(session));
     return true;
 }
 

@@ -114,6 +114,11 @@ bool session_call(ReplSession *session, const char *module, const char *function
 
 /* ---- Phrases ---- */
 
+static const Module *session_newest(const ReplSession *session)
+{
+    return host_module(session->entries.host, session->entries.newest);
+}
+
 static bool session_enter(ReplSession *session, Str head, SourceFile text, Str tail)
 {
     Text errors = {.allocator = command_allocator};
@@ -153,7 +158,7 @@ static bool session_declare(ReplSession *session, Arena *scratch, SourceFile tex
     if (!session_enter(session, STR(""), text, STR("")))
         return false;
     entry_learn_imports(&session->entries, &session->names, &ast);
-    entry_learn_module(&session->entries, &session->names, session->entries.newest);
+    entry_learn_module(&session->entries, &session->names, session_newest(session));
     return true;
 }
 
@@ -181,7 +186,7 @@ static bool session_bind(ReplSession *session, Arena *scratch, SourceFile text)
                            session->entries.newest.bytes, let->op == TOKEN_VAR ? "var" : "let", bound.bytes);
     if (!session_enter(session, STR(""), text, STR("")))
         return false;
-    entry_learn_module(&session->entries, &session->names, session->entries.newest);
+    entry_learn_module(&session->entries, &session->names, session_newest(session));
     return true;
 }
 
@@ -189,7 +194,7 @@ static bool session_evaluate(ReplSession *session, SourceFile text)
 {
     if (!session_enter(session, STR(GUARD_HEAD), text, STR(GUARD_TAIL "let _shown = _console.show(_result)")))
         return false;
-    const Unit *unit = &host_module(session->entries.host, session->entries.newest)->unit;
+    const Unit *unit = &session_newest(session)->unit;
     Text type = {.allocator = command_allocator};
     signature_type(unit, unit->globals.items[0].type, NULL, SIGNATURE_SOURCE, &type);
     bool done = str_equal(text_str(&type), STR("()")) ||
@@ -217,6 +222,14 @@ bool session_run(ReplSession *session, SourceFile file)
     Ast ast = {0};
     bool good = source_open(&source, &whole, &file, 1) || session_parse(&whole, file, &ast);
     for (Phrase phrase = {0}; good && (phrase = phrase_next(source.text, phrase.end)).kind != PHRASE_NONE;) {
+        /* The compiler would blame the text that is put after it. */
+        if (phrase.kind == PHRASE_STATEMENTS && phrase.end == source.text.size &&
+            phrase_is_open(source.text)) {
+            fprintf(stderr, "%.*s:%u: error: the text ends before its last statement does\n",
+                    STR_ARG(file.path), (unsigned)source_line(&source, phrase.end - 1));
+            good = false;
+            break;
+        }
         SourceFile text = {file.path, session_isolate(&scratch, &source, phrase)};
         good = phrase.kind == PHRASE_DECLARATIONS ? session_declare(session, &scratch, text)
                : phrase.kind == PHRASE_VALUE      ? session_bind(session, &scratch, text)

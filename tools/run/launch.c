@@ -187,7 +187,8 @@ bool launch_find_source(const Module *module, Text *path)
     Str found = str_copy(&arena, module->origin);
     if (str_ends_with(found, STR(".bc")))
         found = str_format(&arena, "%.*s.src", (int)(found.size - strlen(".bc")), found.bytes);
-    if (file_kind(found.bytes) != FILE_REGULAR)
+    /* A package's source would be mistaken for the program's of the same name. */
+    if (file_kind(found.bytes) != FILE_REGULAR && module->scope->kind != SCOPE_PACKAGE)
         found = str_copy(&arena, module->unit.source);
     bool exists = file_kind(found.bytes) == FILE_REGULAR;
     if (exists && file_is_absolute(found))
