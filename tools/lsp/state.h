@@ -19,8 +19,7 @@ typedef struct {
     Scope scope; /* first, so that a need leads to the rest */
     Str folder;
     Manifest manifest;
-    Text tarballs; /* that of its last published version, if any; then, each after a NUL, those that it needs
-                    */
+    Text tarballs;     /* its last published one, if any; then those that it needs, each after a NUL */
     uint64_t compared; /* stands for the interfaces that were last compared with that */
 } EditedPackage;
 
