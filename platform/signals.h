@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <uv.h>
 
-/* The cases of std.signal.Signal in their order, and then one that cannot be watched. */
+/* The cases of std.signal.Signal in their order, and then those that a program cannot watch. */
 typedef enum {
     SIGNAL_INTERRUPT,
     SIGNAL_TERMINATE,
@@ -16,6 +16,7 @@ typedef enum {
     SIGNAL_USER2,
     SIGNAL_RESIZE,
     SIGNAL_BROKEN_PIPE,
+    SIGNAL_CHILD, /* only on POSIX systems */
 } SignalKind;
 
 /* The handle is the caller's to initialise and close. */

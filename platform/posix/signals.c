@@ -1,6 +1,7 @@
 /* Signals on POSIX systems. */
 #include "platform/signals.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -13,8 +14,11 @@ enum { INTERRUPTER = SIGURG };
 static const int signals_numbers[] = {
     [SIGNAL_INTERRUPT] = SIGINT, [SIGNAL_TERMINATE] = SIGTERM,   [SIGNAL_HANGUP] = SIGHUP,
     [SIGNAL_QUIT] = SIGQUIT,     [SIGNAL_USER1] = SIGUSR1,       [SIGNAL_USER2] = SIGUSR2,
-    [SIGNAL_RESIZE] = SIGWINCH,  [SIGNAL_BROKEN_PIPE] = SIGPIPE,
+    [SIGNAL_RESIZE] = SIGWINCH,  [SIGNAL_BROKEN_PIPE] = SIGPIPE, [SIGNAL_CHILD] = SIGCHLD,
 };
+
+/* Actions belong to the process. Without this, one loop could put back an old one over another's handler. */
+static pthread_mutex_t signals_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct sigaction signals_action(int number)
 {
@@ -42,13 +46,20 @@ int signals_watch(SignalWatch *watch, uv_signal_cb on_signal)
     struct sigaction *before = malloc(sizeof *before);
     if (!before)
         return UV_ENOMEM;
+    pthread_mutex_lock(&signals_lock);
     *before = signals_action(number);
     int code = uv_signal_start(&watch->handle, on_signal, number);
     /* Only the first to watch displaces anything. */
-    if (signals_action(number).sa_handler == before->sa_handler)
+    struct sigaction now = signals_action(number);
+    if (now.sa_handler == before->sa_handler) {
         free(before);
-    else
+    } else {
         watch->displaced = before;
+        /* A host's thread may be on a stack with no room for a handler, as a goroutine is. */
+        now.sa_flags |= SA_ONSTACK;
+        sigaction(number, &now, NULL);
+    }
+    pthread_mutex_unlock(&signals_lock);
     return code;
 }
 
@@ -56,9 +67,11 @@ void signals_unwatch(SignalWatch *watch)
 {
     /* After the last, libuv puts back the default, whatever it found. */
     int number = signals_numbers[watch->kind];
+    pthread_mutex_lock(&signals_lock);
     uv_signal_stop(&watch->handle);
     if (watch->displaced && signals_action(number).sa_handler == SIG_DFL)
         sigaction(number, watch->displaced, NULL);
+    pthread_mutex_unlock(&signals_lock);
     free(watch->displaced);
     watch->displaced = NULL;
     terminal_heed_signals();

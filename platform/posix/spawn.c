@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "platform/port.h"
+#include "platform/signals.h"
 
 enum { STREAMS = 3, NOT_STARTED_STATUS = 127, UNKNOWN_STATUS = 255 };
 
@@ -17,7 +18,7 @@ typedef struct PosixChild PosixChild;
 
 /* A loop's children. It is the loop's `data` while there are any. */
 typedef struct {
-    uv_signal_t signal;
+    SignalWatch watch;
     PosixChild *first;
 } Brood;
 
@@ -141,8 +142,9 @@ static void spawn_close_if_empty(Brood *brood)
 {
     if (brood->first)
         return;
-    brood->signal.loop->data = NULL;
-    uv_close((uv_handle_t *)&brood->signal, spawn_on_closed);
+    brood->watch.handle.loop->data = NULL;
+    signals_unwatch(&brood->watch);
+    uv_close((uv_handle_t *)&brood->watch.handle, spawn_on_closed);
 }
 
 void spawn_release(Spawned *spawned)
@@ -177,13 +179,14 @@ static void spawn_on_signal(uv_signal_t *signal, int number)
 static int spawn_new_brood(uv_loop_t *loop)
 {
     Brood *brood = calloc(1, sizeof *brood);
-    int code = brood ? uv_signal_init(loop, &brood->signal) : UV_ENOMEM;
+    int code = brood ? uv_signal_init(loop, &brood->watch.handle) : UV_ENOMEM;
     if (code) {
         free(brood);
         return code;
     }
     loop->data = brood;
-    code = uv_signal_start(&brood->signal, spawn_on_signal, SIGCHLD);
+    brood->watch.kind = SIGNAL_CHILD;
+    code = signals_watch(&brood->watch, spawn_on_signal);
     if (code)
         spawn_close_if_empty(brood);
     /* A mask that was inherited would keep us waiting for ever. */

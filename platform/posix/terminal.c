@@ -98,7 +98,7 @@ static void terminal_on_signal(int number)
 /* A signal that is ignored, or that someone else handles, is left alone. */
 static void terminal_replace_handlers(void (*from)(int), void (*to)(int))
 {
-    struct sigaction found, wanted = {.sa_handler = to, .sa_flags = SA_RESTART | SA_NODEFER};
+    struct sigaction found, wanted = {.sa_handler = to, .sa_flags = SA_RESTART | SA_NODEFER | SA_ONSTACK};
     for (size_t i = 0; i < COUNT_OF(terminal_signals); i++)
         if (sigaction(terminal_signals[i], NULL, &found) == 0 && found.sa_handler == from)
             sigaction(terminal_signals[i], &wanted, NULL);
