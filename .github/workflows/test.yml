@@ -17,6 +17,10 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
+      - uses: actions/setup-go@v5
+        with:
+          go-version: '1.26'
+          cache: false
       - uses: mlugg/setup-zig@v2
         with:
           version: 0.15.2

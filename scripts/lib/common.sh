@@ -109,6 +109,31 @@ need_rust() {
     have clippy-driver
 }
 
+need_cargo() {
+    cargo --version >/dev/null 2>&1 && return
+    install_packages "$rust_packages"
+    PATH=/usr/bin:$PATH
+    have cargo
+}
+
+# conda-forge's Go names no C compiler, and has cgo off.
+need_cgo() {
+    need_go && export CGO_ENABLED=1 CC="${CC:-cc}"
+}
+
+need_ruby() {
+    have ruby || install_packages ruby
+    have ruby
+}
+
+# Puts javac on PATH and sets `jna` to the path of jna.jar, or fails.
+need_java() {
+    jna=${JNA_JAR:-/usr/share/java/jna.jar}
+    have javac || install_packages default-jdk-headless
+    [ -f "$jna" ] || install_packages libjna-java
+    have javac && [ -f "$jna" ]
+}
+
 # configure_in NAME ARGUMENT...: configures build/NAME, unless that was last done with the same arguments.
 configure_in() {
     folder=$root/build/$1

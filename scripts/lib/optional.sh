@@ -142,7 +142,8 @@ build_sodium() (
     mkdir -p "$made/work/libsodium"
     cd "$made/work/libsodium" || exit
     logged "$made/libsodium-configure.log" "$sources/libsodium/configure" --prefix="$made" --host="$host" \
-        --build="$(gcc -dumpmachine)" --disable-shared --disable-dependency-tracking --enable-minimal --disable-ssp
+        --build="$(gcc -dumpmachine)" --disable-shared --disable-dependency-tracking --enable-minimal --disable-ssp \
+        ${pic:+--disable-pie}
     logged "$made/libsodium-make.log" "$make" -j "$jobs" -C src install
     rm "$made/lib/libsodium.la"
     describe_library libsodium libsodium -DSODIUM_STATIC -lsodium

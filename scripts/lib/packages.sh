@@ -40,12 +40,14 @@ full_test_packages="
     fish
     clang
     libclang-rt-dev
+    libjna-java
     libz-mingw-w64
     osslsigncode
     python3-setuptools
     python3-venv
     python3-wheel
     qemu-user
+    ruby
     valgrind
     wine
     wine64
@@ -53,9 +55,9 @@ full_test_packages="
     zsh
 "
 
-lint_packages="clang clang-format clang-tidy flake8 liblua5.4-dev mandoc mypy shellcheck"
-# For the benchmarks' peers, on a machine that has no Rust. The packages without `web` in their names are too old.
-rust_packages="rust-web-clippy rustc-web rustfmt-web"
+lint_packages="checkstyle clang clang-format clang-tidy flake8 liblua5.4-dev mandoc mypy rubocop shellcheck"
+# For the Rust host and the benchmarks' peers, on a machine that has no Rust. Those without `web` are too old.
+rust_packages="cargo-web rust-web-clippy rustc-web rustfmt-web"
 
 # For unpacking the source packages of a cross target's libraries, and making their configure scripts.
 source_packages="dpkg-dev libltdl-dev"

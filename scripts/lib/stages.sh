@@ -133,6 +133,10 @@ install_for_stages() {
     done
     install_packages "$build_packages" "$test_packages" "$full_test_packages" "$wanted"
     install_node_modules
+    # The tests of a host whose toolchain is missing are skipped.
+    for toolchain in java cgo rust cargo; do
+        ("need_$toolchain") || say "there is no $toolchain"
+    done
 }
 
 # shellcheck disable=SC2086

@@ -9,7 +9,7 @@ zig_version=0.15.2
 
 # Sets `host` (the triple for configure), `packages`, `options` for Lang's configure, and `cc` or else `zig_target`.
 describe_target() {
-    cc='' zig_target='' packages='' options=''
+    cc='' zig_target='' packages='' options='' pic=''
     case $1 in
     windows-x86_64) host=x86_64-w64-mingw32 cc=$host-gcc packages=gcc-mingw-w64-x86-64-win32 ;;
     linux-x86_64-musl) host=x86_64-linux-musl cc=musl-gcc packages=musl-tools ;;
@@ -24,6 +24,8 @@ describe_target() {
     *) return 1 ;;
     esac
     case $1 in linux-*) options=--enable-static-commands ;; esac
+    # scripts/package links a shared library from these objects. The other compilers' defaults allow that.
+    case $1 in *-musl | *bsd-*) pic=yes options="$options --with-pic" ;; esac
 }
 
 # describe_gnu CPU DEBIAN-ARCHITECTURE
@@ -113,6 +115,7 @@ use_compiler() {
     # Unused functions can then be dropped; MinGW's linker would keep them, and pad each one.
     [ "$target" = windows-x86_64 ] || CFLAGS="$CFLAGS -ffunction-sections -fdata-sections"
     [ "$target" != linux-x86_64-musl ] || CFLAGS="$CFLAGS -fno-asynchronous-unwind-tables"
+    [ -z "$pic" ] || CFLAGS="$CFLAGS -fPIC -fno-semantic-interposition"
 }
 
 # build_library NAME CONFIGURE-ARGUMENT...
@@ -149,7 +152,7 @@ build_libraries() {
 # pkg-config.
 prepare_target() {
     install_compiler
-    prefix=$cache/$target
+    prefix=$cache/$target${pic:+-pic}
     once "$prefix" build_libraries
     package_path=$prefix/lib/pkgconfig
     case $target in

@@ -1,0 +1,3 @@
+module langvm
+
+go 1.21
