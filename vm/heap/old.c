@@ -238,12 +238,14 @@ SELDOM void old_walk(OldSpace *old, void *context, ObjectVisitor *visit)
 SELDOM void old_clear_marks(OldSpace *old)
 {
     old_settle(old);
-    for (Chunk *chunk = old->chunks.items; chunk != old->chunks.items + old->chunks.count; chunk++)
+    for (size_t i = 0; i < old->chunks.count; i++) {
+        const Chunk *chunk = &old->chunks.items[i];
         for (uint64_t pages = chunk->all & ~chunk->free; pages; pages &= pages - 1) {
             Page *page = old_page(chunk, (unsigned)__builtin_ctzll(pages));
             for (size_t group = 0; group * 64 < page->count; group++)
                 page->bits[group].marked = 0;
         }
+    }
     for (size_t i = 0; i < old->large.count; i++) {
         old->large.items[i]->marked = false;
         old->large.items[i]->scanned = 0;

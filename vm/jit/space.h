@@ -11,9 +11,9 @@ typedef enum {
     STUB_CALL,       /* is called in place of the function in SCRATCH */
     STUB_ENTER,      /* the same, once the return address is in the frame */
     STUB_TRAMPOLINE, /* is returned to in place of interpreted code */
-    STUB_BARRIER, /* is called before a young object is stored in the old slot at SCRATCH; keeps all registers
-                   */
-    STUB_SAMPLE,  /* is called with a SampleSite in SCRATCH; keeps all registers */
+    STUB_BARRIER,    /* is called before a store in the old slot at SCRATCH that needs it; keeps all registers
+                      */
+    STUB_SAMPLE,     /* is called with a SampleSite in SCRATCH; keeps all registers */
     STUB_COUNT
 } Stub;
 
