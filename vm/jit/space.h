@@ -11,8 +11,7 @@ typedef enum {
     STUB_CALL,       /* is called in place of the function in SCRATCH */
     STUB_ENTER,      /* the same, once the return address is in the frame */
     STUB_TRAMPOLINE, /* is returned to in place of interpreted code */
-    STUB_BARRIER,    /* is called before a store in the old slot at SCRATCH that needs it; keeps all registers
-                      */
+    STUB_BARRIER,    /* remembers the old slot at SCRATCH, before its store; keeps all registers */
     STUB_SAMPLE,     /* is called with a SampleSite in SCRATCH; keeps all registers */
     STUB_COUNT
 } Stub;
