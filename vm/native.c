@@ -36,9 +36,12 @@ bool native_reserve(Vm *vm, List *list, uint64_t capacity)
         storage.pointer = heap_grow_array(vm, list->array, (size_t)list->size, capacity);
     else
         storage.string = native_grow_buffer(vm, list, capacity);
-    if (storage.object)
-        vm_store(vm, &list->storage, storage);
-    return storage.object != NULL;
+    if (!storage.object)
+        return false;
+    /* A huge array may have moved, and the barrier may follow what a remembered slot still holds. */
+    list->storage.u = 0;
+    vm_store(vm, &list->storage, storage);
+    return true;
 }
 
 bool native_append(Vm *vm, List *bytes, Str content)
