@@ -2,6 +2,9 @@
 #include "vm/heap/state.h"
 
 enum {
+    /* Bytes, which cost nothing until they are used. glibc keeps twice its largest freed block from the
+     * system, so with less than this, making and freeing a VM would move the program break three times. */
+    LEAST_NURSERY_ROOM = 640 << 10,
     FIRST_TRIGGER = 1 << 20,
     LARGEST_YOUNG = 4096, /* slots; larger strings and arrays start old, and are never copied */
     SHORT_ARRAY = 16,     /* items */
@@ -22,12 +25,13 @@ bool heap_resize_nursery(Vm *vm, size_t eden_size)
 {
     Heap *heap = &vm->heap;
     size_t size = eden_size + eden_size / HEAP_AGED_SHARE * 2;
-    if (size > heap->nursery_room || size < heap->nursery_room / 4) {
-        Slot *nursery = memory_resize(&vm->allocator, heap->nursery, size);
+    size_t room = size > LEAST_NURSERY_ROOM ? size : LEAST_NURSERY_ROOM;
+    if (room > heap->nursery_room || room < heap->nursery_room / 2) {
+        Slot *nursery = memory_resize(&vm->allocator, heap->nursery, room);
         if (!nursery)
             return false;
         heap->nursery = nursery;
-        heap->nursery_room = size;
+        heap->nursery_room = room;
     }
     heap->next = heap->nursery;
     heap->limit = heap->end = heap->nursery + eden_size / sizeof(Slot);
