@@ -21,7 +21,7 @@ typedef struct CoveredFile {
 
 /* ---- Adding ---- */
 
-static CoveredFile *coverage_file(Coverage *coverage, Str path)
+static CoveredFile *coverage_file(LineCoverage *coverage, Str path)
 {
     Text real = {.allocator = coverage->arena->allocator};
     file_real_path(str_copy(coverage->arena, path).bytes, &real);
@@ -54,7 +54,7 @@ static void coverage_drop_tests(const Unit *unit, const UnitMarks *marks, Covere
 }
 
 /* `counts` are by mark, or NULL if nothing has run. */
-static void coverage_add(Coverage *coverage, Str path, const Unit *unit, const UnitMarks *marks,
+static void coverage_add(LineCoverage *coverage, Str path, const Unit *unit, const UnitMarks *marks,
                          atomic_size_t *counts)
 {
     if (!marks->all.count)
@@ -80,13 +80,13 @@ static void coverage_add(Coverage *coverage, Str path, const Unit *unit, const U
 
 static bool coverage_on_linked(RunWatcher *watcher, LangVm *host)
 {
-    return (((Coverage *)watcher)->probe = host_probe(host, NULL)) != NULL;
+    return (((LineCoverage *)watcher)->probe = host_probe(host, NULL)) != NULL;
 }
 
 /* Only the program's own sources count: not packages, nor libraries that came compiled. */
 static void coverage_on_finished(RunWatcher *watcher)
 {
-    Coverage *coverage = (Coverage *)watcher;
+    LineCoverage *coverage = (LineCoverage *)watcher;
     for (uint32_t i = 0; i < coverage->probe->module_count; i++) {
         const ProbedModule *probed = &coverage->probe->modules[i];
         const Module *module = probed->module;
@@ -96,13 +96,13 @@ static void coverage_on_finished(RunWatcher *watcher)
     }
 }
 
-void coverage_start(Coverage *coverage, Arena *arena)
+void coverage_start(LineCoverage *coverage, Arena *arena)
 {
-    *coverage = (Coverage){.watcher = {.linked = coverage_on_linked, .finished = coverage_on_finished},
-                           .arena = arena};
+    *coverage = (LineCoverage){.watcher = {.linked = coverage_on_linked, .finished = coverage_on_finished},
+                               .arena = arena};
 }
 
-bool coverage_has(const Coverage *coverage, const char *path)
+bool coverage_has(const LineCoverage *coverage, const char *path)
 {
     Text real = {.allocator = coverage->arena->allocator};
     bool has = file_real_path(path, &real) == 0 && table_find(&coverage->files, text_str(&real));
@@ -110,7 +110,7 @@ bool coverage_has(const Coverage *coverage, const char *path)
     return has;
 }
 
-void coverage_add_unit(Coverage *coverage, Str path, Str bytes)
+void coverage_add_unit(LineCoverage *coverage, Str path, Str bytes)
 {
     Arena scratch = {.allocator = coverage->arena->allocator};
     Text ignored = {.allocator = scratch.allocator};
@@ -168,13 +168,13 @@ static int coverage_compare(const void *a, const void *b)
     return str_compare((*(CoveredFile *const *)a)->real_path, (*(CoveredFile *const *)b)->real_path);
 }
 
-static void coverage_sort(const Coverage *coverage)
+static void coverage_sort(const LineCoverage *coverage)
 {
     if (coverage->order.count)
         qsort(coverage->order.items, coverage->order.count, sizeof(CoveredFile *), coverage_compare);
 }
 
-void coverage_write_table(const Coverage *coverage, Text *out)
+void coverage_write_table(const LineCoverage *coverage, Text *out)
 {
     LineTally all = {0};
     coverage_sort(coverage);
@@ -195,7 +195,7 @@ void coverage_write_table(const Coverage *coverage, Text *out)
              all.found ? STR("of all lines have run\n") : STR("there are no lines outside tests to cover\n"));
 }
 
-void coverage_write_lcov(const Coverage *coverage, Text *out)
+void coverage_write_lcov(const LineCoverage *coverage, Text *out)
 {
     coverage_sort(coverage);
     for (uint32_t i = 0; i < coverage->order.count; i++) {

@@ -11,16 +11,16 @@ typedef struct {
     const HostProbe *probe;
     Table files; /* by real path */
     VECTOR(struct CoveredFile *) order;
-} Coverage;
+} LineCoverage;
 
-void coverage_start(Coverage *coverage, Arena *arena);
+void coverage_start(LineCoverage *coverage, Arena *arena);
 /* Whether a run has linked this source. */
-bool coverage_has(const Coverage *coverage, const char *path);
+bool coverage_has(const LineCoverage *coverage, const char *path);
 /* Adds a source that none has, so that its lines count as missed. */
-void coverage_add_unit(Coverage *coverage, Str path, Str unit);
+void coverage_add_unit(LineCoverage *coverage, Str path, Str unit);
 
 /* Both append. The first gives a line for each source and a total, and the second lcov's tracefile. */
-void coverage_write_table(const Coverage *coverage, Text *out);
-void coverage_write_lcov(const Coverage *coverage, Text *out);
+void coverage_write_table(const LineCoverage *coverage, Text *out);
+void coverage_write_lcov(const LineCoverage *coverage, Text *out);
 
 #endif

@@ -52,7 +52,7 @@ typedef struct {
     Told told;
     const char *filter, *lcov;
     bool covering;
-    Coverage coverage;
+    LineCoverage coverage;
     const char *path; /* of the source whose tests are running */
     unsigned passed, failed;
 } Trial;
