@@ -228,9 +228,10 @@ void machine_switch(Assembler *a, const Mark *marks, uint32_t count)
         machine_jump(a, marks[i]);
 }
 
-void machine_align(Assembler *a)
+void machine_align(Assembler *a, bool tight)
 {
     (void)a;
+    (void)tight;
 }
 
 void machine_call(Assembler *a, Mark to)

@@ -8,7 +8,7 @@
 /* They are laid out in this order, so that what usually runs is dense. */
 typedef enum { SECTION_HOT, SECTION_STUBS, SECTION_COUNT } Section;
 
-enum { ASSEMBLER_ALIGNMENT = 32 }; /* of each section */
+enum { ASSEMBLER_ALIGNMENT = 64 }; /* of each section */
 
 typedef uint32_t Mark; /* 0 is none */
 

@@ -9,6 +9,8 @@
 
 #ifdef MACHINE
 
+enum { TIGHT_LOOP = 24 }; /* nodes */
+
 static const IrNode *flow_node(const Translator *t, uint32_t position)
 {
     return &t->analysis.body->nodes.items[position];
@@ -107,7 +109,8 @@ static bool flow_label(Translator *t, const IrNode *node)
     bool loop = node->flags & NODE_LOOP;
     registers_enter(r, node);
     if (loop && registers_is_long_loop(r))
-        machine_align(t->a);
+        machine_align(t->a, node->offset - r->position < TIGHT_LOOP &&
+                                t->analysis.frequency[r->position].odds > 0.95F);
     t->labels[node->label] = assembler_here(t->a);
     if (loop)
         translate_alarm(t);

@@ -104,8 +104,9 @@ void machine_select(Assembler *a, Test test, Register to, Register yes, Register
 void machine_jump(Assembler *a, Mark to);
 /* Jumps to the mark whose position is in SCRATCH. */
 void machine_switch(Assembler *a, const Mark *marks, uint32_t count);
-/* Pads before the head of a loop. */
-void machine_align(Assembler *a);
+/* Pads before the head of a loop. One that is `tight` may fit in a line of the cache, and so run twice as
+ * fast. */
+void machine_align(Assembler *a, bool tight);
 
 void machine_call(Assembler *a, Mark to);
 void machine_call_at(Assembler *a, Operand address);

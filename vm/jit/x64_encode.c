@@ -95,9 +95,9 @@ void x64_keep_together(Assembler *a, size_t start, size_t size)
         x64_pad(a, start, -start % 32);
 }
 
-void machine_align(Assembler *a)
+void machine_align(Assembler *a, bool tight)
 {
-    x64_pad(a, assembler_text(a)->size, -assembler_text(a)->size % 16);
+    x64_pad(a, assembler_text(a)->size, -assembler_text(a)->size % (tight ? ASSEMBLER_ALIGNMENT : 16));
 }
 
 void x64_jump(Assembler *a, unsigned code, size_t test, Mark to)
