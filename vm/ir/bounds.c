@@ -17,10 +17,10 @@ typedef struct {
     Range ahead;   /* from the ways forwards, in this sweep */
     Range back;    /* from the ways back, in the last */
     Range assumed; /* at the head of a loop; it only grows */
-} Entry;
+} LiveRange;
 
 typedef struct {
-    Entry *entries;
+    LiveRange *entries;
     uint32_t count;
     bool reached;
 } Junction;
@@ -51,7 +51,7 @@ static void bounds_edge(Bounder *b, IrLabel label)
     Junction *there = &b->junctions[label];
     bool back = b->builder->body.nodes.items + b->liveness.positions[label] < b->node;
     there->reached |= !back;
-    for (Entry *entry = there->entries; entry < there->entries + there->count; entry++) {
+    for (LiveRange *entry = there->entries; entry < there->entries + there->count; entry++) {
         Range *joined = back ? &entry->back : &entry->ahead;
         *joined = range_union(*joined, b->now[entry->value]);
         if (back)
@@ -65,7 +65,7 @@ static bool bounds_enter(Bounder *b, IrLabel label)
     Junction *here = &b->junctions[label];
     if (!here->reached)
         return false;
-    for (Entry *entry = here->entries; entry < here->entries + here->count; entry++) {
+    for (LiveRange *entry = here->entries; entry < here->entries + here->count; entry++) {
         entry->assumed = range_union(entry->ahead, b->last ? entry->back : entry->assumed);
         b->now[entry->value] = entry->assumed;
         entry->ahead = entry->back = RANGE_NONE;
@@ -190,12 +190,12 @@ static bool bounds_prepare(Bounder *b)
         Junction *junction = &b->junctions[label];
         FOR_EACH_LIVE_AT(&b->liveness, label, value)
             junction->count += body->values.items[value].class == CLASS_INT;
-        Entry *entry = junction->entries = arena_take(arena, junction->count * sizeof *entry);
+        LiveRange *entry = junction->entries = arena_take(arena, junction->count * sizeof *entry);
         if (!entry || (total += junction->count) > MOST_RANGES)
             return false;
         FOR_EACH_LIVE_AT(&b->liveness, label, value)
             if (body->values.items[value].class == CLASS_INT)
-                *entry++ = (Entry){value, RANGE_NONE, RANGE_NONE, RANGE_NONE};
+                *entry++ = (LiveRange){value, RANGE_NONE, RANGE_NONE, RANGE_NONE};
     }
     return true;
 }
@@ -234,7 +234,7 @@ const Range *bounds_at_loop(Builder *builder, IrLabel head, const Value *values,
         ranges[i] = RANGE_ANY;
     const Junction *junction = &b.junctions[head];
     bounds_sweep(&b);
-    for (const Entry *entry = junction->entries; entry < junction->entries + junction->count; entry++)
+    for (const LiveRange *entry = junction->entries; entry < junction->entries + junction->count; entry++)
         for (uint32_t i = 0; i < count; i++)
             if (values[i] == entry->value && entry->assumed.low <= entry->assumed.high)
                 ranges[i] = entry->assumed;

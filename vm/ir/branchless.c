@@ -186,18 +186,18 @@ typedef struct {
     Value subject;
     int64_t limit;
     bool upper;
-} Bound;
+} RangeEnd;
 
 /* What is known where a test against a small constant has this outcome. `subject` is 0 for any other test. */
-static Bound branchless_bound(const Converter *c, const IrNode *test, bool outcome)
+static RangeEnd branchless_bound(const Converter *c, const IrNode *test, bool outcome)
 {
     bool reversed = ir_info(&c->old, test->in[0])->constant;
     const ValueInfo *info = ir_info(&c->old, test->in[!reversed]);
     if ((test->condition != IF_LT && test->condition != IF_LE) || !info->constant ||
         info->bits.i != (int32_t)info->bits.i)
-        return (Bound){0};
+        return (RangeEnd){0};
     bool upper = outcome != reversed, strict = outcome == (test->condition == IF_LT);
-    return (Bound){test->in[reversed], info->bits.i + (!strict ? 0 : upper ? -1 : 1), upper};
+    return (RangeEnd){test->in[reversed], info->bits.i + (!strict ? 0 : upper ? -1 : 1), upper};
 }
 
 /* For a branch that is followed by another, where both lead to one place if a value is out of a range. */
@@ -207,7 +207,7 @@ static bool branchless_merge(Converter *c)
     if (c->mentions[first[1].label] || second->op != IR_BRANCH)
         return false;
     bool inside = !branchless_meet(c, first->label, second->label);
-    Bound a = branchless_bound(c, first, false), b = branchless_bound(c, second, inside);
+    RangeEnd a = branchless_bound(c, first, false), b = branchless_bound(c, second, inside);
     int64_t low = a.upper ? b.limit : a.limit, high = a.upper ? a.limit : b.limit;
     if (!a.subject || a.subject != b.subject || a.upper == b.upper || low > high ||
         (inside && !branchless_meet(c, first->label, second[1].label)))

@@ -21,7 +21,7 @@ Span lower_listed(Lowering *l, uint32_t position)
     return lower_register(l, l->instruction.list[position])->span;
 }
 
-static OpenBlock *lower_scope(Lowering *l)
+static LoweredBlock *lower_scope(Lowering *l)
 {
     return &l->scopes.items[l->scopes.count - 1 - l->instruction.operands[0]];
 }
@@ -230,7 +230,7 @@ static bool lower_operands(Lowering *l)
 static void lower_open(Lowering *l, Opcode op)
 {
     Builder *builder = l->builder;
-    OpenBlock scope = {
+    LoweredBlock scope = {
         .op = op, .label = ir_label(builder), .entered = l->reachable, .outer_handler = builder->handler};
     if (op == OP_LOOP) {
         ir_mark(builder, scope.label);
@@ -250,7 +250,7 @@ Span lower_handler(Builder *builder, IrLabel handler)
     return caught;
 }
 
-static void lower_catch(Lowering *l, OpenBlock *scope)
+static void lower_catch(Lowering *l, LoweredBlock *scope)
 {
     Builder *builder = l->builder;
     if (l->reachable)
@@ -273,7 +273,7 @@ static void lower_step(Lowering *l)
     } else if (op == OP_CATCH) {
         lower_catch(l, &l->scopes.items[l->scopes.count - 1]);
     } else if (op == OP_END) {
-        const OpenBlock *scope = &l->scopes.items[--l->scopes.count];
+        const LoweredBlock *scope = &l->scopes.items[--l->scopes.count];
         l->builder->handler = scope->outer_handler;
         if (scope->op != OP_LOOP && scope->targeted) {
             ir_mark(l->builder, scope->label);

@@ -19,7 +19,7 @@ typedef struct {
     bool targeted, entered;
     IrLabel handler, outer_handler;
     Span caught; /* the error and its trace */
-} OpenBlock;
+} LoweredBlock;
 
 /* A use, with the instance's types in place of its type parameters. */
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     Module *module;
     const ModuleState *state;
     IrLocal *registers;
-    VECTOR(OpenBlock) scopes;
+    VECTOR(LoweredBlock) scopes;
     bool reachable;
     Instruction instruction;
     /* The instruction's operands, by position; only registers and labels have a meaning here. */
