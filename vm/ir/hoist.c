@@ -22,7 +22,8 @@ typedef struct {
     bool clobbers;
 } Hoister;
 
-/* Whether the function soon returns or throws. What such a path writes, no later round can read. */
+/* Whether the function soon returns or throws. What such a path writes, only the rest of it can read, so
+ * nothing is moved from there. */
 static bool hoist_leaves_for_good(const IrNode *node)
 {
     for (int steps = 0; steps < 8 && !node->handler && node->op != IR_BRANCH; steps++, node++)
@@ -32,12 +33,15 @@ static bool hoist_leaves_for_good(const IrNode *node)
 }
 
 /* Finds what the loop assigns and stores. A poll clobbers memory, so only immutable loads leave a loop
- * that can be paused. */
+ * that can be paused. What has left an outer loop does not count, or a test of it would not pass for a guard.
+ */
 static void hoist_find_writes(Hoister *h, const IrNode *head, const IrNode *end)
 {
     h->clobbers = false;
     h->write_count = 0;
     for (const IrNode *node = head; node <= end; node++) {
+        if (node->flags & NODE_DEAD)
+            continue;
         for (uint32_t i = 0; i < node->out_count; i++)
             h->varies[node->out[i]] = head;
         bool stores = node->op == IR_STORE || (node->flags & NODE_GROWS) || ir_appends_bytes(node);
@@ -81,7 +85,8 @@ static bool hoist_may_guard(const Hoister *h, const IrNode *head, const IrNode *
 
 static bool hoist_can_move(const Hoister *h, const IrNode *node, bool guarded)
 {
-    if (!ir_is(node, PURE) || ir_throws(node) || h->definitions[node->out[0]] != 1)
+    if (!ir_is(node, PURE) || ir_throws(node) || h->definitions[node->out[0]] != 1 ||
+        hoist_leaves_for_good(node))
         return false;
     if (node->op == IR_LOAD)
         return !guarded && !(node->flags & NODE_OF_CASE) && hoist_is_unwritten(h, node);
