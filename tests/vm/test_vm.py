@@ -1,5 +1,7 @@
 """What the programs in this folder cannot say in their comments."""
 
+import random
+
 import harness
 import programs
 
@@ -64,6 +66,33 @@ class HeapLimit(harness.Case):
                 fn dive() -> int {{ dive() + 1 }}
                 fn main() {{ try {{ {growth} }} catch _ {{ print("caught") }} }}
                 """, "2M", status=1, stdout="", stderr="the heap has passed its limit")
+
+
+class Hoisting(harness.Case):
+    def test_an_option_that_is_read_back_is_tested_before_it_is_used(self):
+        """Whether the stores in between make the compiler forget the tag, but not the value, is a matter of hashes."""
+        fields, dice, count = [f"field{i}" for i in range(40)], random.Random(1), 60
+        functions = "".join(f"""
+            record Holder{i} {{ var pair: (string, int)? = None }}
+            fn run{i}(pair: (string, int)?) -> int {{ f{i}([Holder{i}()], Other(), pair) }}
+            fn f{i}(holders: [Holder{i}], other: Other, pair: (string, int)?) -> int {{
+                var total = 0
+                for holder in holders {{
+                    holder.pair = pair
+                    {"; ".join(f"other.{field} = total" for field in dice.sample(fields, 8))}
+                    if let (text, _) = holder.pair {{ total += text.len() }}
+                }}
+                total
+            }}""" for i in range(count))
+        unit = self.compile(f"""
+            record Other {{ {", ".join(f"var {field}: int = 0" for field in fields)} }}
+            {functions}
+            fn main() {{
+                let all = [{", ".join(f"run{i}" for i in range(count))}]
+                print(all.map(|f| f(Some(("a", 1))) + f(None)).sum())
+            }}""").name
+        for options in ([], ["--no-jit"]):
+            self.call("langrun", *options, unit, env={"LANGRUN_JIT": "eager"}, stdout=f"{count}\n")
 
 
 HOT = """

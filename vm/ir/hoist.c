@@ -3,7 +3,8 @@
  * A load then runs even where the loop would not have reached it. Types make that safe, unless it is a test
  * in the loop that shows the object to be there and of that shape. Such a test is of things that the loop
  * does not change, so no load moves past one of those. A case's field never moves: `==` learns the case of
- * one value by testing the other, which may vary. */
+ * one value by testing the other, which may vary. Nor does a load from an object that the loop puts in
+ * memory: where that is read back as part of an option, it may be known while the tag seems to vary. */
 #include "vm/compact.h"
 #include "vm/ir/frequency.h"
 #include "vm/ir/passes.h"
@@ -17,6 +18,7 @@ typedef struct {
     uint8_t *definitions;   /* by value: 0, 1, or 2 for more */
     const IrNode **varies;  /* by value: the head of the last loop found to assign it */
     const IrNode **follows; /* likewise, for one that the loop computes from what does not vary */
+    const IrNode **stored;  /* likewise, for one that the loop puts in memory */
     const IrNode *writes[MOST_WRITES];
     uint32_t write_count;
     bool clobbers;
@@ -44,6 +46,10 @@ static void hoist_find_writes(Hoister *h, const IrNode *head, const IrNode *end)
             continue;
         for (uint32_t i = 0; i < node->out_count; i++)
             h->varies[node->out[i]] = head;
+        if (ir_is(node, WRITES))
+            h->stored[node->in[node->in_count - 1]] = head;
+        for (uint32_t i = 0; node->op == IR_NEW && i < node->in_count; i++)
+            h->stored[node->in[i]] = head;
         bool stores = node->op == IR_STORE || (node->flags & NODE_GROWS) || ir_appends_bytes(node);
         if ((!stores && (!ir_is(node, CLOBBERS) || (node->flags & NODE_QUIET))) ||
             hoist_leaves_for_good(node))
@@ -83,13 +89,20 @@ static bool hoist_may_guard(const Hoister *h, const IrNode *head, const IrNode *
     return hoist_is_invariant(h, head, test, true);
 }
 
-static bool hoist_can_move(const Hoister *h, const IrNode *node, bool guarded)
+static bool hoist_may_be_absent(const Hoister *h, const IrNode *head, Value object)
+{
+    const ValueInfo *info = ir_info(h->body, object);
+    return info->constant ? !info->bits.pointer : h->stored[object] == head;
+}
+
+static bool hoist_can_move(const Hoister *h, const IrNode *head, const IrNode *node, bool guarded)
 {
     if (!ir_is(node, PURE) || ir_throws(node) || h->definitions[node->out[0]] != 1 ||
         hoist_leaves_for_good(node))
         return false;
     if (node->op == IR_LOAD)
-        return !guarded && !(node->flags & NODE_OF_CASE) && hoist_is_unwritten(h, node);
+        return !guarded && !(node->flags & NODE_OF_CASE) && !hoist_may_be_absent(h, head, node->in[0]) &&
+               hoist_is_unwritten(h, node);
     if (node->op == IR_DIV || node->op == IR_REM)
         return ir_info(h->body, node->in[1])->constant && ir_info(h->body, node->in[1])->bits.i > 0;
     /* These need what a test has shown, or cost nothing where they are. */
@@ -108,8 +121,8 @@ static void hoist_from(Hoister *h, IrNode *head)
             continue;
         if (node->op == IR_BRANCH)
             guarded |= hoist_may_guard(h, head, node);
-        if (h->frequency[node - h->body->nodes.items].warmth == WARM && hoist_can_move(h, node, guarded) &&
-            hoist_is_invariant(h, head, node, false)) {
+        if (h->frequency[node - h->body->nodes.items].warmth == WARM &&
+            hoist_can_move(h, head, node, guarded) && hoist_is_invariant(h, head, node, false)) {
             ir_copy(h->builder, node);
             node->flags |= NODE_DEAD;
             h->varies[node->out[0]] = NULL;
@@ -130,7 +143,8 @@ void hoist_invariants(Builder *builder)
                  .frequency = frequency_find(builder, &old, ir_find_loops(builder, &old)),
                  .definitions = arena_new(arena, old.values.count),
                  .varies = ARENA_ARRAY(arena, const IrNode *, old.values.count),
-                 .follows = ARENA_ARRAY(arena, const IrNode *, old.values.count)};
+                 .follows = ARENA_ARRAY(arena, const IrNode *, old.values.count),
+                 .stored = ARENA_ARRAY(arena, const IrNode *, old.values.count)};
     IrLabel *heads = ARENA_ARRAY(arena, IrLabel, old.label_count);
     if (!ir_ok(builder))
         return;
