@@ -78,6 +78,20 @@ static bool hoist_is_invariant(const Hoister *h, const IrNode *head, const IrNod
     return true;
 }
 
+/* An assignment counts even for the tests before it: a loop may renew an option's tag and keep its value. */
+static void hoist_find_followers(Hoister *h, const IrNode *head, const IrNode *end)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (const IrNode *node = head; node <= end; node++)
+            if (ir_is(node, PURE) && h->follows[node->out[0]] != head &&
+                hoist_is_invariant(h, head, node, true)) {
+                h->follows[node->out[0]] = head;
+                changed = true;
+            }
+    }
+}
+
 /* A test for equality tells something of an invariant value even if its other side varies. */
 static bool hoist_may_guard(const Hoister *h, const IrNode *head, const IrNode *test)
 {
@@ -116,6 +130,7 @@ static void hoist_from(Hoister *h, IrNode *head)
     const IrNode *end = &h->body->nodes.items[head->offset];
     bool guarded = false;
     hoist_find_writes(h, head, end);
+    hoist_find_followers(h, head, end);
     for (IrNode *node = head + 1; node <= end; node++) {
         if (node->flags & NODE_DEAD)
             continue;
@@ -126,8 +141,6 @@ static void hoist_from(Hoister *h, IrNode *head)
             ir_copy(h->builder, node);
             node->flags |= NODE_DEAD;
             h->varies[node->out[0]] = NULL;
-        } else if (ir_is(node, PURE) && hoist_is_invariant(h, head, node, true)) {
-            h->follows[node->out[0]] = head;
         }
     }
 }
