@@ -70,8 +70,41 @@ void text_byte(Text *text, uint8_t byte)
     text_append(text, &byte, 1);
 }
 
+/* Whether each conversion is `%s` or `%.*s`. */
+static bool text_joins_strings(const char *format)
+{
+    for (const char *at = format; *at; at++)
+        if (*at == '%' && at[1] != 's' && (at[1] != '.' || at[2] != '*' || at[3] != 's'))
+            return false;
+    return true;
+}
+
+static void text_join_strings(Text *text, const char *format, va_list arguments)
+{
+    for (const char *at = format;; at++) {
+        if (*at && *at != '%')
+            continue;
+        text_append(text, format, (size_t)(at - format));
+        if (!*at)
+            return;
+        int most = at[1] == '.' ? va_arg(arguments, int) : -1;
+        const char *string = va_arg(arguments, const char *);
+        if (string) {
+            const char *end = most < 0 ? string + strlen(string) : memchr(string, '\0', (size_t)most);
+            text_append(text, string, end ? (size_t)(end - string) : (size_t)most);
+        }
+        at += at[1] == '.' ? 3 : 1;
+        format = at + 1;
+    }
+}
+
 void text_vformat(Text *text, const char *format, va_list arguments)
 {
+    /* Most formats only join strings, as do all that start a program, and printf is slow at that. */
+    if (text_joins_strings(format)) {
+        text_join_strings(text, format, arguments);
+        return;
+    }
     va_list again;
     va_copy(again, arguments);
     int size = vsnprintf(NULL, 0, format, again);
