@@ -20,13 +20,18 @@ enum {
     INDEX_HEADER_SIZE
 };
 
+/* Rows get their places a group at a time, so that a unit is opened without zeroing a word for each. */
+enum { LAZY_GROUP = 16 };
+
 typedef struct {
     LazyRows methods; /* first, so that Unit.lazy leads here */
-    const Lock *lock; /* of `places` and `store` */
+    const Lock *lock; /* of `groups` and `store` */
     Str bytes;
     const uint32_t *offsets, *symbols;
     uint32_t slots;
-    uint32_t *places; /* by position in `offsets`: where the row is in `store`, or 0 */
+    /* For each LAZY_GROUP positions in `offsets`, the place of an array that has the places of their rows.
+     * A place counts from `store_start`, and is 0 for none. */
+    uint32_t *groups;
     /* It has room for every row, so decoding cannot fail; but it fills from its start, so the pages that are
      * not needed are never touched. */
     Arena store;
@@ -52,19 +57,33 @@ static Reader lazy_reader(const Lazy *lazy, uint32_t position)
     return code_reader(str_slice(lazy->bytes, lazy->offsets[position], lazy->bytes.size));
 }
 
+static uint32_t lazy_group_count(const Unit *unit)
+{
+    return lazy_first(unit, LAZY_TABLE_COUNT) / LAZY_GROUP + 1;
+}
+
+/* The place of `size` new zeros. */
+static uint32_t lazy_take(Lazy *lazy, size_t size)
+{
+    return (uint32_t)((char *)arena_new(&lazy->store, size) - lazy->store_start);
+}
+
 static const void *lazy_row(const Unit *unit, LazyTable table, uint32_t index)
 {
     Lazy *lazy = (Lazy *)unit->lazy;
     uint32_t position = lazy_first(unit, table) + index;
     lock_take(lazy->lock);
-    if (!lazy->places[position]) {
-        char *row = arena_new(&lazy->store, lazy_row_size(table));
-        lazy->places[position] = (uint32_t)(row - lazy->store_start);
+    uint32_t *group = &lazy->groups[position / LAZY_GROUP];
+    if (!*group)
+        *group = lazy_take(lazy, LAZY_GROUP * sizeof(uint32_t));
+    uint32_t *place = (uint32_t *)(void *)(lazy->store_start + *group) + position % LAZY_GROUP;
+    if (!*place) {
+        *place = lazy_take(lazy, lazy_row_size(table));
         Reader reader = lazy_reader(lazy, position);
-        unit_read_row(&lazy->store, unit, table, &reader, row);
+        unit_read_row(&lazy->store, unit, table, &reader, lazy->store_start + *place);
     }
     lock_release(lazy->lock);
-    return lazy->store_start + lazy->places[position];
+    return lazy->store_start + *place;
 }
 
 static uint32_t lazy_hash(Str name)
@@ -103,7 +122,7 @@ static size_t lazy_store_size(const Unit *unit, const uint32_t *index)
     for (LazyTable table = 0; table < LAZY_TABLE_COUNT; table++)
         size += (lazy_first(unit, table + 1) - lazy_first(unit, table)) *
                 (lazy_row_size(table) + 4 * sizeof(uint64_t));
-    return size + 2 * sizeof(uint64_t);
+    return size + (size_t)lazy_group_count(unit) * LAZY_GROUP * sizeof(uint32_t) + 2 * sizeof(uint64_t);
 }
 
 bool unit_lazy_open(Arena *arena, const Lock *lock, Str bytes, const uint32_t *index, Unit *unit)
@@ -114,9 +133,12 @@ bool unit_lazy_open(Arena *arena, const Lock *lock, Str bytes, const uint32_t *i
     uint32_t count = lazy_first(unit, LAZY_TABLE_COUNT);
     size_t size = lazy_store_size(unit, index);
     Lazy *lazy = ARENA_NEW(arena, Lazy);
-    uint32_t *places = ARENA_ARRAY(arena, uint32_t, count);
+    uint32_t *groups = ARENA_ARRAY(arena, uint32_t, lazy_group_count(unit));
+    /* Little of the store is ever touched. If it counted, the arena's next block would be as large. */
+    size_t counted = arena->size;
     char *store = arena_take(arena, size);
-    if (!lazy || !places || !store)
+    arena->size = counted;
+    if (!lazy || !groups || !store)
         return false;
     const uint32_t *offsets = index + INDEX_HEADER_SIZE;
     /* No row starts at 0, which stands for none. */
@@ -126,7 +148,7 @@ bool unit_lazy_open(Arena *arena, const Lock *lock, Str bytes, const uint32_t *i
                    offsets,
                    offsets + count,
                    index[INDEX_SLOTS],
-                   places,
+                   groups,
                    {.next = store + sizeof(uint64_t), .left = size - sizeof(uint64_t)},
                    store};
     unit->lazy = &lazy->methods;
