@@ -1,6 +1,8 @@
 base_sources += \
 	base/arena.c base/arena.h \
 	base/assert.h \
+	base/bulk.h \
+	base/compact.h \
 	base/cpu.c base/cpu.h \
 	base/hash.c base/hash.h \
 	base/lock.h \

@@ -1,4 +1,5 @@
 /* An embedded VM's life, its limits, its last error and its table of handles. */
+#include "base/compact.h"
 #include "host/state.h"
 
 #include "stdlib/natives.h"

@@ -1,4 +1,5 @@
 /* Drives the linker from the host's sources, binds `extern fn`s, and orders the initialisers. */
+#include "base/compact.h"
 #include "host/state.h"
 
 #include "loader/roots/permit.h"

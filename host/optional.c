@@ -1,4 +1,5 @@
 /* Asks the platform layer for the optional C libraries that a program uses. */
+#include "base/compact.h"
 #include "host/state.h"
 
 #define HOST_NO_LIBRARIES "it comes with the platform layer, which this host has not granted"

@@ -1,4 +1,6 @@
 /* Drives the linker for a plug-in, and decides which of its imports the program serves. */
+#include "base/compact.h"
+
 #include "host/plugin.h"
 
 #include "host/state.h"

@@ -1,4 +1,6 @@
 /* Decodes the marks of a program, and numbers them. */
+#include "base/compact.h"
+
 #include "host/probe.h"
 
 #include "host/state.h"

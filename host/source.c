@@ -1,4 +1,5 @@
 /* What a host offers from memory: units, archives of them, and host functions. */
+#include "base/compact.h"
 #include "host/state.h"
 #include "loader/roots/archive.h"
 #include "loader/unit/file.h"

@@ -1,4 +1,5 @@
 /* Linking without running, and finding a program's `main` and its tests. */
+#include "base/compact.h"
 #include "host/state.h"
 
 LangStatus host_link_only(LangVm *host, const char *module, Text *log)

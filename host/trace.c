@@ -1,4 +1,5 @@
 /* Stack traces as text. */
+#include "base/compact.h"
 #include "host/state.h"
 #include "loader/unit/file.h"
 #include "vm/sampler.h"

@@ -1,4 +1,6 @@
 /* Blocking calls on open files. */
+#include "base/compact.h"
+
 #include "platform/descriptor.h"
 
 #include "platform/port.h"

@@ -2,6 +2,8 @@
  *
  * A draft's writer holds a lock on it, which the system frees however the writer ends. So a draft that can be
  * locked has been abandoned. Only the holder of the lock removes or renames one. */
+#include "base/compact.h"
+
 #include "platform/draft.h"
 
 #include <inttypes.h>

@@ -1,4 +1,6 @@
 /* Whole files and folders, for the commands and the loader's roots. */
+#include "base/compact.h"
+
 #include "platform/file.h"
 
 #include <stdlib.h>

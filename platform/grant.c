@@ -1,4 +1,6 @@
 /* The platform layer as lang.h offers it: what a guest is granted, and units from files. */
+#include "base/compact.h"
+
 #include "platform/grant.h"
 
 #include "host/extend.h"

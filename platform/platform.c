@@ -1,4 +1,6 @@
 /* The life of a VM's platform state, and the index of its primitives. */
+#include "base/compact.h"
+
 #include "platform/platform.h"
 
 #include <stdlib.h>

@@ -1,5 +1,7 @@
 /* The running system and process, as far as libuv and the compiler's macros describe them. The rest of
  * system.h is in posix/port.c and win32/port.c. */
+#include "base/compact.h"
+
 #include "platform/system.h"
 
 #include "platform/environment.h"

@@ -5,6 +5,7 @@ bin_PROGRAMS += lang langc langrun langobjinfo
 endif
 
 tools_sources += tools/run/first_memory.c tools/run/first_memory.h
+tools_sources += tools/run/options.c tools/run/options.h
 tools_sources += tools/run/profile.c tools/run/profile.h tools/run/run.c tools/run/run.h
 tools_sources += tools/command.c tools/command.h tools/disk.c tools/disk.h
 
@@ -53,7 +54,7 @@ langrun_DEPENDENCIES = libtools.la $(runtime_libraries)
 # langrun holds a gzipped copy of this for `lang pack --exe`, so it is still the one file that packing needs. See
 # platform/roots/shelf.h.
 EXTRA_PROGRAMS += langrun-small
-langrun_small_SOURCES = tools/cmd/langrun.c platform/optional/small.c
+langrun_small_SOURCES = tools/cmd/langrun.c tools/run/small.c platform/optional/small.c
 langrun_small_LDFLAGS = $(AM_LDFLAGS) -s
 langrun_small_LDADD = libtools.la $(runtime_libraries) $(required_libraries)
 langrun_small_DEPENDENCIES = libtools.la $(runtime_libraries)
@@ -62,7 +63,8 @@ CLEANFILES += langrun-small$(EXEEXT) shelf-runtime.c
 if SMALL_RUNTIME
 shelf-runtime.c: langrun-small$(EXEEXT)
 	$(AM_V_GEN)gzip -9n <langrun-small$(EXEEXT) >$@.gz
-	$(AM_V_at){ printf '%s\n' '#include "platform/roots/shelf.h"' 'const char shelf_runtime[] = SHELF_RUNTIME_MARK' && \
+	$(AM_V_at){ printf '%s\n' '#include "base/bulk.h"' '#include "platform/roots/shelf.h"' \
+		'const char shelf_runtime[] BULK_DATA = SHELF_RUNTIME_MARK' && \
 		od -An -v -to1 $@.gz | sed 's/[^0-7]//g; s/.../\\&/g; s/.*/"&"/' && echo ';'; } >$@.tmp
 	$(AM_V_at)rm $@.gz && mv $@.tmp $@
 else

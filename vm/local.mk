@@ -3,7 +3,6 @@ interpreter_sources += \
 
 vm_sources += \
 	vm/call.c \
-	vm/compact.h \
 	vm/fiber.c vm/fiber.h \
 	vm/function.c vm/function.h \
 	vm/map.c vm/map.h \

@@ -1,4 +1,6 @@
 /* Finding what a type does for the methods of its interfaces, and placing its table. */
+#include "base/compact.h"
+
 #include "vm/methods.h"
 
 #include "loader/link/interfaces.h"

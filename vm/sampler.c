@@ -1,4 +1,6 @@
 /* Taking a sample. It reads only return addresses, so it needs no safepoint in the innermost frame. */
+#include "base/compact.h"
+
 #include "vm/sampler.h"
 
 #include "vm/state.h"

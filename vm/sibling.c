@@ -1,4 +1,6 @@
 /* Making a VM for another thread, and stopping it from there. */
+#include "base/compact.h"
+
 #include "vm/sibling.h"
 
 #include "vm/jit/space.h"

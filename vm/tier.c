@@ -1,4 +1,6 @@
 /* When a function gets better code. */
+#include "base/compact.h"
+
 #include "vm/tier.h"
 
 #include "vm/ir/frequency.h"

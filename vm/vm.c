@@ -1,4 +1,5 @@
 /* Making and freeing a VM, its failures, and what it keeps for each module. */
+#include "base/compact.h"
 #include "vm/heap/collect.h"
 #include "vm/jit/jit.h"
 #include "vm/string.h"

@@ -1,5 +1,6 @@
 /* The rules of linking: what may serve each kind of import. Everything goes by name, and types are compared
  * as the linked program has them, never by hash. docs/linking.md lists what follows from these rules. */
+#include "base/compact.h"
 #include "loader/link/state.h"
 #include "loader/unit/file.h"
 #include "loader/unit/signature.h"

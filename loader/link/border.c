@@ -1,5 +1,6 @@
 /* The linker's side of scopes: it keeps the modules of each apart, and checks the imports that cross from one
  * to another. */
+#include "base/compact.h"
 #include "loader/link/state.h"
 #include "loader/unit/file.h"
 

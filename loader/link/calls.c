@@ -1,5 +1,7 @@
 /* Searches the call graph breadth first. A call through an interface or a function value has no edge.
  * Instead, whoever makes such a value counts as calling all that it can run. */
+#include "base/compact.h"
+
 #include "loader/link/calls.h"
 
 #include "loader/unit/code.h"

@@ -1,5 +1,6 @@
 /* The rules of linking that no single import can show: types stay distinct, type arguments meet the bounds
  * that are declared now, and each type has all the methods of its interfaces. */
+#include "base/compact.h"
 #include "loader/link/state.h"
 
 /* Starts a check on an import that is bound. */

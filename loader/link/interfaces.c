@@ -1,5 +1,7 @@
 /* Works out all the interfaces of a type. The list is its own queue, so no chain is too long for the C stack,
  * and a cycle ends where it meets what is there already. */
+#include "base/compact.h"
+
 #include "loader/link/interfaces.h"
 
 static void interfaces_charge(uint64_t *steps, uint64_t work)

@@ -1,5 +1,6 @@
 /* The linker's course: once walk.c has read the units of an attempt, it has them bound, and then gives the
  * program all of those modules or none. */
+#include "base/compact.h"
 #include "loader/link/state.h"
 #include "loader/unit/verify.h"
 

@@ -1,5 +1,7 @@
 /* Holds a linked program against the rows of optional.def. They are stated, not derived, because finding out
  * would mean decoding library code at every start. */
+#include "base/compact.h"
+
 #include "loader/link/optional.h"
 
 #include "loader/link/state.h"

@@ -1,6 +1,7 @@
 /* The rules of linking that need to know how things stood when a unit was compiled. Its imports do not say
  * that, but the notes in its stamp do. They only choose among sound links, so false ones cannot make it
  * unsafe. */
+#include "base/compact.h"
 #include "base/hash.h"
 #include "loader/link/state.h"
 #include "loader/unit/file.h"

@@ -1,5 +1,6 @@
 /* Words the linker's problems: what a unit expected and where, what was found and in which file, and what
  * to do about it. */
+#include "base/compact.h"
 #include "loader/link/state.h"
 #include "loader/unit/signature.h"
 

@@ -1,4 +1,6 @@
 /* The names of the rights. */
+#include "base/compact.h"
+
 #include "loader/link/rights.h"
 
 const char *rights_name(unsigned position)

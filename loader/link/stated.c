@@ -1,5 +1,7 @@
 /* Looks names up in stated.def. Rights are stated, not derived, because finding out would mean decoding
  * library code at every start, and because what a function needs must not change with its body. */
+#include "base/compact.h"
+
 #include "loader/link/stated.h"
 
 #include "loader/unit/file.h"

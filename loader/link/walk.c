@@ -1,6 +1,7 @@
 /* Walks the imports depth first, and reads each unit from the runtime or asks the linker's caller for it. The
  * path is kept in the nodes, so that the walk can stop at each request, and so that no chain of imports is
  * too long for the C stack. */
+#include "base/compact.h"
 #include "loader/link/state.h"
 #include "loader/unit/file.h"
 #include "loader/unit/lazy.h"

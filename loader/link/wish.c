@@ -1,4 +1,6 @@
 /* Matches an export with the type that a running program wants of it. */
+#include "base/compact.h"
+
 #include "loader/link/wish.h"
 
 #include "loader/link/interfaces.h"

@@ -1,4 +1,6 @@
 /* A tar archive in memory as a root. */
+#include "base/compact.h"
+
 #include "loader/roots/archive.h"
 
 #include "loader/unit/file.h"

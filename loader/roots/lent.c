@@ -1,6 +1,8 @@
 /* A plug-in must import the program's modules to share their interfaces, and those have more rights than it
  * has. So it answers not for those modules, as a package would, but for the functions that it can cause to
  * run. */
+#include "base/compact.h"
+
 #include "loader/roots/lent.h"
 
 #include "loader/link/calls.h"

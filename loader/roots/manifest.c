@@ -1,4 +1,6 @@
 /* Reading and writing manifests and plans. */
+#include "base/compact.h"
+
 #include "loader/roots/manifest.h"
 
 #include "loader/unit/file.h"

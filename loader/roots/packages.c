@@ -1,4 +1,6 @@
 /* The scopes of a program's packages, and the choice of a root for each. */
+#include "base/compact.h"
+
 #include "loader/roots/packages.h"
 
 typedef struct {

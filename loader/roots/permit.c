@@ -1,6 +1,8 @@
 /* A right that a need withholds is denied to the module that is imported through it, and to all that this
  * imports in turn: so a package passes on only what it has. Each module's own tables then show whether it
  * uses one. */
+#include "base/compact.h"
+
 #include "loader/roots/permit.h"
 
 #include "loader/link/stated.h"

@@ -1,4 +1,6 @@
 /* Gathers the graph of imports from the roots of scopes, breadth first. */
+#include "base/compact.h"
+
 #include "loader/roots/reach.h"
 
 #include "loader/roots/packages.h"

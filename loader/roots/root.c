@@ -1,4 +1,6 @@
 /* Finding units, the manifest and the entry in a root. */
+#include "base/compact.h"
+
 #include "loader/roots/root.h"
 
 #include <stdlib.h>

@@ -1,4 +1,6 @@
 /* Sums rights up the graph of imports, and words them. */
+#include "base/compact.h"
+
 #include "loader/roots/tally.h"
 
 #include "loader/link/stated.h"

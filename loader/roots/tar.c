@@ -1,5 +1,7 @@
 /* Reading a tar archive that lies in memory: ustar, pax and GNU, with the outcome of extracting it.
  * It refuses in the same words as platform/std/tar-reader.src. */
+#include "base/compact.h"
+
 #include "loader/roots/tar.h"
 
 enum {

@@ -1,4 +1,6 @@
 /* Reads and writes what a unit says of C besides types. */
+#include "base/compact.h"
+
 #include "loader/unit/c_text.h"
 
 #include "loader/unit/code.h"

@@ -1,5 +1,6 @@
 /* Checks that a unit's tables agree with one another. The linker, the verifier and the VM then follow their
  * indexes without looking. Whatever needs another unit is left to the linker. */
+#include "base/compact.h"
 #include "loader/unit/format.h"
 #include "loader/unit/signature.h"
 #include "loader/unit/variant.h"

@@ -1,4 +1,5 @@
 /* What follows from a unit's tables without being stored: its symbols, and whether it is unsafe. */
+#include "base/compact.h"
 #include "loader/unit/format.h"
 
 static bool unit_add_symbol(Arena *arena, Unit *unit, Str name, SymbolKind kind, uint32_t index)

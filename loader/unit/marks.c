@@ -1,4 +1,6 @@
 /* Encodes and decodes the marks of a unit. */
+#include "base/compact.h"
+
 #include "loader/unit/marks.h"
 
 #include "loader/unit/code.h"

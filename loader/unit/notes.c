@@ -1,4 +1,6 @@
 /* The notes of a stamp, to and from bytes. No reader has checked them, so any bytes must do no harm. */
+#include "base/compact.h"
+
 #include "loader/unit/notes.h"
 
 bool notes_have_one_source(const Unit *a, const Unit *b)

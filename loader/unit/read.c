@@ -1,5 +1,6 @@
 /* Reads a unit's bytes into tables, in place: names, strings and code are not copied. It sees that the rows
  * are whole and within the limits; check.c sees that they make sense. */
+#include "base/compact.h"
 #include "base/hash.h"
 #include "loader/unit/code.h"
 #include "loader/unit/format.h"
@@ -14,6 +15,9 @@ typedef struct {
     uint32_t count, limit;
 } Decoder;
 
+/* Start-up spends its time in these few, so each has its callees inlined though the file is compact. */
+#define FLAT __attribute__((flatten))
+
 /* From here on every number reads as 0, so no loop runs long and callers need not check. */
 static uint32_t read_fail(Decoder *d)
 {
@@ -27,23 +31,23 @@ static size_t read_left(const Decoder *d)
     return (size_t)(d->reader.end - d->reader.at);
 }
 
-static inline uint32_t read_number(Decoder *d)
+static FLAT uint32_t read_number(Decoder *d)
 {
     return code_read_u32(&d->reader);
 }
 
-static inline uint32_t read_below(Decoder *d, uint32_t end)
+static FLAT uint32_t read_below(Decoder *d, uint32_t end)
 {
     uint32_t number = read_number(d);
     return number < end ? number : read_fail(d);
 }
 
-static inline uint32_t read_optional(Decoder *d)
+static FLAT uint32_t read_optional(Decoder *d)
 {
     return read_number(d) - 1;
 }
 
-static inline Str read_text(Decoder *d)
+static FLAT Str read_text(Decoder *d)
 {
     size_t size = read_number(d);
     if (size > read_left(d))
@@ -54,7 +58,7 @@ static inline Str read_text(Decoder *d)
 }
 
 /* Every item takes a byte at least, so a false count cannot claim much memory. */
-static inline uint32_t read_count(Decoder *d, uint32_t limit, const char *counted)
+static FLAT uint32_t read_count(Decoder *d, uint32_t limit, const char *counted)
 {
     uint32_t count = read_number(d);
     if (count > limit) {
@@ -122,7 +126,7 @@ static void read_generics(Decoder *d, Generics *generics, bool declared)
     read_bounds(d, &generics->bounds);
 }
 
-static Member *read_members(Decoder *d, uint32_t *count, bool declared)
+static FLAT Member *read_members(Decoder *d, uint32_t *count, bool declared)
 {
     Member *members = read_array(d, count, sizeof *members);
     for (uint32_t i = 0; i < *count; i++) {
@@ -275,18 +279,24 @@ static void read_head(Decoder *d, Unit *unit)
     unit->interface_hash = code_read_fixed64(&d->reader);
 }
 
+/* Most tags differ in their first letter, which saves a call. */
+static inline bool read_is_tag(const char *tag, const char *name)
+{
+    return tag[0] == name[0] && memcmp(tag, name, UNIT_TAG_SIZE) == 0;
+}
+
 /* Returns the section's place in the stored order, from 1; or 0 if its tag is unknown. */
 static int read_section(Decoder *d, const char *tag, Unit *unit)
 {
     int place = 1;
-    if (memcmp(tag, UNIT_HEAD_TAG, UNIT_TAG_SIZE) == 0) {
+    if (read_is_tag(tag, UNIT_HEAD_TAG)) {
         read_head(d, unit);
         return place;
     }
 
 #define READ_TABLE(name, table, row)                                                      \
     place++;                                                                              \
-    if (memcmp(tag, name, UNIT_TAG_SIZE) == 0) {                                          \
+    if (read_is_tag(tag, name)) {                                                         \
         unit->table.count = read_count(d, LIMIT_ROWS, #table);                            \
         unit->table.items = read_array(d, &unit->table.count, sizeof *unit->table.items); \
         unit->table.capacity = unit->table.count;                                         \
@@ -299,7 +309,7 @@ static int read_section(Decoder *d, const char *tag, Unit *unit)
 
 #define READ_EXTRA(name, field)                                        \
     place++;                                                           \
-    if (memcmp(tag, name, UNIT_TAG_SIZE) == 0) {                       \
+    if (read_is_tag(tag, name)) {                                      \
         unit->field = (Str){(const char *)d->reader.at, read_left(d)}; \
         d->reader.at = d->reader.end;                                  \
         return place;                                                  \
@@ -338,7 +348,7 @@ static bool read_past_rows(Decoder *d, const char *tag, Unit *unit, Reader *rows
     uint32_t *counts[] = {&unit->types.count, &unit->imports.count, &unit->uses.count,
                           &unit->functions.count};
     for (LazyTable table = 0; table < LAZY_TABLE_COUNT; table++) {
-        if (memcmp(tag, tags[table], UNIT_TAG_SIZE) == 0) {
+        if (read_is_tag(tag, tags[table])) {
             *counts[table] = read_number(d);
             rows[table] = d->reader;
             return true;
@@ -361,7 +371,7 @@ static bool read_sections(Arena *arena, Str bytes, Unit *unit, Reader *rows, Tex
     for (int last = 0; read_left(&file);) {
         const char *tag = read_tag(&file);
         Decoder d = {.reader = code_reader(read_text(&file)), .arena = arena, .unit = unit};
-        if (!tag || file.reader.failed || (!last && memcmp(tag, UNIT_HEAD_TAG, UNIT_TAG_SIZE) != 0))
+        if (!tag || file.reader.failed || (!last && !read_is_tag(tag, UNIT_HEAD_TAG)))
             return read_refuse(error, "malformed unit: a section has a bad tag or size");
         if (rows && read_past_rows(&d, tag, unit, rows))
             continue;
@@ -476,6 +486,5 @@ Str unit_peek_name(Str bytes)
     const char *tag = read_tag(&file);
     Decoder head = {.reader = code_reader(read_text(&file))};
     Str name = read_text(&head);
-    return tag && memcmp(tag, UNIT_HEAD_TAG, UNIT_TAG_SIZE) == 0 && unit_is_module_name(name) ? name
-                                                                                              : STR("");
+    return tag && read_is_tag(tag, UNIT_HEAD_TAG) && unit_is_module_name(name) ? name : STR("");
 }

@@ -1,4 +1,6 @@
 /* Signatures as text, and their hashes. Recursion here is bounded by LIMIT_TYPE_DEPTH. */
+#include "base/compact.h"
+
 #include "loader/unit/signature.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 /* Which version of the format brought each thing that a table can hold. instructions.def says it for code. */
+#include "base/compact.h"
 #include "loader/unit/format.h"
 
 /* clang-format off */

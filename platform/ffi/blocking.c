@@ -1,5 +1,6 @@
 /* The primitives under std.c for a `blocking` function, whose call is a job. The job holds copies of all that
  * C is given, so C may go on when its task has been cancelled, or the VM has ended. */
+#include "base/compact.h"
 #include "platform/ffi/functions.h"
 #include "platform/ffi/state.h"
 #include "platform/file.h"

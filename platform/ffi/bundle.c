@@ -1,4 +1,6 @@
 /* The C libraries that a program brings with it, and their copies in the user's cache. */
+#include "base/compact.h"
+
 #include "platform/ffi/bundle.h"
 
 #include <inttypes.h>

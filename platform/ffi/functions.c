@@ -1,4 +1,6 @@
 /* Linking C functions: checking each declaration, and finding its address before anything runs. */
+#include "base/compact.h"
+
 #include "platform/ffi/functions.h"
 
 #include <stdlib.h>

@@ -1,4 +1,6 @@
 /* Finding C symbols in libraries that are loaded at run time: the program's own, then the system's. */
+#include "base/compact.h"
+
 #include "platform/ffi/library.h"
 
 #include "platform/ffi/bundle.h"

@@ -3,6 +3,7 @@
  * Writing both out at each crossing is always right, even for a function that writes to the descriptor, waits
  * or crashes. It is only costly for one that is called again and again between prints. From then on Lang's
  * text joins C's in `stdout`, and is written later. */
+#include "base/compact.h"
 #include "platform/ffi/state.h"
 #include "platform/state.h"
 #include "platform/system.h"

@@ -1,4 +1,6 @@
 /* Reading a C function's signature, and describing it to libffi. docs/format.md has its grammar. */
+#include "base/compact.h"
+
 #include "platform/ffi/signature.h"
 
 #include <time.h>

@@ -1,4 +1,6 @@
 /* Runs blocking calls: at once, in a pool, or on a thread of their own. */
+#include "base/compact.h"
+
 #include "platform/loop/job.h"
 
 #include <stdlib.h>

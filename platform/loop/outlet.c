@@ -1,4 +1,6 @@
 /* A blocked outlet has one job, which writes from its reply. What comes meanwhile waits for the next. */
+#include "base/compact.h"
+
 #include "platform/loop/outlet.h"
 
 #include <stdlib.h>

@@ -1,4 +1,6 @@
 /* A few threads that run one VM's jobs in turn. */
+#include "base/compact.h"
+
 #include "platform/loop/pool.h"
 
 #include <stdlib.h>

@@ -1,4 +1,6 @@
 /* Requests and the libuv loop: the primitives of std.internal.events. */
+#include "base/compact.h"
+
 #include "platform/loop/request.h"
 
 #include <stdlib.h>

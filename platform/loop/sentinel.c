@@ -1,4 +1,6 @@
 /* The sentinel's thread, which has a loop of its own. */
+#include "base/compact.h"
+
 #include "platform/loop/sentinel.h"
 
 #include <stdatomic.h>

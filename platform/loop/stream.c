@@ -1,4 +1,6 @@
 /* What all streams share, and the primitives of std.internal.handle. */
+#include "base/compact.h"
+
 #include "platform/loop/stream.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 /* Streams that are files. A job reads into its own reply, or writes from it, and one runs at a time. */
+#include "base/compact.h"
 #include "platform/descriptor.h"
 #include "platform/loop/stream.h"
 #include "platform/port.h"

@@ -1,4 +1,6 @@
 /* Streams that the loop watches: pipes and sockets. They read ahead, and do not hold writes back. */
+#include "base/compact.h"
+
 #include <stdlib.h>
 
 #include "platform/loop/stream.h"

@@ -1,4 +1,6 @@
 /* A plug-in is linked once, into the program that all threads share. Each thread runs its initialisers. */
+#include "base/compact.h"
+
 #include "platform/plugin/plugin.h"
 
 #include <stdlib.h>

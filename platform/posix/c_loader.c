@@ -1,4 +1,5 @@
 /* Shared libraries through dlopen. */
+#include "base/compact.h"
 #include "platform/ffi/loader.h"
 
 #include <dlfcn.h>

@@ -1,5 +1,6 @@
 /* Memory for compiled code on POSIX. A system that refuses to make it executable gets the interpreter. */
 #include "platform/code_memory.h"
+#include "base/compact.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

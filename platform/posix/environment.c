@@ -4,6 +4,7 @@
  * read `environ` without a lock. Here nothing is freed, and each step is one store that leaves a whole list,
  * so such a reader finds every variable but the one that is changing. */
 #include "platform/environment.h"
+#include "base/compact.h"
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,4 +1,6 @@
 /* Finding the file of the running program, which each POSIX system records in its own way, or not at all. */
+#include "base/compact.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,4 +1,6 @@
 /* The calls on files and their names that libuv lacks, or leaves to differ between POSIX systems. */
+#include "base/compact.h"
+
 #ifdef __linux__
 #if defined(_FILE_OFFSET_BITS) && !defined(_TIME_BITS)
 #define _TIME_BITS 64 /* NOLINT: on 32-bit systems libuv's own times end in 2038 */

@@ -1,6 +1,7 @@
 /* Accepting connections on POSIX systems. Not by uv_listen, which hangs up on every client that waits, and
  * tells no one, when descriptors run out; and which hears no more after one uv_accept has failed. */
 #include "platform/loop/listener.h"
+#include "base/compact.h"
 
 #include <errno.h>
 #include <fcntl.h>

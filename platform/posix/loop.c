@@ -1,5 +1,7 @@
 /* Looking ahead for libuv, in the two places where a shortage would make it end the process. Another thread
  * may still take what was found, before libuv does. */
+#include "base/compact.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 

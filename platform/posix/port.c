@@ -1,5 +1,6 @@
 /* What Linux, the BSDs and macOS do in a way that Windows does not. */
 #include "platform/port.h"
+#include "base/compact.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,6 @@
 /* Signals on POSIX systems. */
 #include "platform/signals.h"
+#include "base/compact.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -1,6 +1,7 @@
 /* Child processes on POSIX systems. Not by uv_spawn, which makes a child heed the signals that its parent was
  * told to ignore, as by nohup, and on Linux copies the tables of the whole heap. */
 #include "platform/spawn.h"
+#include "base/compact.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,6 @@
 /* The terminal on POSIX systems. */
 #include "platform/term/terminal.h"
+#include "base/compact.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,4 +1,6 @@
 /* A folder on disk as a root. */
+#include "base/compact.h"
+
 #include "platform/roots/folder.h"
 
 #include "loader/roots/tar.h"

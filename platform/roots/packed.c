@@ -1,4 +1,6 @@
 /* Finding the program inside a packed executable. It reads bytes only, so it serves files for any system. */
+#include "base/compact.h"
+
 #include "platform/roots/packed.h"
 
 #include "base/hash.h"

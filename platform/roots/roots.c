@@ -1,4 +1,6 @@
 /* Opening a program's roots, and searching them in order. */
+#include "base/compact.h"
+
 #include "platform/roots/roots.h"
 
 #include "base/hash.h"

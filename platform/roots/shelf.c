@@ -1,4 +1,6 @@
 /* Finding the units of `std` that a small runtime was packed with. */
+#include "base/compact.h"
+
 #include "platform/roots/shelf.h"
 
 #include "platform/roots/packed.h"

@@ -1,4 +1,6 @@
 /* Undoing the gzip around a tar archive. */
+#include "base/compact.h"
+
 #include "platform/roots/tarball.h"
 
 #include <limits.h>

@@ -1,4 +1,6 @@
 /* The primitives of std.time. */
+#include "base/compact.h"
+
 #include <stdlib.h>
 
 #include "platform/loop/request.h"

@@ -1,4 +1,6 @@
 /* The primitives of std.fs. Those named `start_` give a request, whose work is the function before them. */
+#include "base/compact.h"
+
 #include <inttypes.h>
 #include <unistd.h>
 

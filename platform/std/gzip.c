@@ -1,4 +1,5 @@
 /* The primitive of std.gzip. */
+#include "base/compact.h"
 #include "platform/state.h"
 
 #include <stdio.h>

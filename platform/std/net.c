@@ -1,4 +1,5 @@
 /* The primitives of std.net: TCP sockets and the look-up of names. */
+#include "base/compact.h"
 #include "platform/loop/listener.h"
 #include "platform/port.h"
 

@@ -1,4 +1,5 @@
 /* The primitives of std.os and std.dirs: questions about the process that are answered at once. */
+#include "base/compact.h"
 #include "platform/environment.h"
 #include "platform/file.h"
 #include "platform/port.h"

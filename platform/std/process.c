@@ -1,4 +1,6 @@
 /* The primitives of std.process. A child is a request, which is done when it has ended. */
+#include "base/compact.h"
+
 #include <signal.h>
 #include <stdlib.h>
 

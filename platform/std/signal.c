@@ -1,5 +1,7 @@
 /* The primitives of std.signal and task.interruptible. An ear hears some signals until it is discarded. It is
  * a request, never done before then, so that it ends with the VM. */
+#include "base/compact.h"
+
 #include <stdlib.h>
 
 #include "platform/loop/sentinel.h"

@@ -1,4 +1,6 @@
 /* Keeps the footer at the bottom, by erasing it before each write and drawing it again afterwards. */
+#include "base/compact.h"
+
 #include "platform/term/footer.h"
 
 #include <stdatomic.h>

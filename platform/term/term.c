@@ -1,4 +1,6 @@
 /* The primitives of std.term. */
+#include "base/compact.h"
+
 #include "platform/term/term.h"
 
 #include "platform/term/footer.h"

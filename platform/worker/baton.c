@@ -1,4 +1,6 @@
 /* A lock that can be waited for with a limit, and that counts its owners. */
+#include "base/compact.h"
+
 #include "platform/worker/baton.h"
 
 #include <stdatomic.h>

@@ -1,4 +1,6 @@
 /* A VM's part in its family: joining, leaving, and noticing that all threads wait for each other. */
+#include "base/compact.h"
+
 #include <stdlib.h>
 
 #include "platform/worker/state.h"

@@ -1,4 +1,6 @@
 /* A worker's thread: starting it, driving its VM, stopping it and collecting how it ended. */
+#include "base/compact.h"
+
 #include <stdlib.h>
 
 #include "platform/worker/state.h"

@@ -1,4 +1,6 @@
 /* The primitives under std.assets. */
+#include "base/compact.h"
+
 #include "stdlib/assets/assets.h"
 
 #include "loader/link/scope.h"

@@ -1,4 +1,6 @@
 /* Takes samples of the stack, and adds them up. */
+#include "base/compact.h"
+
 #include "tools/run/profile.h"
 
 #include <inttypes.h>

@@ -1,4 +1,6 @@
 /* The commands as a host of liblang: one that grants everything, and reports failures for a terminal. */
+#include "base/compact.h"
+
 #include "tools/run/run.h"
 
 #include <stdlib.h>

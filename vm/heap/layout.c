@@ -1,4 +1,6 @@
 /* How values and objects are laid out. Recursion here is bounded by LIMIT_TYPE_DEPTH. */
+#include "base/compact.h"
+
 #include "vm/heap/layout.h"
 
 #include "vm/state.h"

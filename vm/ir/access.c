@@ -1,4 +1,6 @@
 /* The nodes that build and reach into the values of the language. */
+#include "base/compact.h"
+
 #include "vm/ir/access.h"
 
 #include "vm/primitive.h"

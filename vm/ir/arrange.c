@@ -1,5 +1,5 @@
 /* The last pass, which puts a body in the shape that runs fastest. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/ir/passes.h"
 
 enum { FEWEST_CASES = 4, MOST_MISSED_CASES = 8, LONGEST_TEST = 4 };

@@ -4,7 +4,7 @@
  * If a way back brings more than the head of its loop assumed, the head is widened, and sweeps go on until
  * none does. The last sweep then starts each loop from just what came back, which wins back most of what
  * widening lost, as for a sum that is reduced by a modulus. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/ir/liveness.h"
 #include "vm/ir/passes.h"
 #include "vm/ir/range.h"

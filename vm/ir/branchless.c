@@ -2,7 +2,7 @@
  *
  * If-conversion: where both sides of a branch only compute a little, both run, and SELECTs take the results
  * of one. And two tests that bound one value become a single unsigned test. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/ir/liveness.h"
 #include "vm/ir/passes.h"
 

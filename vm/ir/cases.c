@@ -1,6 +1,6 @@
 /* Testing for one case of an enum without loading its tag: by the object's shape, or for a case without
  * fields by its address. Where several tests share the tag, they keep it, and may become a switch. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/ir/access.h"
 #include "vm/ir/passes.h"
 

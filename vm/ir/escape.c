@@ -5,7 +5,7 @@
  * slots on, and the values that do so to each other form a group. An escape makes the object then, and on
  * that way alone. A value may also be NULL or of several shapes in turn, so its shape and tag are two more
  * of its slots. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/ir/frequency.h"
 #include "vm/ir/liveness.h"
 #include "vm/ir/passes.h"

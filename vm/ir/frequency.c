@@ -1,6 +1,8 @@
 /* Estimating how often each node runs, after Wu and Larus, "Static Branch Frequency and Program Profile
  * Analysis". It decides what is inlined, what is hoisted, which values get registers and what falls through.
  */
+#include "base/compact.h"
+
 #include "vm/ir/frequency.h"
 
 enum { RARITY = 32, DEEPEST_NEST = 4, LONGEST_LOOK = 32 };

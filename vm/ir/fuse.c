@@ -8,7 +8,7 @@
  * replacement removes the objects. What comes out is ordinary code, with counts of its own.
  *
  * An `Iter` that comes from a field, or from one of several branches, stays a closure that is called. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/ir/passes.h"
 #include "vm/ir/rewrite.h"
 #include "vm/state.h"

@@ -5,7 +5,7 @@
  * does not change, so no load moves past one of those. A case's field never moves: `==` learns the case of
  * one value by testing the other, which may vary. Nor does a load from an object that the loop puts in
  * memory: where that is read back as part of an option, it may be known while the tag seems to vary. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/ir/frequency.h"
 #include "vm/ir/passes.h"
 

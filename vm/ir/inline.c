@@ -1,7 +1,7 @@
 /* Inlining, across units as within one. A body for inlining takes only what is hardly larger than a call. In
  * hot code it takes more, above all of callees that have run, and tests for the likely targets of an indirect
  * call. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/ir/access.h"
 #include "vm/ir/frequency.h"
 #include "vm/ir/passes.h"

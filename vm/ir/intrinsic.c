@@ -1,5 +1,6 @@
 /* The bodies of `extern fn`s: intrinsics, C primitives, and functions that the host supplies.
  * docs/std-internals.md says what each intrinsic does. Only std declares them, so their types are trusted. */
+#include "base/compact.h"
 #include "vm/ir/access.h"
 #include "vm/ir/passes.h"
 #include "vm/map.h"

@@ -1,4 +1,5 @@
 /* Lowering the instructions that name something: here names become offsets, tags and functions. */
+#include "base/compact.h"
 #include "vm/ir/lowering.h"
 
 void lower_use(Lowering *l, uint32_t number)

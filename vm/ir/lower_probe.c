@@ -1,4 +1,5 @@
 /* Adds the calls of vm/probe.h to a function as it is lowered. */
+#include "base/compact.h"
 #include "vm/ir/lowering.h"
 #include "vm/probe.h"
 

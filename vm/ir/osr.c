@@ -2,7 +2,7 @@
  *
  * A loop must be entered through its head. So the rest of the current round of each loop around the label is
  * peeled, from the innermost out, and each copy leads into the whole of its loop in the next one. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/ir/passes.h"
 
 typedef struct {

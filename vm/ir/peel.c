@@ -4,7 +4,7 @@
  * Those cannot run before the loop, which might not have reached them. So the first round is copied out in
  * front, where they run or throw just as they would have, and the simplifier then finds their results known
  * in the later rounds. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/ir/frequency.h"
 #include "vm/ir/passes.h"
 

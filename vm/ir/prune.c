@@ -1,4 +1,5 @@
 /* Removing what a body does not need: unused results, moves, detours and code that nothing reaches. */
+#include "base/compact.h"
 #include "vm/ir/liveness.h"
 #include "vm/ir/passes.h"
 

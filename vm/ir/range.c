@@ -1,7 +1,7 @@
 /* Interval arithmetic on 64-bit ints. */
-#include "vm/ir/range.h"
+#include "base/compact.h"
 
-#include "vm/compact.h"
+#include "vm/ir/range.h"
 
 /* No memory holds more bytes, or more items that take room. */
 #define LONGEST_LIST (INT64_C(1) << 56)

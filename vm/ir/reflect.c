@@ -1,5 +1,6 @@
 /* Reflection: an `extern fn` of std whose name ends in `_by_…` becomes, for each type, calls of ordinary
  * functions. So `==`, hashing, `str` and JSON are Lang. docs/std-internals.md has the rules. */
+#include "base/compact.h"
 #include "loader/link/interfaces.h"
 #include "vm/ir/access.h"
 #include "vm/ir/passes.h"

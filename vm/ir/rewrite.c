@@ -1,4 +1,6 @@
 /* Making one node simpler, from what is known of its inputs. */
+#include "base/compact.h"
+
 #include "vm/ir/rewrite.h"
 
 #include "vm/ir/fold.h"

@@ -1,4 +1,6 @@
 /* Choosing the sites of samples. */
+#include "base/compact.h"
+
 #include "vm/ir/sites.h"
 
 #include "vm/primitive.h"

@@ -1,7 +1,8 @@
 /* What the register allocator must know ahead. */
+#include "base/compact.h"
+
 #include "vm/jit/analysis.h"
 
-#include "vm/compact.h"
 #include "vm/jit/machine.h"
 
 #ifdef MACHINE

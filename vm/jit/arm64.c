@@ -1,5 +1,5 @@
 /* The back end for AArch64. It keeps x16, x17 and d31 for itself, and leaves x18 and d8 to d15 alone. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/jit/machine.h"
 
 #ifdef MACHINE_ARM64

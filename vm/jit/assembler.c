@@ -1,5 +1,5 @@
 /* A buffer of machine code. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/jit/machine.h"
 
 #ifdef MACHINE

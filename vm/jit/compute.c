@@ -1,5 +1,5 @@
 /* Machine code for moves, comparisons and arithmetic. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/ir/fold.h"
 #include "vm/jit/translator.h"
 

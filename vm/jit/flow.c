@@ -4,7 +4,7 @@
  * meets code that is done. The most frequent way that is left starts the next trace. So what usually runs
  * falls through and is dense, and as it comes first to each label, it is the rarer ways that must move
  * values to suit it. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/jit/translator.h"
 
 #ifdef MACHINE

@@ -1,6 +1,6 @@
 /* Machine code for calls and returns. The first slots of arguments and of results pass in registers, floats
  * too, and the rest where the interpreter has them. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/jit/translator.h"
 
 #ifdef MACHINE

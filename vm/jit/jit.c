@@ -1,4 +1,6 @@
 /* The compiler of hot code: its last changes to a body, and its entry points. */
+#include "base/compact.h"
+
 #include "vm/jit/jit.h"
 
 #include "vm/ir/access.h"

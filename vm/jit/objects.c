@@ -1,5 +1,5 @@
 /* Machine code for objects: loads, stores, the write barrier and allocation. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/jit/translator.h"
 #include "vm/string.h"
 

@@ -3,9 +3,9 @@
  * Every value has a home slot in the frame, and registers are a cache of those slots. So the collector,
  * handlers and the interpreter need know nothing of registers: wherever one of them can look, the dirty
  * values have been spilled first. */
-#include "vm/jit/registers.h"
+#include "base/compact.h"
 
-#include "vm/compact.h"
+#include "vm/jit/registers.h"
 
 #ifdef MACHINE
 

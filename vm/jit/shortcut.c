@@ -1,5 +1,6 @@
 /* Nodes that do a primitive's work in line where its strings are short. They call it for the others, and must
  * give what it gives. The interpreter has none, as there one call is cheaper than these steps. */
+#include "base/compact.h"
 #include "vm/ir/access.h"
 #include "vm/jit/translator.h"
 #include "vm/string.h"

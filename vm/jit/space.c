@@ -2,6 +2,8 @@
  *
  * No code here has a landing pad for indirect branches. A system that enforces those must be told not to
  * when the executable is linked, as the interpreter needs too. */
+#include "base/compact.h"
+
 #include "vm/jit/space.h"
 
 #include "vm/state.h"

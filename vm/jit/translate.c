@@ -1,5 +1,5 @@
 /* Translating a body: what all nodes share, which is tests, exits and safepoints, and installing the code. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/jit/translator.h"
 
 #ifdef MACHINE

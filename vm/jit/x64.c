@@ -1,6 +1,6 @@
 /* The back end for x86-64, with the System V or the Windows convention. It needs nothing past SSE2,
  * and uses BMI2 where there is that. */
-#include "vm/compact.h"
+#include "base/compact.h"
 #include "vm/jit/x64_encode.h"
 
 #ifdef MACHINE_X64

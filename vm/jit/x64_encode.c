@@ -1,7 +1,7 @@
 /* The bytes of x86-64's instructions: prefixes, operands, padding and jumps. */
-#include "vm/jit/x64_encode.h"
+#include "base/compact.h"
 
-#include "vm/compact.h"
+#include "vm/jit/x64_encode.h"
 
 #ifdef MACHINE_X64
 

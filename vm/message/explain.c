@@ -1,4 +1,5 @@
 /* Wording the way from a message's root to what could not be copied, as source would reach it. */
+#include "base/compact.h"
 #include "vm/message/state.h"
 
 enum { EXPLAIN_END_STEPS = 8, EXPLAIN_LONGEST_KEY = 40 };

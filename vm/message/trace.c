@@ -1,4 +1,5 @@
 /* Stack traces between VMs. A packed one is the number of omitted calls, then each that was kept. */
+#include "base/compact.h"
 #include "vm/message/state.h"
 
 /* It has no padding, as it is also a key. */

@@ -1,6 +1,7 @@
 /* Choosing the interpreter's instructions. Dispatch is most of an instruction's cost, so common pairs of
  * nodes become one, and most take a constant directly. Other constants go through the slots where calls put
  * their arguments. */
+#include "base/compact.h"
 #include "vm/ir/fold.h"
 #include "vm/threaded/emitter.h"
 
