@@ -170,6 +170,19 @@ static void transfer_check(Transfer *transfer, CURLcode code)
 #define REQUIRE(transfer, option, value) \
     transfer_check(transfer, libcurl.curl_easy_setopt((transfer)->easy, option, value))
 
+/* A libcurl without TLS lacks these options. It refuses HTTPS by itself, and can still speak HTTP. */
+static void transfer_set_up_tls(Transfer *transfer)
+{
+    CURLcode code =
+        libcurl.curl_easy_setopt(transfer->easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    if (code == CURLE_NOT_BUILT_IN)
+        return;
+    transfer_check(transfer, code);
+    /* Only Schannel would ask whether a certificate is revoked, and it holds the thread while it does. */
+    REQUIRE(transfer, CURLOPT_SSL_OPTIONS, (long)CURLSSLOPT_NO_REVOKE);
+    libcurl.curl_easy_setopt(transfer->easy, CURLOPT_PROXY_SSL_OPTIONS, (long)CURLSSLOPT_NO_REVOKE);
+}
+
 static void transfer_set_up(Transfer *transfer)
 {
     REQUIRE(transfer, CURLOPT_PRIVATE, transfer);
@@ -186,10 +199,7 @@ static void transfer_set_up(Transfer *transfer)
     REQUIRE(transfer, CURLOPT_BUFFERSIZE, (long)HTTP_READ_SIZE);
     /* A paused stream of HTTP/2 goes on filling a window of many megabytes. */
     REQUIRE(transfer, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    REQUIRE(transfer, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    /* Only Schannel would ask whether a certificate is revoked, and it holds the thread while it does. */
-    REQUIRE(transfer, CURLOPT_SSL_OPTIONS, (long)CURLSSLOPT_NO_REVOKE);
-    libcurl.curl_easy_setopt(transfer->easy, CURLOPT_PROXY_SSL_OPTIONS, (long)CURLSSLOPT_NO_REVOKE);
+    transfer_set_up_tls(transfer);
     libcurl.curl_easy_setopt(transfer->easy, OPTION_ABANDON_LOOKUP, 1L);
 }
 
