@@ -8,6 +8,7 @@ import signal
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 import harness
 
@@ -173,12 +174,15 @@ class Terminal(harness.Case):
         self.type(b"n >= 0\n", b"true: bool", b"> ")
 
     def test_ctrl_c_drops_what_was_typed(self):
-        self.start()
+        if not Path("/proc/self/stat").exists():
+            self.skipTest("there is no /proc to tell when the editor waits")
+        process = self.start()
         self.type(b"(1 +\n", b". ")
         self.type(b"abc", b"abc")
-        # It is lost on the editor unless that is in its read.
-        while b"> " not in self.shown:
-            os.write(self.ours, b"\x03")
-            if select.select([self.ours], [], [], 0.2)[0]:
-                self.shown += os.read(self.ours, 65536)
+        # The editor misses it unless that is asleep in its read.
+        deadline = time.monotonic() + harness.TIMEOUT_SECONDS
+        while Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()[0] != "S":
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.005)
+        self.type(b"\x03", b"> ")
         self.type(b"5\n", b"5: int")

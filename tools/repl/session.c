@@ -240,6 +240,16 @@ bool session_run(ReplSession *session, SourceFile file)
     return good;
 }
 
+static void session_release(LangVm *host, LangHandle call, void *context)
+{
+    (void)context;
+    int64_t address = 0;
+    lang_get_int(host, call, 0, &address);
+    free((void *)(uintptr_t)address);
+}
+
+static const BuiltinFunction session_functions[] = {{"repl.editor.release", session_release, NULL}, {0}};
+
 bool session_open(ReplSession *session, Launch *launch, RunOptions *options, bool interruptible)
 {
     *session = (ReplSession){.launch = launch, .entries.arena.allocator = command_allocator};
@@ -252,5 +262,6 @@ bool session_open(ReplSession *session, Launch *launch, RunOptions *options, boo
         code = tether_watch_interrupts(session->tether);
     if (code)
         fprintf(stderr, "%s: cannot watch for Ctrl-C: %s\n", options->command, file_error(code));
-    return !code && builtin_offer(host, "repl.", NULL, NULL) == LANG_OK && session_load(session, CONSOLE);
+    return !code && builtin_offer(host, "repl.", session_functions, NULL) == LANG_OK &&
+           session_load(session, CONSOLE);
 }
