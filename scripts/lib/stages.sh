@@ -24,8 +24,8 @@ build_cross() {
     CFLAGS=$flags CONFIGURE_FLAGS=--enable-werror LANGBOOT=$root/build/native/langboot scripts/cross "$1"
     # The test programs in C that these targets run.
     case $1 in
-    windows-x86_64) make_in "$1" tests/vm/compiling.exe ;;
-    linux-aarch64) make_in "$1" tests/vm/compiling ;;
+    windows-x86_64) make_in "$1" tests/vm/compiling.exe tests/library/core/vectors.exe ;;
+    linux-aarch64) make_in "$1" tests/vm/compiling tests/library/core/vectors ;;
     linux-powerpc) make_in "$1" tests/vm/compiling tests/vm/limits ;;
     esac
 }
