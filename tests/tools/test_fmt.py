@@ -130,7 +130,7 @@ class Meaning(harness.Case):
         """The instructions of each program, without their line numbers."""
         self.call("langc", "-c", *(f"{folder}/{name}.src" for name in names))
         listings = [self.call("langobjinfo", "--disasm", f"{name}.bc", cwd=self.folder / folder) for name in names]
-        return [re.sub(r" *(; )?line \d+", "", listing.stdout).split() for listing in listings]
+        return [re.sub(r" *(; )?line \d+|(?<=\.src):\d+", "", listing.stdout).split() for listing in listings]
 
     def test_is_kept_with_every_comment_and_a_second_run_changes_nothing(self):
         chance = random.Random(1)
