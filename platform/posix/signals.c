@@ -56,9 +56,13 @@ int signals_watch(SignalWatch *watch, uv_signal_cb on_signal)
         free(before);
     } else {
         watch->displaced = before;
-        /* A host's thread may be on a stack with no room for a handler, as a goroutine is. */
-        now.sa_flags |= SA_ONSTACK;
-        sigaction(number, &now, NULL);
+        /* A host's thread may be on a stack with no room for a handler, as a goroutine is. Such a
+         * host gives each thread another. Without one, the flag only makes Valgrind fail. */
+        stack_t other;
+        if (sigaltstack(NULL, &other) == 0 && !(other.ss_flags & SS_DISABLE)) {
+            now.sa_flags |= SA_ONSTACK;
+            sigaction(number, &now, NULL);
+        }
     }
     pthread_mutex_unlock(&signals_lock);
     return code;
