@@ -47,10 +47,21 @@ static bool trace_line(const VmFrame *frame, Text *out)
     return true;
 }
 
+/* Under the profiler some functions of std.core have frames, which would break up a recursion. */
+static size_t trace_drop_core(VmFrame *frames, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!str_equal(frames[i].module->unit.name, STR(CORE_MODULE)))
+            frames[kept++] = frames[i];
+    return kept;
+}
+
 void host_trace(LangVm *host, Call *call, Text *out)
 {
     VmFrame frames[TRACE_FRAMES];
     size_t omitted, count = vm_trace(host->vm, call, frames, TRACE_FRAMES, &omitted);
+    count = trace_drop_core(frames, count);
     for (size_t at = 0; at < count;) {
         /* Recursion is shown once. */
         size_t length = TRACE_LONGEST_CYCLE + 1, rounds = 0;

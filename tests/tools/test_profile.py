@@ -69,3 +69,16 @@ class Profile(harness.Case):
         self.write("app.src", "")
         for name in ("app.src", "app.bc"):
             self.call("langrun", "--folded", name, "app.bc", status=2, stderr="would pass for a source or a unit")
+
+
+class Traces(harness.Case):
+    def test_a_recursion_reads_the_same_under_the_profiler(self):
+        self.compile("""
+            fn f(n: int) -> int {
+                if n == 0 { return 1 / n }
+                [n].iter().map(|k| k).fold(0, |a, k| a + k) + [n].map(|k| f(k - 1))[0]
+            }
+            fn main() { print(f(20)) }""")
+        plain = self.call("langrun", "app.bc", status=1, stderr="more times")
+        profiled = self.call("langrun", "--folded", "stacks", "app.bc", status=1, env={"LANGRUN_JIT": "hasty"})
+        self.assertEqual(profiled.stderr, plain.stderr)
