@@ -27,6 +27,18 @@ LangStatus builtin_offer(LangVm *host, const char *prefix, const BuiltinFunction
     return status;
 }
 
+LangStatus builtin_begin(LangVm *host, const char *name, const Str *arguments, size_t count, LangHandle *call)
+{
+    LangHandle function;
+    *call = 0;
+    LangStatus status = lang_find(host, name, NULL, &function);
+    if (status == LANG_OK)
+        status = lang_begin(host, function, call);
+    for (size_t i = 0; i < count && status == LANG_OK; i++)
+        status = lang_put_bytes(host, *call, arguments[i].bytes, arguments[i].size);
+    return status;
+}
+
 static LangStatus builtin_configure(const Builtin *program, LangVm *host)
 {
     LangStatus status = lang_grant(host, LANG_GRANT_SYSTEM, program->arguments, program->argument_count);

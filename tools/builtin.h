@@ -34,5 +34,9 @@ int builtin_run(const Builtin *program);
 /* For a VM that has another program: offers it the modules whose names start with `prefix`, and `functions`.
  * Those with no callback arrive as events. */
 LangStatus builtin_offer(LangVm *host, const char *prefix, const BuiltinFunction *functions, void *context);
+/* Begins a call of a loaded module's function whose parameters are strings. `*call` is 0 unless there is one
+ * to end. */
+LangStatus builtin_begin(LangVm *host, const char *name, const Str *arguments, size_t count,
+                         LangHandle *call);
 
 #endif

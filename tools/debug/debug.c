@@ -178,12 +178,8 @@ static LangStatus debug_finish(Debug *debug, LangVm *host, LangStatus status, co
 
 static bool debug_call(Debug *debug, LangVm *host, const char *name, const Str *arguments, size_t count)
 {
-    LangHandle function, call = 0;
-    LangStatus status = lang_find(host, name, NULL, &function);
-    if (status == LANG_OK)
-        status = lang_begin(host, function, &call);
-    for (size_t i = 0; i < count && status == LANG_OK; i++)
-        status = lang_put_bytes(host, call, arguments[i].bytes, arguments[i].size);
+    LangHandle call;
+    LangStatus status = builtin_begin(host, name, arguments, count, &call);
     if (debug_finish(debug, host, status, &call) == LANG_OK)
         return true;
     fprintf(stderr, "lang debug: %s\n", lang_error(host));

@@ -48,11 +48,10 @@ static void session_report_failure(ReplSession *session, LangHandle call, LangSt
 
 static void session_cancel(LangVm *host)
 {
-    LangHandle function, call;
+    LangHandle call;
     LangEvent event;
     lang_set_budget(host, LANG_NO_BUDGET);
-    if (lang_find(host, CONSOLE ".interrupt", NULL, &function) == LANG_OK &&
-        lang_begin(host, function, &call) == LANG_OK) {
+    if (builtin_begin(host, CONSOLE ".interrupt", NULL, 0, &call) == LANG_OK) {
         lang_next(host, call, &event);
         lang_end(host, call);
     }
@@ -99,16 +98,14 @@ bool session_call(ReplSession *session, const char *module, const char *function
     LangVm *host = session->entries.host;
     char name[64];
     snprintf(name, sizeof name, "%s.%s", module, function);
-    LangHandle found, call;
-    if (!session_load(session, module) || lang_find(host, name, NULL, &found) != LANG_OK ||
-        lang_begin(host, found, &call) != LANG_OK)
-        return false;
+    LangHandle call = 0;
+    bool done = session_load(session, module) && builtin_begin(host, name, &argument, 1, &call) == LANG_OK &&
+                session_finish(session, call);
     Str text = {0};
-    bool done =
-        lang_put_bytes(host, call, argument.bytes, argument.size) == LANG_OK && session_finish(session, call);
     if (done && result && lang_get_bytes(host, call, 0, &text.bytes, &text.size) == LANG_OK)
         text_add(result, text);
-    lang_end(host, call);
+    if (call)
+        lang_end(host, call);
     return done;
 }
 
