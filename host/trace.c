@@ -18,8 +18,7 @@ static void trace_frame_name(const VmFrame *frame, Text *out)
 static bool trace_hides(const VmFrame *frame)
 {
     Str module = frame->module->unit.name;
-    return str_equal(module, STR(CORE_MODULE)) || str_equal(module, STR(HOST_MODULE)) ||
-           str_equal(module, STR("std.c")) || unit_is_internal(module);
+    return str_equal(module, STR(HOST_MODULE)) || str_equal(module, STR("std.c")) || unit_is_internal(module);
 }
 
 static bool trace_same(const VmFrame *a, const VmFrame *b)
