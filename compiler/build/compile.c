@@ -111,17 +111,31 @@ bool compile_module(const CompileOptions *options, const SourceFile *files, uint
                     Text *messages)
 {
     Arena own = {.allocator = options->allocator}, *arena = options->scratch ? options->scratch : &own;
-    Compiler compiler = {.options = options,
-                         .arena = arena,
-                         .stamp.allocator = options->allocator,
-                         .key.allocator = options->allocator};
-    bool compiled =
-        source_open(&compiler.source, arena, files, file_count) && compile_stages(&compiler, unit);
-    source_report(&compiler.source, messages);
+    Compiler first = {.options = options,
+                      .arena = arena,
+                      .stamp.allocator = options->allocator,
+                      .key.allocator = options->allocator};
+    Compiler second = first;
+    Source *source = &first.source;
+    bool compiled = source_open(source, arena, files, file_count) && compile_stages(&first, unit);
+    /* In the first release `process.exec` gave `()`, and a source may have inferred its types from that. */
+    if (!compiled && first.met_exec && source->errors.count &&
+        source_open(&second.source, arena, files, file_count)) {
+        const SourceError *error = &source->errors.items[0];
+        source_warn(&second.source, error->offset,
+                    "`process.exec` is taken to give `()`, since as `never` it leads to an error here: %.*s",
+                    STR_ARG(error->text));
+        second.exec_returns = true;
+        if ((compiled = compile_stages(&second, unit)))
+            source = &second.source;
+    }
+    source_report(source, messages);
     if (compiled && options->warnings != WARNINGS_SILENT)
-        source_report_warnings(&compiler.source, options->warnings == WARNINGS_AS_ERRORS, messages);
-    text_free(&compiler.stamp);
-    text_free(&compiler.key);
+        source_report_warnings(source, options->warnings == WARNINGS_AS_ERRORS, messages);
+    text_free(&first.stamp);
+    text_free(&first.key);
+    text_free(&second.stamp);
+    text_free(&second.key);
     arena_reset(arena);
     arena_free(&own);
     return compiled;

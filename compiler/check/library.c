@@ -192,6 +192,11 @@ static void library_read_signature(Compiler *compiler, Entity *entity)
     library_read_bounds(compiler, entity, function->generics.bounds);
     library_read_slots(compiler, entity, function->parameters, function->parameter_count);
     entity->type = library_type(compiler, entity->library, function->result);
+    if (str_equal(entity->library->name, STR("std.process")) && str_equal(function->name, STR("exec"))) {
+        compiler->met_exec = true;
+        if (compiler->exec_returns)
+            entity->type = compiler->simple[TYPE_TUPLE];
+    }
 }
 
 static Entity *library_read_declaration(Compiler *compiler, Library *library, uint32_t index)

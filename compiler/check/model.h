@@ -245,6 +245,7 @@ typedef struct {
     Entity *builtins[BUILTIN_COUNT];
     Text stamp;
     bool blind; /* it has met a type that another module's errors leave unknown, so there can be no code */
+    bool met_exec, exec_returns; /* it has met `process.exec`; that is to give `()`: see compile_module */
 
     /* declare.c */
     VECTOR(Entity *) scope; /* what the module declares and imports, under the names that it gives them */
