@@ -1,8 +1,8 @@
 /* Keeps `print` in order with what C prints, though Lang and each C runtime have a buffer of their own.
  *
  * Writing both out at each crossing is always right, even for a function that writes to the descriptor, waits
- * or crashes. It is only costly for one that is called again and again between prints. From then on Lang's
- * text joins C's in `stdout`, and is written later. */
+ * or crashes. It is only costly for one that is called again and again between prints. If that one is known
+ * to print only through `stdout`, Lang's text then joins C's there, and is written later. */
 #include "base/compact.h"
 #include "platform/ffi/state.h"
 #include "platform/state.h"
@@ -13,14 +13,21 @@ enum { C_DRAINS = 64 };
 
 /* The starts of the names of the C library's functions that pass `stdout` by, wait, or end the process. */
 static const char c_order_direct[][9] = {
-    "write", "pwrite", "send",  "splice", "dprintf", "vdprintf", "perror",  "warn",    "err",      "syscall",
-    "dup",   "close",  "lseek", "ioctl",  "system",  "popen",    "fork",    "exec",    "posix_sp", "_exit",
-    "_Exit", "abort",  "raise", "kill",   "read",    "recv",     "getc",    "getline", "fget",     "scanf",
-    "poll",  "select", "wait",  "sleep",  "usleep",  "nanosle",  "fprintf", "fput",    "fwrite",   "vfprintf",
+    "write",    "pwrite",   "send",   "splice", "dprintf", "vdprintf", "perror",  "warn",    "err",
+    "syscall",  "dup",      "close",  "lseek",  "ioctl",   "system",   "popen",   "fork",    "exec",
+    "posix_sp", "abort",    "raise",  "kill",   "read",    "recv",     "getc",    "getline", "fget",
+    "scanf",    "poll",     "select", "wait",   "sleep",   "usleep",   "nanosle", "fprintf", "fput",
+    "fwrite",   "vfprintf", "psig",   "vwarn",  "verr",    "fsync",    "ftrunc",  "freopen", "daemon",
+    "pause",    "sig",      "accept", "_",
 };
 
-static bool c_order_is_direct(Str symbol)
+/* Whether a function may pass `stdout` by. Only what is known of its library can rule that out. */
+static bool c_order_is_direct(Str library, Str symbol)
 {
+    if (str_equal(library, STR("z")))
+        return str_starts_with(symbol, STR("gz"));
+    if (!str_equal(library, STR("c")) && !str_starts_with(library, STR("libc.")))
+        return !str_equal(library, STR("sqlite3"));
     for (size_t i = 0; i < COUNT_OF(c_order_direct); i++)
         if (str_starts_with(symbol, str_from(c_order_direct[i])))
             return true;
@@ -30,8 +37,7 @@ static bool c_order_is_direct(Str symbol)
 void c_order_classify(CFunction *function, Str symbol)
 {
     Str library = function->declaration->c_library;
-    bool direct =
-        c_order_is_direct(symbol) && (str_equal(library, STR("c")) || str_starts_with(library, STR("libc.")));
+    bool direct = c_order_is_direct(library, symbol);
     function->silent = str_equal(library, STR("m"));
     /* Windows has several `stdout`s, and they change line ends. */
     function->drains = direct || strcmp(system_tag(), "win32") == 0 ? C_ALWAYS_DRAINS : C_DRAINS;

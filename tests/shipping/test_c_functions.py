@@ -186,7 +186,7 @@ fn main() {
     for i in 0..1000 {
         print(i)
         sample_say("c ")
-        if i % 100 == 0 { sample_write("seldom ") }
+        if i % 3 == 0 { sample_write("own ") }
         if i % 7 == 0 { write(1, "often ", 6) }
     }
 }
@@ -320,7 +320,7 @@ class Posix(Case):
 
     def test_the_order_of_much_output(self):
         self.library(self.native_folder)
-        lines = [f"{i}\nc " + "seldom " * (i % 100 == 0) + "often " * (i % 7 == 0) for i in range(1000)]
+        lines = [f"{i}\nc " + "own " * (i % 3 == 0) + "often " * (i % 7 == 0) for i in range(1000)]
         self.run_source(ORDER, stdout="".join(lines))
 
     def test_prints_between_calls_share_writes(self):
