@@ -57,13 +57,19 @@ install_packages() {
     missing=
     # shellcheck disable=SC2048
     for package in $*; do
+        case "$missing " in *" $package "*) continue ;; esac
         case $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) in
         installed*) ;;
         *) missing="$missing $package" ;;
         esac
     done
     [ -n "$missing" ] || return 0
-    [ "$(id -u)" = 0 ] || have sudo || die "as root, run: apt-get install$missing"
+    if [ "$(id -u)" != 0 ]; then
+        # A user who has the command sudo may still lack the right to use it.
+        { have sudo && sudo -p 'Some packages are missing. To install them, give sudo the password of %p: ' true; } ||
+            die "some packages are missing. Have root run this, then try again:
+apt-get update && apt-get install --no-install-recommends$missing"
+    fi
     say "installing$missing"
     # One unreachable source fails the update, though the others may have all that is needed.
     apt_get update >/dev/null 2>&1 || true
@@ -142,6 +148,7 @@ configure_in() {
         logged "$root/build/autoreconf.log" autoreconf --install
     fi
     if [ ! -f "$folder/Makefile" ] || [ "$(cat "$folder/arguments" 2>/dev/null)" != "$*" ]; then
+        say "a first build takes some minutes; its output goes to ${folder#"$root"/}/*.log"
         rm -rf "$folder"
         mkdir -p "$folder"
         (cd "$folder" && logged "$folder/configure.log" ../../configure "$@")

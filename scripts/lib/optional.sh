@@ -156,10 +156,9 @@ build_utf8proc() {
 }
 
 build_optional_libraries() {
-    install_packages "$optional_packages"
     sources=$cache/sources-optional
     once "$sources" fetch_optional_sources
-    say "building libcurl, libarchive, libsodium and utf8proc for $target"
+    say "building libcurl, libarchive, libsodium and utf8proc for $target, which takes some minutes"
     use_compiler
     mkdir -p "$made/include" "$made/lib/pkgconfig"
     build_curl

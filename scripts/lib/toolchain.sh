@@ -23,6 +23,8 @@ describe_target() {
     wasm32) host=wasm32-wasi zig_target=wasm32-wasi options=--disable-jit ;;
     *) return 1 ;;
     esac
+    [ "$1" = wasm32 ] || packages="$packages $source_packages"
+    case $1 in windows-* | *-musl) packages="$packages $optional_packages" ;; esac
     case $1 in linux-*) options=--enable-static-commands ;; esac
     # scripts/package links a shared library from these objects. The other compilers' defaults allow that.
     case $1 in *-musl | *bsd-*) pic=yes options="$options --with-pic" ;; esac
@@ -49,15 +51,14 @@ once() (
 )
 
 install_zig() {
-    have micromamba || die "this target is built with zig $zig_version. Put that on PATH, or install micromamba,
-with which this script gets it from conda-forge."
+    have micromamba || die "$target is built with zig $zig_version. Put that on PATH; or install micromamba,
+with which this script gets it from conda-forge; or name only targets for Windows and Linux."
     say "installing zig $zig_version"
     logged "$cache/zig.log" micromamba create -y -p "$made" --override-channels -c conda-forge "zig=$zig_version"
 }
 
-# Installs the compiler of the target that describe_target was given, and sets `cc`, `ar` and `ranlib`.
-install_compiler() {
-    install_packages "$packages"
+# Sets `cc`, `ar` and `ranlib` for `target`, whose packages are installed. It fetches zig if that is needed.
+find_compiler() {
     if [ -n "$zig_target" ]; then
         zig=zig
         if [ "$(zig version 2>/dev/null)" != "$zig_version" ]; then
@@ -148,10 +149,24 @@ build_libraries() {
     rm -r "$made/work"
 }
 
+# Installs the packages and compilers of all the targets at once, so that nothing is found missing after a long build.
+install_for_targets() {
+    wanted=$build_packages
+    for target; do
+        describe_target "$target"
+        wanted="$wanted $packages"
+    done
+    install_packages "$wanted"
+    for target; do
+        describe_target "$target"
+        find_compiler
+    done
+}
+
 # Makes all that building `target` needs, and sets `prefix` to where its libraries are, and `package_path` for
 # pkg-config.
 prepare_target() {
-    install_compiler
+    find_compiler
     prefix=$cache/$target${pic:+-pic}
     once "$prefix" build_libraries
     package_path=$prefix/lib/pkgconfig
