@@ -37,37 +37,40 @@ static bool suggest_has_at(Str name, size_t at, Str part)
     return true;
 }
 
-/* Whether `a` has `ours` where `b` has `theirs`, after the same start. A bare prefix must start a word. */
-static bool suggest_swaps(Str a, Str b, Str ours, Str theirs)
+/* Whether `a` has `ours` where `b` has `theirs`, after the same start, and that is part of the `distance`
+ * between them. A bare prefix must start a word. */
+static bool suggest_swaps(Str a, Str b, size_t distance, Str ours, Str theirs)
 {
     for (size_t at = 0; at < a.size && at < b.size && suggest_has_at(b, 0, str_slice(a, 0, at)); at++) {
         bool starts_word = !at || b.bytes[at - 1] == '_' || b.bytes[at - 1] == '.' ||
                            (b.bytes[at] >= 'A' && b.bytes[at] <= 'Z');
-        if (suggest_has_at(a, at, ours) && suggest_has_at(b, at, theirs) && (ours.size || starts_word) &&
-            a.size - ours.size == b.size - theirs.size &&
-            suggest_has_at(b, at + theirs.size, str_slice(a, at + ours.size, a.size)))
+        if (!suggest_has_at(a, at, ours) || !suggest_has_at(b, at, theirs) || !(ours.size || starts_word))
+            continue;
+        Str rest_a = str_slice(a, at + ours.size, a.size), rest_b = str_slice(b, at + theirs.size, b.size);
+        if (suggest_distance(ours, theirs) + suggest_distance(rest_a, rest_b) <= distance)
             return true;
     }
     return false;
 }
 
 /* Opposites are often spelt almost alike, and code that took such advice would compile. */
-static bool suggest_is_opposite(Str a, Str b)
+static bool suggest_is_opposite(Str a, Str b, size_t distance)
 {
-    static const char pairs[][2][6] = {
-        {"", "de"},      {"", "un"},       {"", "in"},       {"", "im"},        {"", "ir"},
-        {"", "il"},      {"", "no"},       {"", "dis"},      {"", "non"},       {"", "not"},
-        {"", "no_"},     {"en", "de"},     {"in", "de"},     {"in", "ex"},      {"im", "ex"},
-        {"in", "out"},   {"en", "dis"},    {"as", "des"},    {"min", "max"},    {"get", "set"},
-        {"get", "put"},  {"some", "none"}, {"any", "all"},   {"and", "or"},     {"on", "off"},
-        {"add", "sub"},  {"lt", "gt"},     {"le", "ge"},     {"eq", "ne"},      {"eq", "neq"},
-        {"shl", "shr"},  {"ltr", "rtr"},   {"lstr", "rstr"}, {"lpad", "rpad"},  {"zip", "unzip"},
-        {"sin", "asin"}, {"cos", "acos"},  {"tan", "atan"},  {"sync", "async"}, {"att", "det"},
-        {"low", "high"}, {"low", "upp"},   {"pre", "suf"},   {"pre", "post"},
+    static const char pairs[][2][7] = {
+        {"", "de"},          {"", "un"},          {"", "in"},       {"", "im"},        {"", "ir"},
+        {"", "il"},          {"", "no"},          {"", "dis"},      {"", "non"},       {"", "not"},
+        {"", "no_"},         {"en", "de"},        {"in", "de"},     {"in", "ex"},      {"im", "ex"},
+        {"in", "out"},       {"en", "dis"},       {"as", "des"},    {"min", "max"},    {"get", "set"},
+        {"get", "put"},      {"some", "none"},    {"any", "all"},   {"and", "or"},     {"on", "off"},
+        {"add", "sub"},      {"lt", "gt"},        {"le", "ge"},     {"eq", "ne"},      {"eq", "neq"},
+        {"shl", "shr"},      {"ltr", "rtr"},      {"lstr", "rstr"}, {"lpad", "rpad"},  {"zip", "unzip"},
+        {"sin", "asin"},     {"cos", "acos"},     {"tan", "atan"},  {"sync", "async"}, {"att", "det"},
+        {"low", "high"},     {"low", "upp"},      {"pre", "suf"},   {"pre", "post"},   {"find", "rfind"},
+        {"split", "rsplit"}, {"index", "rindex"},
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         Str one = str_from(pairs[i][0]), other = str_from(pairs[i][1]);
-        if (suggest_swaps(a, b, one, other) || suggest_swaps(b, a, one, other))
+        if (suggest_swaps(a, b, distance, one, other) || suggest_swaps(b, a, distance, one, other))
             return true;
     }
     return false;
@@ -85,7 +88,7 @@ void suggest_offer(Suggestion *suggestion, Str candidate)
         return;
     size_t distance = suggest_distance(written, candidate);
     if ((distance <= allowed || prefix) && (!suggestion->best.size || distance < suggestion->distance) &&
-        !suggest_is_opposite(written, candidate)) {
+        !suggest_is_opposite(written, candidate, distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;
     }

@@ -73,7 +73,9 @@ class Messages(harness.Case):
     def test_a_suggestion_is_not_the_opposite(self):
         for pair in ["compress decompress", "encode decode", "lock unlock", "min_size max_size", "is_some is_none",
                      "include exclude", "inflate deflate", "try_lock try_unlock", "get_mode set_mode", "gzip gunzip",
-                     "is_valid is_invalid", "import_all export_all", "read_input read_output"]:
+                     "is_valid is_invalid", "import_all export_all", "read_input read_output",
+                     "getenv set_env", "getValue set_value", "get_modes set_mode", "find rfind",
+                     "split_once rsplit_once"]:
             for declared, typed in (pair.split(), pair.split()[::-1]):
                 with self.subTest(typed):
                     errors = self.errors(f"fn {declared}() {{}}\nfn main() {{\n{typed}()\n{declared}x()\n}}")
