@@ -163,7 +163,7 @@ static Effect effect_of_primitive(const Summary *summary)
     const EffectModule *module = summary->module;
     const UnitFunction *function = summary->function;
     const UnitType *types = module->unit->types.items, *result = &types[function->result];
-    static const char computing[][10] = {"std.hash", "std.json", "std.math", "std.regex"};
+    static const char computing[][12] = {"std.hash", "std.json", "std.math", "std.regex", "std.unicode"};
     bool computes = module->core;
     for (size_t i = 0; i < COUNT_OF(computing); i++)
         computes |= str_equal(module->name, str_from(computing[i]));

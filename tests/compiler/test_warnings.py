@@ -52,6 +52,10 @@ class Commands(harness.Case):
             self.write("inner.src", f"pub fn g() -> int {{ {body} }}")
             self.call("langc", "--strict", "app.src", status=status)
 
+    def test_the_primitives_of_an_optional_library(self):
+        self.write("app.src", 'import std.unicode\nfn main() {\nunicode.lower("A")\nunicode.normalize("a")\n}')
+        self.call("lang", "check", stderr=["`lower` is unused", "`normalize` is unused"])
+
     def test_a_library_without_sources(self):
         self.write("libs/lib.src", "pub fn pure(n: int) -> [int] { [n] }\npub fn loud() -> int { print(1); 1 }")
         self.write("libs/front.src", "pub import lib.{pure}")
