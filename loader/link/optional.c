@@ -15,7 +15,7 @@ typedef struct {
 static const OptionalRule optional_rules[] = {
 #define LIBRARY(id, name)
 #define NEEDS(id, module, start) {OPTIONAL_##id, true, module, start},
-#define MAY_USE(id, module) {OPTIONAL_##id, false, module, ""},
+#define MAY_USE(id, module, start) {OPTIONAL_##id, false, module, start},
 #include "loader/link/optional.def"
 };
 
@@ -24,7 +24,7 @@ const char *optional_name(OptionalLibrary library)
     static const char names[][12] = {
 #define LIBRARY(id, name) name,
 #define NEEDS(id, module, start)
-#define MAY_USE(id, module)
+#define MAY_USE(id, module, start)
 #include "loader/link/optional.def"
     };
     return names[library];
@@ -38,20 +38,18 @@ static OptionalUse optional_use_of_module(const OptionalRule *rule, const LinkMo
 }
 
 /* It goes by bindings, so a name that was re-exported counts. A method comes with an import of its type. */
-static void optional_seek_name(const Linker *linker, const OptionalRule *rule, const Module *home,
-                               OptionalUse *use)
+static OptionalUse optional_use_of_name(const Linker *linker, const OptionalRule *rule, const Module *home)
 {
     for (uint32_t i = 0; i < linker->attempt.order.count; i++) {
         const Module *module = linker->attempt.order.items[i];
         for (uint32_t j = 0; !module->embedded && j < module->unit.imports.count; j++) {
             const UnitImport *import = &module->unit.imports.items[j];
             if (module->bindings[j].module == home && import->owner == NO_INDEX &&
-                str_starts_with(import->name, str_from(rule->start))) {
-                *use = (OptionalUse){0, rule->module, import->name, module, import->line};
-                return;
-            }
+                str_starts_with(import->name, str_from(rule->start)))
+                return (OptionalUse){0, rule->module, import->name, module, import->line};
         }
     }
+    return (OptionalUse){0};
 }
 
 void optional_find_uses(const Linker *linker, OptionalUse uses[OPTIONAL_COUNT])
@@ -63,11 +61,11 @@ void optional_find_uses(const Linker *linker, OptionalUse uses[OPTIONAL_COUNT])
         const Module *home = use->needed_by ? NULL : link_module(linker, str_from(rule->module));
         if (!home)
             continue;
-        if (!rule->needed)
+        OptionalUse found = rule->start[0] ? optional_use_of_name(linker, rule, home)
+                                           : optional_use_of_module(rule, (const LinkModule *)home);
+        if (found.needed_by && rule->needed)
+            *use = found;
+        else if (found.needed_by)
             use->askers++;
-        else if (rule->start[0])
-            optional_seek_name(linker, rule, home, use);
-        else
-            *use = optional_use_of_module(rule, (const LinkModule *)home);
     }
 }

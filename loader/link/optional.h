@@ -8,7 +8,7 @@
 typedef enum {
 #define LIBRARY(id, name) OPTIONAL_##id,
 #define NEEDS(id, module, start)
-#define MAY_USE(id, module)
+#define MAY_USE(id, module, start)
 #include "loader/link/optional.def"
     OPTIONAL_COUNT
 } OptionalLibrary;
@@ -19,7 +19,7 @@ typedef enum {
 const char *optional_name(OptionalLibrary library);
 
 typedef struct {
-    uint32_t askers; /* the modules of `std` that may ask for it as they run */
+    uint32_t askers; /* the parts of `std` that may ask for it as they run */
     /* If the program cannot do without it: the module of `std` that says so, and the name in that, if any. */
     const char *needed_by;
     Str name;

@@ -62,6 +62,16 @@ class Everywhere(Case):
                     "[`a`].map(compile)"]:
             self.assertIsNone(self.packed(f"import std.regex.{{compile}}\nfn main() {{ print({use}) }}")[1], use)
 
+    def test_only_tables_and_bars_take_std_term_to_the_whole_runtime(self):
+        program, units = self.packed("""import std.term
+            fn main() { print((term.Style(bold: true).paint("\u65e5"), term.size(), term.confirm("\u00e9"))) }""")
+        self.assertGreater(units, 1)
+        self.call(program, input="y\n", stdout='("\u65e5", None, true)\n')
+        self.write("cells.src", "pub import std.term.{table}")
+        for source in ['import std.term\nfn main() { ["a"].map(|name| term.progress(name)) }',
+                       'import cells\nfn main() { print(cells.table([["a"]])) }']:
+            self.assertIsNone(self.packed(source)[1], source)
+
 
 class Runtimes(Case):
     skip = ("win32",)
