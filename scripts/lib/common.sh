@@ -84,9 +84,9 @@ install_node_modules() {
         logged "$root/build/npm.log" npm ci --no-audit --no-fund
 }
 
-# Puts go and gofmt on PATH, or fails. Debian's Go is too old to be a fair peer, so this takes conda-forge's.
+# Puts go and gofmt on PATH, or fails. Debian's Go is too old for the host, so this takes conda-forge's.
 need_go() {
-    have go && return
+    go version 2>/dev/null | grep -Eq 'go1\.(2[1-9]|[3-9][0-9])' && return
     if [ ! -x "$cache/go/bin/go" ]; then
         have micromamba || return
         say "installing Go"
