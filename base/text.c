@@ -1,11 +1,23 @@
 /* Borrowed byte strings, and a growing buffer for building them. */
 #include "base/text.h"
 
+#include <stdlib.h>
+
 int str_compare(Str a, Str b)
 {
     size_t shared = a.size < b.size ? a.size : b.size;
     int order = shared ? memcmp(a.bytes, b.bytes, shared) : 0;
     return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static int str_compare_items(const void *a, const void *b)
+{
+    return str_compare(*(const Str *)a, *(const Str *)b);
+}
+
+void str_sort(Str *items, size_t count)
+{
+    qsort(items, count, sizeof *items, str_compare_items);
 }
 
 bool str_starts_with(Str str, Str prefix)
@@ -16,6 +28,19 @@ bool str_starts_with(Str str, Str prefix)
 bool str_ends_with(Str str, Str suffix)
 {
     return str.size >= suffix.size && str_equal(str_slice(str, str.size - suffix.size, str.size), suffix);
+}
+
+Str str_before(Str str, char separator)
+{
+    const char *end = str.size ? memchr(str.bytes, separator, str.size) : NULL;
+    return end ? (Str){str.bytes, (size_t)(end - str.bytes)} : str;
+}
+
+Str str_take(Str *rest, char separator)
+{
+    Str piece = str_before(*rest, separator);
+    *rest = str_slice(*rest, piece.size + (piece.size < rest->size), rest->size);
+    return piece;
 }
 
 Str str_copy(Arena *arena, Str str)

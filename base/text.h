@@ -41,8 +41,13 @@ static inline Str str_slice(Str str, size_t start, size_t end)
 
 /* Bytewise order: negative, zero or positive. */
 int str_compare(Str a, Str b);
+void str_sort(Str *items, size_t count);
 bool str_starts_with(Str str, Str prefix);
 bool str_ends_with(Str str, Str suffix);
+/* What comes before the first `separator`, or all of it. */
+Str str_before(Str str, char separator);
+/* The same, which it takes from the front of `*rest`, with the separator. */
+Str str_take(Str *rest, char separator);
 /* Both end their result with a NUL, and return an empty Str if the arena fails. */
 Str str_copy(Arena *arena, Str str);
 Str str_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -3,8 +3,6 @@
 
 #include "platform/file.h"
 
-#include <stdlib.h>
-
 #include "platform/descriptor.h"
 #include "platform/draft.h"
 #include "platform/port.h"
@@ -111,11 +109,6 @@ FileKind file_kind(const char *path)
                                          : FILE_OTHER;
 }
 
-static int file_compare_names(const void *a, const void *b)
-{
-    return str_compare(*(const Str *)a, *(const Str *)b);
-}
-
 int file_list(const char *folder, Arena *arena, FileNames *names)
 {
     uv_fs_t request;
@@ -128,7 +121,7 @@ int file_list(const char *folder, Arena *arena, FileNames *names)
     uv_fs_req_cleanup(&request);
     /* libuv sorts only on POSIX. */
     if (names->count > first)
-        qsort(names->items + first, names->count - first, sizeof(Str), file_compare_names);
+        str_sort(names->items + first, names->count - first);
     return code < 0 ? code : 0;
 }
 

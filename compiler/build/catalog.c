@@ -14,15 +14,10 @@ typedef struct {
     Table entries;
 } CatalogFolder;
 
-static Str catalog_stem(Str name)
-{
-    const char *dot = memchr(name.bytes, '.', name.size);
-    return dot ? (Str){name.bytes, (size_t)(dot - name.bytes)} : name;
-}
-
 bool catalog_parse_name(Str file_name, CatalogName *name)
 {
-    *name = (CatalogName){.stem = catalog_stem(file_name), .source = str_ends_with(file_name, STR(".src"))};
+    *name =
+        (CatalogName){.stem = str_before(file_name, '.'), .source = str_ends_with(file_name, STR(".src"))};
     if (!name->stem.size || (!name->source && !str_ends_with(file_name, STR(".bc"))))
         return false;
     size_t end = file_name.size - (name->source ? 4 : 3);
@@ -55,7 +50,8 @@ static const CatalogFolder *catalog_list(Catalog *catalog, Str path)
     catalog->workspace->list(catalog->workspace, path.size ? path.bytes : ".", arena, &folder->names);
     for (uint32_t i = folder->names.count; i > 0; i--) {
         Str name = folder->names.items[i - 1];
-        TableValue *first = table_add(&folder->entries, arena, catalog_fold(arena, catalog_stem(name)), NULL);
+        TableValue *first =
+            table_add(&folder->entries, arena, catalog_fold(arena, str_before(name, '.')), NULL);
         first->pointer = arena_copy(arena, &(Entry){name, first->pointer}, sizeof(Entry));
     }
     return folder;
@@ -70,7 +66,7 @@ static const Entry *catalog_entries(Catalog *catalog, Str path, Str stem)
  * if it had to take a folder in another case. False if there is no such folder. */
 static bool catalog_descend(Catalog *catalog, Str *path, Str *module, bool *exact)
 {
-    for (Str part = catalog_stem(*module); part.size < module->size; part = catalog_stem(*module)) {
+    for (Str part = str_before(*module, '.'); part.size < module->size; part = str_before(*module, '.')) {
         const Entry *best = NULL;
         for (const Entry *entry = catalog_entries(catalog, *path, part); entry; entry = entry->next)
             if (entry->name.size == part.size && (!best || str_equal(entry->name, part)))

@@ -202,10 +202,8 @@ bool refusal_end(Check *check)
 void link_indent(Str lines, Text *out)
 {
     while (lines.size) {
-        const char *end = memchr(lines.bytes, '\n', lines.size);
-        size_t size = end ? (size_t)(end - lines.bytes) : lines.size;
-        text_format(out, "  %.*s\n", STR_ARG(str_slice(lines, 0, size)));
-        lines = str_slice(lines, end ? size + 1 : size, lines.size);
+        Str line = str_take(&lines, '\n');
+        text_format(out, "  %.*s\n", STR_ARG(line));
     }
 }
 

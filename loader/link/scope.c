@@ -49,23 +49,16 @@ bool scope_add_need(Scope *scope, Arena *arena, ScopeNeed need)
     return position != NULL;
 }
 
-/* What comes before the first `stop`, or all of it. */
-static Str scope_before(Str name, char stop)
-{
-    const char *end = name.size ? memchr(name.bytes, stop, name.size) : NULL;
-    return end ? str_slice(name, 0, (size_t)(end - name.bytes)) : name;
-}
-
 const ScopeNeed *scope_need_for(const Scope *scope, Str module)
 {
     const TableValue *position =
-        scope->needs.count ? table_find(&scope->need_positions, scope_before(module, '.')) : NULL;
+        scope->needs.count ? table_find(&scope->need_positions, str_before(module, '.')) : NULL;
     return position ? &scope->needs.items[position->number] : NULL;
 }
 
 bool scope_exports(Str package, Str module)
 {
-    return str_equal(scope_before(module, '.'), package);
+    return str_equal(str_before(module, '.'), package);
 }
 
 Scope *scope_lender(Scope *from, Str module)
@@ -77,7 +70,7 @@ Scope *scope_lender(Scope *from, Str module)
 
 ScopedName scope_split_name(Str name)
 {
-    ScopedName parts = {.package = scope_before(name, '@')};
+    ScopedName parts = {.package = str_before(name, '@')};
     if (parts.package.size < name.size && scope_is_package_name(parts.package)) {
         Str rest = str_slice(name, parts.package.size + 1, name.size);
         if (scope_take_number(&rest, &parts.major) && str_starts_with(rest, STR("."))) {

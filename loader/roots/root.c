@@ -3,8 +3,6 @@
 
 #include "loader/roots/root.h"
 
-#include <stdlib.h>
-
 #include "loader/roots/tar.h"
 #include "loader/unit/file.h"
 #include "loader/unit/variant.h"
@@ -124,18 +122,13 @@ bool root_has_module(Root *root, Str module)
     return has;
 }
 
-static int root_compare_paths(const void *a, const void *b)
-{
-    return str_compare(*(const Str *)a, *(const Str *)b);
-}
-
 bool root_list(Root *root, Str folder, Arena *arena, RootPaths *paths, Text *error)
 {
     uint32_t start = paths->count;
     bool listed = root->list(root, folder, arena, paths, error);
     root->arena->failed |= arena->failed;
     if (listed && paths->count > start)
-        qsort(paths->items + start, paths->count - start, sizeof(Str), root_compare_paths);
+        str_sort(paths->items + start, paths->count - start);
     return listed && !arena->failed;
 }
 

@@ -29,8 +29,7 @@ typedef struct {
 /* A text field ends at its first NUL, if it has one. */
 static Str tar_text(const char *field, size_t size)
 {
-    const char *end = memchr(field, '\0', size);
-    return (Str){field, end ? (size_t)(end - field) : size};
+    return str_before((Str){field, size}, '\0');
 }
 
 /* Takes the digits from the front of `text`. A number too large for any archive saturates. */
@@ -105,19 +104,10 @@ bool tar_detect(Str bytes)
                                             memcmp(bytes.bytes + TAR_MAGIC, "ustar ", 6) == 0));
 }
 
-/* Takes the first part from a path, and the slash after it. */
-static Str tar_take_part(Str *path)
-{
-    const char *slash = memchr(path->bytes, '/', path->size);
-    Str part = {path->bytes, slash ? (size_t)(slash - path->bytes) : path->size};
-    *path = str_slice(*path, part.size + (slash != NULL), path->size);
-    return part;
-}
-
 bool tar_is_twin(Str path)
 {
     while (path.size)
-        if (str_starts_with(tar_take_part(&path), STR("._")))
+        if (str_starts_with(str_take(&path, '/'), STR("._")))
             return true;
     return false;
 }
@@ -148,7 +138,7 @@ static bool tar_clean_name(TarReader *reader, Str name, Str *clean)
         return false;
     size_t size = 0;
     for (Str rest = name; rest.size;) {
-        Str part = tar_take_part(&rest);
+        Str part = str_take(&rest, '/');
         if (name.bytes[0] == '/' || str_equal(part, STR("..")))
             return tar_refuse(reader, "the entry ", name, " leads outside the archive");
         if (part.size == 0 || str_equal(part, STR(".")))
@@ -347,7 +337,7 @@ bool tar_resolve(const Tar *tar, Str name, char path[TAR_MAX_NAME], Str *real)
             depth--;
             continue;
         }
-        Str part = tar_take_part(&pending[depth]);
+        Str part = str_take(&pending[depth], '/');
         if (str_equal(part, STR(".."))) {
             if (size == 0)
                 return false;

@@ -264,8 +264,7 @@ static RootStatus roots_reach(Roots *roots, uint32_t position, Text *error)
         Str rest = roots->unopened;
         if (rest.size == 0)
             return ROOT_ABSENT;
-        const char *end = memchr(rest.bytes, system_list_separator(), rest.size);
-        Str entry = str_copy(&roots->arena, (Str){rest.bytes, end ? (size_t)(end - rest.bytes) : rest.size});
+        Str entry = str_copy(&roots->arena, str_take(&rest, system_list_separator()));
         Text cause = {.allocator = roots->arena.allocator};
         RootStatus status =
             file_is_absolute(entry) ? roots_open_path(roots, entry.bytes, false, &cause) : ROOT_ABSENT;
@@ -274,7 +273,7 @@ static RootStatus roots_reach(Roots *roots, uint32_t position, Text *error)
         text_free(&cause);
         if (status == ROOT_FAILED || roots->arena.failed)
             return ROOT_FAILED;
-        roots->unopened = str_slice(rest, entry.size + (end != NULL), rest.size);
+        roots->unopened = rest;
     }
     return ROOT_FOUND;
 }

@@ -122,9 +122,7 @@ void *c_loader_search(const char *name, Text *detail)
     c_loader_folders(&folders);
     void *library = NULL;
     for (Str rest = text_str(&folders); !library && rest.size;) {
-        const char *end = memchr(rest.bytes, ';', rest.size);
-        Str folder = {rest.bytes, end ? (size_t)(end - rest.bytes) : rest.size};
-        rest = str_slice(rest, folder.size + (end != NULL), rest.size);
+        Str folder = str_take(&rest, ';');
         if (file_is_absolute(folder))
             library = c_loader_search_folder(&arena, folder, name, detail);
     }

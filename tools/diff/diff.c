@@ -27,12 +27,8 @@ void diff_reason(Diff *diff, DiffChange *change, DiffVerdict verdict, Str lines)
 {
     if (verdict > change->verdict)
         change->verdict = verdict;
-    while (lines.size) {
-        const char *end = memchr(lines.bytes, '\n', lines.size);
-        Str line = str_slice(lines, 0, end ? (size_t)(end - lines.bytes) : lines.size);
-        lines = str_slice(lines, line.size + (end != NULL), lines.size);
-        diff_add_line(diff, &change->reasons, line);
-    }
+    while (lines.size)
+        diff_add_line(diff, &change->reasons, str_take(&lines, '\n'));
 }
 
 static void diff_module(Diff *diff, Str name)

@@ -99,8 +99,7 @@ static void needs_of_imports(Needs *needs, const Module *module)
 /* Whether `name` is `feed.util` for the module `feed` or `feed.xml`. No other library should have it. */
 static bool needs_is_own_name(Str module, Str name)
 {
-    const char *dot = memchr(module.bytes, '.', module.size);
-    Str top = str_slice(module, 0, dot ? (size_t)(dot - module.bytes) : module.size);
+    Str top = str_before(module, '.');
     return str_starts_with(name, top) && (name.size == top.size || name.bytes[top.size] == '.');
 }
 

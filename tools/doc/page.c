@@ -14,12 +14,9 @@ typedef struct {
 static bool doc_next_line(Str *doc, Str *line)
 {
     while (doc->size) {
-        const char *newline = memchr(doc->bytes, '\n', doc->size);
-        size_t start = 0, end = newline ? (size_t)(newline - doc->bytes) : doc->size;
-        while (start < end && strchr(" \t", doc->bytes[start]))
-            start++;
-        *line = str_slice(*doc, start, end);
-        *doc = str_slice(*doc, end + (newline != NULL), doc->size);
+        *line = str_take(doc, '\n');
+        while (line->size && strchr(" \t", line->bytes[0]))
+            *line = str_slice(*line, 1, line->size);
         if (str_starts_with(*line, STR("///"))) {
             *line = str_slice(*line, str_starts_with(*line, STR("/// ")) ? 4 : 3, line->size);
             return true;

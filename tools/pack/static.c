@@ -38,10 +38,7 @@ static void prelink_add_all(Prelink *prelink, PackWords *words, const PackWords 
 /* Takes the text up to a separator, as a C string. */
 static Str prelink_take(Prelink *prelink, Str *text, char separator)
 {
-    const char *end = memchr(text->bytes, separator, text->size);
-    Str piece = {text->bytes, end ? (size_t)(end - text->bytes) : text->size};
-    *text = str_slice(*text, piece.size + (end != NULL), text->size);
-    return str_copy(&prelink->pack->arena, piece);
+    return str_copy(&prelink->pack->arena, str_take(text, separator));
 }
 
 /* The list that a line of the recipe adds to, or NULL. It leaves the word in `line`. */

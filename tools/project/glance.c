@@ -32,10 +32,9 @@ static void glance_skip_spaces(Str *text)
 /* Without its indent and its end. */
 static Str glance_take_line(Str *text)
 {
-    const char *end = memchr(text->bytes, '\n', text->size);
-    Str line = str_slice(*text, 0, end ? (size_t)(end - text->bytes) : text->size);
-    *text = str_slice(*text, line.size + (end != NULL), text->size);
-    line.size -= end && str_ends_with(line, STR("\r"));
+    size_t size = text->size;
+    Str line = str_take(text, '\n');
+    line.size -= line.size < size && str_ends_with(line, STR("\r"));
     glance_skip_spaces(&line);
     return line;
 }
