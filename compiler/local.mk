@@ -24,6 +24,7 @@ compiler_sources += \
 	compiler/check/notation.c \
 	compiler/check/operator.c \
 	compiler/check/pattern.c \
+	compiler/check/row.h \
 	compiler/check/scope.c compiler/check/scope.h \
 	compiler/check/suggest.c compiler/check/suggest.h \
 	compiler/check/ty.c compiler/check/ty.h

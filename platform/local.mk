@@ -95,9 +95,11 @@ platform_sources += \
 	platform/ffi/order.c \
 	platform/ffi/signature.c platform/ffi/signature.h \
 	platform/ffi/state.h \
+	platform/ffi/stub.c platform/ffi/stub.h \
 	platform/ffi/value.c
 
 platform_sources += \
+	platform/loop/companion.c platform/loop/companion.h \
 	platform/loop/job.c platform/loop/job.h \
 	platform/loop/listener.h \
 	platform/loop/outlet.c platform/loop/outlet.h \

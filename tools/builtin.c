@@ -27,6 +27,13 @@ LangStatus builtin_offer(LangVm *host, const char *prefix, const BuiltinFunction
     return status;
 }
 
+Str builtin_argument(LangVm *host, LangHandle call, size_t index)
+{
+    Str text = {0};
+    lang_get_bytes(host, call, index, &text.bytes, &text.size);
+    return text;
+}
+
 LangStatus builtin_begin(LangVm *host, const char *name, const Str *arguments, size_t count, LangHandle *call)
 {
     LangHandle function;

@@ -17,6 +17,9 @@ typedef struct {
     const char *deferred;
 } BuiltinFunction;
 
+/* For a callback: an argument that is a string. */
+Str builtin_argument(LangVm *host, LangHandle call, size_t index);
+
 typedef struct {
     const char *command; /* starts each message: `lang add` */
     const char *module;  /* has the `main` */

@@ -1,4 +1,4 @@
-/* What the commands that compile have in common: their memory, and their command lines. */
+/* What the commands but langrun have in common: their memory, and their command lines. */
 #ifndef TOOLS_COMMAND_H
 #define TOOLS_COMMAND_H
 
@@ -12,8 +12,7 @@ _Noreturn void command_usage_error(const char *command, const char *format, ...)
 /* If `word` is `--help`, `-h` or `--version`, answers it and exits. */
 void command_answer(const char *command, const char *word, const char *help);
 /* If `**words` is the option, as `-I DIR`, `-IDIR`, `--name VALUE` or `--name=VALUE`, gives its value and
- * leaves
- * `*words` at its last word. The words end with NULL. */
+ * leaves `*words` at its last word. The words end with NULL. */
 bool command_take(const char *command, char ***words, const char *option, const char **value);
 
 #endif

@@ -4,18 +4,11 @@
  * A foreign enum is taken to have one more case than it has today. If the match would miss that case, the
  * unit imports the enum as closed, so that a library which adds a case is refused. */
 #include "compiler/check/check.h"
+#include "compiler/check/row.h"
 #include "compiler/emit/tables.h"
 
 /* The problem is NP-hard, so there is a limit to the work on one match, and to the C stack. */
 enum { MAX_WORK = 1 << 22, MAX_SPLITS = 150 };
-
-/* A row is a list of cells. A NULL pattern matches anything, and so do the columns past the list's end. */
-typedef struct Column {
-    const Node *pattern;
-    const struct Column *next;
-} Column;
-
-typedef VECTOR(const Column *) Rows;
 
 /* The value that is missed, a piece of source for each column. Past the list's end it is `_`. */
 typedef struct Missed {
@@ -33,31 +26,28 @@ typedef struct {
     bool abandoned; /* a pattern had an error */
 } Coverage;
 
-static bool coverage_holds(Coverage *coverage, Rows rows);
+static bool coverage_holds(Coverage *coverage, PatternRows rows);
 
-static const Column *coverage_cell(Coverage *coverage, const Node *pattern, const Column *next)
+static const PatternRow *coverage_cell(Coverage *coverage, const Node *pattern, const PatternRow *next)
 {
-    while (pattern && pattern->kind == NODE_TYPED && !(pattern->flags & NODE_TESTS))
-        pattern = pattern->pattern;
-    if (pattern && (pattern->kind == NODE_WILDCARD || pattern->kind == NODE_BINDER))
-        pattern = NULL;
+    pattern = row_head(pattern);
     if (!pattern && !next)
         return NULL;
     coverage->work++;
     coverage->abandoned |= pattern && pattern->type->kind == TY_ERROR;
-    return arena_copy(&coverage->arena, &(Column){pattern, next}, sizeof(Column));
+    return arena_copy(&coverage->arena, &(PatternRow){pattern, next}, sizeof(PatternRow));
 }
 
 /* Adds a row, or one for each alternative of its first cell. */
-static void coverage_add(Coverage *coverage, Rows *rows, const Column *row)
+static void coverage_add(Coverage *coverage, PatternRows *rows, const PatternRow *row)
 {
     coverage->work++;
-    if (!row || !row->pattern || row->pattern->kind != NODE_OR_PATTERN) {
+    if (!row || !row->head || row->head->kind != NODE_OR_PATTERN) {
         VECTOR_PUSH(&coverage->arena, *rows, row);
         return;
     }
-    for (const Node *item = row->pattern->items; item; item = item->next)
-        coverage_add(coverage, rows, coverage_cell(coverage, item, row->next));
+    for (const Node *item = row->head->items; item; item = item->next)
+        coverage_add(coverage, rows, coverage_cell(coverage, item, row->rest));
 }
 
 /* How many constructors a type has; 0 if patterns cannot list them all. */
@@ -67,13 +57,6 @@ static uint32_t coverage_constructors(const Ty *type)
         return 2;
     return ty_is(type, ENTITY_ENUM) ? type->entity->shape->case_count
                                     : type->kind == TYPE_TUPLE || ty_is(type, ENTITY_RECORD);
-}
-
-static uint32_t coverage_constructor_of(const Node *pattern)
-{
-    return pattern->kind == NODE_CASE_PATTERN ? pattern->entity->index
-           : pattern->kind == NODE_BOOL       ? (uint32_t)pattern->number
-                                              : pattern->kind == NODE_SOME;
 }
 
 /* A record, or an enum's case. */
@@ -118,28 +101,28 @@ static void coverage_miss_constructor(Coverage *coverage, const Ty *type, uint32
 }
 
 /* Replaces a row's first cell by the fields of its constructor. */
-static const Column *coverage_expand(Coverage *coverage, const Column *row, uint32_t arity)
+static const PatternRow *coverage_expand(Coverage *coverage, const PatternRow *row, uint32_t arity)
 {
     const Node **fields = ARENA_ARRAY(&coverage->arena, const Node *, arity);
-    for (const Node *item = row->pattern ? row->pattern->items : NULL; item; item = item->next)
+    for (const Node *item = row->head ? row->head->items : NULL; item; item = item->next)
         fields[item->field] = item;
     coverage->work += arity;
-    for (row = row->next; arity > 0; arity--)
+    for (row = row->rest; arity > 0; arity--)
         row = coverage_cell(coverage, fields[arity - 1], row);
     return row;
 }
 
 /* Whether the rows that start with a wildcard cover the remaining columns. */
-static bool coverage_holds_by_default(Coverage *coverage, Rows wild)
+static bool coverage_holds_by_default(Coverage *coverage, PatternRows wild)
 {
-    Rows rest = {0};
+    PatternRows rest = {0};
     for (uint32_t i = 0; i < wild.count; i++)
-        coverage_add(coverage, &rest, wild.items[i]->next);
+        coverage_add(coverage, &rest, wild.items[i]->rest);
     return coverage_holds(coverage, rest);
 }
 
 /* The extra case of a foreign enum. If it is missed, so much the worse for that enum, unless it is open. */
-static bool coverage_holds_in_future(Coverage *coverage, Entity *entity, Rows wild)
+static bool coverage_holds_in_future(Coverage *coverage, Entity *entity, PatternRows wild)
 {
     uint32_t closed = coverage->closed.count;
     if (coverage_holds_by_default(coverage, wild))
@@ -155,16 +138,14 @@ static bool coverage_holds_in_future(Coverage *coverage, Entity *entity, Rows wi
     return true;
 }
 
-static bool coverage_split(Coverage *coverage, Rows rows, const Ty *type)
+static bool coverage_split(Coverage *coverage, PatternRows rows, const Ty *type)
 {
     uint32_t count = type ? coverage_constructors(type) : 0, absent = 0;
-    Rows *by_constructor = ARENA_ARRAY(&coverage->arena, Rows, count), wild = {0};
+    PatternRows *by_constructor = ARENA_ARRAY(&coverage->arena, PatternRows, count), wild = {0};
     coverage->work += count + rows.count;
     for (uint32_t i = 0; i < rows.count; i++) {
-        const Column *row = rows.items[i];
-        Rows *group = !row->pattern ? &wild
-                      : count       ? &by_constructor[coverage_constructor_of(row->pattern)]
-                                    : NULL;
+        const PatternRow *row = rows.items[i];
+        PatternRows *group = !row->head ? &wild : count ? &by_constructor[row_constructor(row->head)] : NULL;
         if (group)
             VECTOR_PUSH(&coverage->arena, *group, row);
     }
@@ -180,7 +161,7 @@ static bool coverage_split(Coverage *coverage, Rows rows, const Ty *type)
         return false;
     }
     for (uint32_t constructor = 0; constructor < count; constructor++) {
-        Rows own = by_constructor[constructor], next = {0};
+        PatternRows own = by_constructor[constructor], next = {0};
         for (uint32_t i = 0; i < own.count + wild.count && coverage->work < MAX_WORK; i++)
             coverage_add(coverage, &next,
                          coverage_expand(coverage, i < own.count ? own.items[i] : wild.items[i - own.count],
@@ -213,22 +194,22 @@ static ListShape coverage_list_shape(Coverage *coverage, const Node *pattern)
 }
 
 /* Adds a row with its first cell replaced by the items of a list of this length, if it matches such lists. */
-static void coverage_add_list(Coverage *coverage, Rows *rows, const Column *row, uint32_t length)
+static void coverage_add_list(Coverage *coverage, PatternRows *rows, const PatternRow *row, uint32_t length)
 {
-    ListShape shape = coverage_list_shape(coverage, row->pattern);
+    ListShape shape = coverage_list_shape(coverage, row->head);
     coverage->work++;
     if (shape.rest ? shape.before + shape.after > length : shape.before != length)
         return;
     const Node **items = ARENA_ARRAY(&coverage->arena, const Node *, length);
     uint32_t at = 0;
-    for (const Node *item = row->pattern ? row->pattern->items : NULL; item; item = item->next) {
+    for (const Node *item = row->head ? row->head->items : NULL; item; item = item->next) {
         if (item->kind == NODE_REST_PATTERN)
             at = length - shape.after;
         else
             items[at++] = item;
     }
     coverage->work += length;
-    for (row = row->next; length > 0; length--)
+    for (row = row->rest; length > 0; length--)
         row = coverage_cell(coverage, items[length - 1], row);
     coverage_add(coverage, rows, row);
 }
@@ -249,12 +230,12 @@ static void coverage_miss_list(Coverage *coverage, ListShape shape)
 }
 
 /* A list's constructors are its lengths. From some length on, the patterns cannot tell them apart. */
-static bool coverage_split_list(Coverage *coverage, Rows rows)
+static bool coverage_split_list(Coverage *coverage, PatternRows rows)
 {
     ListShape longest = {.rest = true};
     uint32_t last = 0;
     for (uint32_t i = 0; i < rows.count; i++) {
-        ListShape shape = coverage_list_shape(coverage, rows.items[i]->pattern);
+        ListShape shape = coverage_list_shape(coverage, rows.items[i]->head);
         if (!shape.rest && shape.before >= last)
             last = shape.before + 1;
         if (shape.rest && shape.before > longest.before)
@@ -266,7 +247,7 @@ static bool coverage_split_list(Coverage *coverage, Rows rows)
         last = longest.before + longest.after;
     longest.before = last - longest.after;
     for (uint32_t length = 0; length <= last && coverage->work < MAX_WORK; length++) {
-        Rows next = {0};
+        PatternRows next = {0};
         for (uint32_t i = 0; i < rows.count && coverage->work < MAX_WORK; i++)
             coverage_add_list(coverage, &next, rows.items[i], length);
         if (!coverage_holds(coverage, next)) {
@@ -277,14 +258,14 @@ static bool coverage_split_list(Coverage *coverage, Rows rows)
     return true;
 }
 
-static bool coverage_holds(Coverage *coverage, Rows rows)
+static bool coverage_holds(Coverage *coverage, PatternRows rows)
 {
     const Ty *type = NULL;
     for (uint32_t i = 0; i < rows.count; i++) {
         if (!rows.items[i])
             return true;
-        if (rows.items[i]->pattern)
-            type = rows.items[i]->pattern->type;
+        if (rows.items[i]->head)
+            type = rows.items[i]->head->type;
     }
     if (coverage->depth == MAX_SPLITS)
         coverage->work = MAX_WORK;
@@ -305,10 +286,10 @@ void check_coverage(Checker *checker, const Node *match)
 {
     Compiler *compiler = checker->compiler;
     Coverage coverage = {.compiler = compiler, .arena.allocator = compiler->arena->allocator};
-    Rows rows = {0};
+    PatternRows rows = {0};
     bool guarded = false;
     for (const Node *arm = match->items; arm; arm = arm->next) {
-        const Column *row = coverage_cell(&coverage, arm->pattern, NULL);
+        const PatternRow *row = coverage_cell(&coverage, arm->pattern, NULL);
         if (!arm->right)
             coverage_add(&coverage, &rows, row);
         guarded |= arm->right != NULL;

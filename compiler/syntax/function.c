@@ -2,15 +2,6 @@
  */
 #include "compiler/syntax/parse.h"
 
-static Node *parse_local_name(Parser *parser, const char *what)
-{
-    Node *node = parse_node(parser, NODE_BINDER);
-    node->name = parse_name(parser, what);
-    if (str_equal(node->name->text, STR("_")))
-        node->kind = NODE_WILDCARD;
-    return node;
-}
-
 /* local-parameter = name ":" type */
 static void parse_local_parameter(Parser *parser, NodeList *names, NodeList *types)
 {
@@ -19,7 +10,7 @@ static void parse_local_parameter(Parser *parser, NodeList *names, NodeList *typ
             parser, parser->token.offset,
             "a local function has no `self` of its own: if this is a method, close the block above with "
             "`}`");
-    parse_append(names, parse_local_name(parser, "a parameter's name"));
+    parse_append(names, parse_binder(parser, "a parameter's name"));
     if (!parse_take(parser, TOKEN_COLON))
         parse_fail(parser, names->last->offset, "`%.*s` needs a type: expected `:` after it",
                    STR_ARG(names->last->name->text));
@@ -37,7 +28,7 @@ Node *parse_local_function(Parser *parser)
     parse_advance(parser);
     node->pattern = parse_node(parser, NODE_TYPED);
     node->right = parse_node(parser, NODE_CLOSURE);
-    node->pattern->pattern = parse_local_name(parser, "a function's name");
+    node->pattern->pattern = parse_binder(parser, "a function's name");
     node->pattern->right = type;
     if (parse_at(parser, TOKEN_LESS))
         parse_fail(parser, parser->token.offset,

@@ -114,6 +114,8 @@ Node *parse_guess_type_arguments(Parser *parser);
 Node *parse_pattern(Parser *parser);
 /* What `let`, `for`, `catch` and closures take: a pattern in which a bare name always binds. */
 Node *parse_binding(Parser *parser);
+/* A name to bind, or `_`. */
+Node *parse_binder(Parser *parser, const char *what);
 
 /* expression.c */
 Node *parse_expression(Parser *parser);

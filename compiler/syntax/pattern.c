@@ -1,10 +1,10 @@
 /* Parses patterns. */
 #include "compiler/syntax/parse.h"
 
-static Node *parse_binder(Parser *parser)
+Node *parse_binder(Parser *parser, const char *what)
 {
     Node *node = parse_node(parser, NODE_BINDER);
-    node->name = parse_name(parser, "a name");
+    node->name = parse_name(parser, what);
     if (str_equal(node->name->text, STR("_")))
         node->kind = NODE_WILDCARD;
     return node;
@@ -53,7 +53,7 @@ static Node *parse_list_pattern(Parser *parser)
         has_rest = true;
         parse_append(&items, parse_node(parser, NODE_REST_PATTERN));
         parse_advance(parser);
-        Node *rest = parse_at(parser, TOKEN_NAME) ? parse_binder(parser) : NULL;
+        Node *rest = parse_at(parser, TOKEN_NAME) ? parse_binder(parser, "a name") : NULL;
         items.last->items = rest && rest->kind == NODE_BINDER ? rest : NULL;
     }
     parse_close(parser, TOKEN_RIGHT_BRACKET, outer);
@@ -125,7 +125,7 @@ Node *parse_binding(Parser *parser)
     else if (parse_at(parser, TOKEN_LEFT_BRACKET))
         node = parse_list_pattern(parser);
     else
-        node = parse_at_constructor(parser) ? parse_case_pattern(parser) : parse_binder(parser);
+        node = parse_at_constructor(parser) ? parse_case_pattern(parser) : parse_binder(parser, "a name");
     parser->depth--;
     return parse_typed(parser, node);
 }
@@ -161,7 +161,7 @@ static Node *parse_alternative(Parser *parser)
     if (parse_at(parser, TOKEN_NAME))
         return parse_at_capital(parser) || parse_peek(parser) == TOKEN_DOT
                    ? parse_case_pattern(parser)
-                   : parse_typed(parser, parse_binder(parser));
+                   : parse_typed(parser, parse_binder(parser, "a name"));
     Node *low = parse_constant(parser);
     if (!parse_at_range(parser))
         return low;

@@ -2,19 +2,12 @@
  * (Maranget, "Warnings for pattern matching").
  *
  * Another module's enum may gain a case, so a `_` after all of today's is no mistake. */
+#include "compiler/check/row.h"
 #include "compiler/check/ty.h"
 #include "compiler/warn/warn.h"
 
 /* The problem is NP-hard. Past these limits an arm is taken to be reachable. */
 enum { WORK_PER_MATCH = 1 << 14, WORK_PER_ARM = 256, MOST_SPLITS = 100 };
-
-/* A row of patterns. A NULL pattern matches anything, and so do the columns past the list's end. */
-typedef struct ArmRow {
-    const Node *head;
-    const struct ArmRow *rest;
-} ArmRow;
-
-typedef VECTOR(const ArmRow *) ArmRows;
 
 typedef struct {
     Compiler *compiler;
@@ -22,20 +15,18 @@ typedef struct {
     uint32_t depth;
 } ArmSearch;
 
-static bool arms_is_useful(ArmSearch *search, ArmRows rows, const ArmRow *sought);
+static bool arms_is_useful(ArmSearch *search, PatternRows rows, const PatternRow *sought);
 
-static const ArmRow *arms_row(ArmSearch *search, const Node *head, const ArmRow *rest)
+static const PatternRow *arms_row(ArmSearch *search, const Node *head, const PatternRow *rest)
 {
-    while (head && head->kind == NODE_TYPED && !(head->flags & NODE_TESTS))
-        head = head->pattern;
-    if (head && (head->kind == NODE_WILDCARD || head->kind == NODE_BINDER))
-        head = NULL;
+    head = row_head(head);
     search->work--;
-    return head || rest ? arena_copy(search->compiler->arena, &(ArmRow){head, rest}, sizeof(ArmRow)) : NULL;
+    return head || rest ? arena_copy(search->compiler->arena, &(PatternRow){head, rest}, sizeof(PatternRow))
+                        : NULL;
 }
 
 /* Adds a row, or one for each alternative of its head. */
-static void arms_add(ArmSearch *search, ArmRows *rows, const ArmRow *row)
+static void arms_add(ArmSearch *search, PatternRows *rows, const PatternRow *row)
 {
     search->work--;
     if (!row || !row->head || row->head->kind != NODE_OR_PATTERN) {
@@ -58,15 +49,8 @@ static uint32_t arms_constructor_count(const Compiler *compiler, const Ty *type)
                : type->kind == TYPE_TUPLE || ty_is(type, ENTITY_RECORD);
 }
 
-static uint32_t arms_constructor_of(const Node *pattern)
-{
-    return pattern->kind == NODE_CASE_PATTERN ? pattern->entity->index
-           : pattern->kind == NODE_BOOL       ? (uint32_t)pattern->number
-                                              : pattern->kind == NODE_SOME;
-}
-
 /* Replaces a row's head by the fields of the constructor that `model` has. */
-static const ArmRow *arms_open(ArmSearch *search, const ArmRow *row, const Node *model)
+static const PatternRow *arms_open(ArmSearch *search, const PatternRow *row, const Node *model)
 {
     uint32_t arity = model->kind == NODE_CASE_PATTERN     ? model->entity->slot_count
                      : model->kind == NODE_RECORD_PATTERN ? model->type->entity->slot_count
@@ -93,17 +77,18 @@ static bool arms_includes(Compiler *compiler, const Node *head, const Node *mode
     case NODE_FLOAT:
         return head->real == model->real;
     default:
-        return arms_constructor_of(head) == arms_constructor_of(model);
+        return row_constructor(head) == row_constructor(model);
     }
 }
 
 /* Among the values that have the constructor of `model`; with none, one that no row names. */
-static bool arms_is_useful_as(ArmSearch *search, ArmRows rows, const ArmRow *sought, const Node *model)
+static bool arms_is_useful_as(ArmSearch *search, PatternRows rows, const PatternRow *sought,
+                              const Node *model)
 {
-    ArmRows kept = {0};
+    PatternRows kept = {0};
     search->work -= rows.count;
     for (uint32_t i = 0; i < rows.count && search->work > 0; i++) {
-        const ArmRow *row = rows.items[i];
+        const PatternRow *row = rows.items[i];
         if (!row->head || (model && arms_includes(search->compiler, row->head, model)))
             arms_add(search, &kept, model ? arms_open(search, row, model) : row->rest);
     }
@@ -113,15 +98,16 @@ static bool arms_is_useful_as(ArmSearch *search, ArmRows rows, const ArmRow *sou
                                    : NULL);
 }
 
-static bool arms_is_wildcard_useful(ArmSearch *search, ArmRows rows, const ArmRow *sought, const Ty *type)
+static bool arms_is_wildcard_useful(ArmSearch *search, PatternRows rows, const PatternRow *sought,
+                                    const Ty *type)
 {
     uint32_t count = type ? arms_constructor_count(search->compiler, type) : 0, named = 0;
     count = count > rows.count ? 0 : count;
     const Node **models = ARENA_ARRAY(search->compiler->arena, const Node *, count);
     for (uint32_t i = 0; count && i < rows.count; i++) {
         const Node *head = rows.items[i]->head;
-        if (head && !models[arms_constructor_of(head)]) {
-            models[arms_constructor_of(head)] = head;
+        if (head && !models[row_constructor(head)]) {
+            models[row_constructor(head)] = head;
             named++;
         }
     }
@@ -148,11 +134,11 @@ static int64_t arms_high(const Node *pattern)
 }
 
 /* Steps through the range, a stretch at a time in which the same rows apply. */
-static bool arms_is_range_useful(ArmSearch *search, ArmRows rows, const ArmRow *sought)
+static bool arms_is_range_useful(ArmSearch *search, PatternRows rows, const PatternRow *sought)
 {
     for (int64_t at = arms_low(sought->head);;) {
         int64_t last = arms_high(sought->head);
-        ArmRows kept = {0};
+        PatternRows kept = {0};
         search->work -= rows.count;
         for (uint32_t i = 0; i < rows.count; i++) {
             int64_t low = arms_low(rows.items[i]->head), high = arms_high(rows.items[i]->head);
@@ -172,7 +158,7 @@ static bool arms_is_range_useful(ArmSearch *search, ArmRows rows, const ArmRow *
 /* ---- Lists ---- */
 
 /* How many items a pattern names, and whether it also takes longer lists. */
-static uint32_t arms_length_of(ArmSearch *search, const ArmRow *row, bool *longer)
+static uint32_t arms_length_of(ArmSearch *search, const PatternRow *row, bool *longer)
 {
     uint32_t length = 0;
     *longer = !row || !row->head;
@@ -184,7 +170,7 @@ static uint32_t arms_length_of(ArmSearch *search, const ArmRow *row, bool *longe
 }
 
 /* Replaces a row's head by the items of a list of this length. False if it matches no such list. */
-static bool arms_open_list(ArmSearch *search, const ArmRow **row, uint32_t length)
+static bool arms_open_list(ArmSearch *search, const PatternRow **row, uint32_t length)
 {
     bool longer;
     uint32_t named = arms_length_of(search, *row, &longer), at = 0;
@@ -203,7 +189,7 @@ static bool arms_open_list(ArmSearch *search, const ArmRow **row, uint32_t lengt
 }
 
 /* Past twice the longest pattern, no two overlap from opposite ends, and all lengths fare alike. */
-static bool arms_is_list_useful(ArmSearch *search, ArmRows rows, const ArmRow *sought)
+static bool arms_is_list_useful(ArmSearch *search, PatternRows rows, const PatternRow *sought)
 {
     bool longer;
     uint32_t longest = arms_length_of(search, sought, &longer);
@@ -212,12 +198,12 @@ static bool arms_is_list_useful(ArmSearch *search, ArmRows rows, const ArmRow *s
         longest = length > longest ? length : longest;
     }
     for (uint32_t length = 0; length <= 2 * longest + 1; length++) {
-        const ArmRow *opened = sought;
+        const PatternRow *opened = sought;
         if (!arms_open_list(search, &opened, length) && search->work > 0)
             continue;
-        ArmRows kept = {0};
+        PatternRows kept = {0};
         for (uint32_t i = 0; i < rows.count && search->work-- > 0; i++) {
-            const ArmRow *row = rows.items[i];
+            const PatternRow *row = rows.items[i];
             if (arms_open_list(search, &row, length))
                 arms_add(search, &kept, row);
         }
@@ -230,7 +216,7 @@ static bool arms_is_list_useful(ArmSearch *search, ArmRows rows, const ArmRow *s
 /* ---- The search ---- */
 
 /* Whether some value matches `sought` and none of the rows. */
-static bool arms_is_useful(ArmSearch *search, ArmRows rows, const ArmRow *sought)
+static bool arms_is_useful(ArmSearch *search, PatternRows rows, const PatternRow *sought)
 {
     if (!rows.count || search->work <= 0 || search->depth == MOST_SPLITS)
         return true;
@@ -263,11 +249,11 @@ static bool arms_is_useful(ArmSearch *search, ArmRows rows, const ArmRow *sought
 /* The arms so far. A long `match` is mostly constants or cases, and each of those need only be compared with
  * its like and with the `general` rows. */
 typedef struct {
-    ArmRows all, general;
+    PatternRows all, general;
     Table alike;
 } ArmIndex;
 
-static ArmRows *arms_group(ArmSearch *search, ArmIndex *index, const Node *head)
+static PatternRows *arms_group(ArmSearch *search, ArmIndex *index, const Node *head)
 {
     Str key;
     if (head && head->kind == NODE_STRING)
@@ -280,15 +266,15 @@ static ArmRows *arms_group(ArmSearch *search, ArmIndex *index, const Node *head)
         return &index->general;
     TableValue *value = table_add(&index->alike, search->compiler->arena, key, NULL);
     if (!value->pointer)
-        value->pointer = ARENA_NEW(search->compiler->arena, ArmRows);
+        value->pointer = ARENA_NEW(search->compiler->arena, PatternRows);
     return value->pointer;
 }
 
 /* Judges one alternative of an arm, and unless the arm is `guarded` adds it to the index. */
-static bool arms_take(ArmSearch *search, ArmIndex *index, const ArmRow *row, bool guarded)
+static bool arms_take(ArmSearch *search, ArmIndex *index, const PatternRow *row, bool guarded)
 {
     Arena *arena = search->compiler->arena;
-    ArmRows *group = arms_group(search, index, row ? row->head : NULL);
+    PatternRows *group = arms_group(search, index, row ? row->head : NULL);
     search->work += WORK_PER_ARM;
     bool useful =
         arms_is_useful(search, group == &index->general || index->general.count ? index->all : *group, row);
@@ -304,7 +290,7 @@ void warn_arms(Compiler *compiler, const Node *node)
     ArmSearch search = {.compiler = compiler, .work = WORK_PER_MATCH};
     ArmIndex index = {0};
     for (const Node *arm = node->items; arm && node->items->next && search.work > 0; arm = arm->next) {
-        ArmRows alternatives = {0};
+        PatternRows alternatives = {0};
         arms_add(&search, &alternatives, arms_row(&search, arm->pattern, NULL));
         const Node *idle = NULL;
         bool reached = false;

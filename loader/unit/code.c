@@ -32,7 +32,7 @@ static uint32_t code_fail(Reader *reader)
     return 0;
 }
 
-uint64_t code_read_u64(Reader *reader)
+static uint64_t code_read_u64(Reader *reader)
 {
     uint64_t number = 0;
     for (unsigned shift = 0; reader->at < reader->end; shift += 7) {

@@ -35,7 +35,6 @@ static inline Reader code_reader(Str bytes)
     return (Reader){start, start + bytes.size, false};
 }
 
-uint64_t code_read_u64(Reader *reader);
 uint32_t code_read_long_u32(Reader *reader);
 int64_t code_read_i64(Reader *reader);
 uint64_t code_read_fixed64(Reader *reader);

@@ -45,7 +45,7 @@ static void conduit_tell(Conduit *conduit)
 {
     if (conduit->listening && conduit_state(conduit) != CONDUIT_BUSY) {
         conduit->listening = false;
-        uv_async_send(conduit->signal);
+        uv_async_send(conduit->own.signal);
     }
 }
 
@@ -89,23 +89,23 @@ static bool conduit_unlock(Conduit *conduit)
         text_clear(&conduit->notes);
     }
     conduit_tell(conduit);
-    uv_mutex_unlock(&conduit->mutex);
+    uv_mutex_unlock(&conduit->own.mutex);
     return !conduit->outcome;
 }
 
 bool conduit_is_wanted(Conduit *conduit)
 {
-    uv_mutex_lock(&conduit->mutex);
+    uv_mutex_lock(&conduit->own.mutex);
     return conduit_unlock(conduit);
 }
 
 bool conduit_pull(Conduit *conduit, Str *piece)
 {
-    uv_mutex_lock(&conduit->mutex);
+    uv_mutex_lock(&conduit->own.mutex);
     while (!conduit->input.size && !conduit->input.failed && !conduit->input_ended && !conduit->stopped) {
         conduit->starved = true;
         conduit_tell(conduit);
-        uv_cond_wait(&conduit->changed, &conduit->mutex);
+        uv_cond_wait(&conduit->own.changed, &conduit->own.mutex);
     }
     conduit_move(&conduit->input, &conduit->piece);
     *piece = text_str(&conduit->piece);
@@ -114,9 +114,9 @@ bool conduit_pull(Conduit *conduit, Str *piece)
 
 static void conduit_lock_with_room(Conduit *conduit)
 {
-    uv_mutex_lock(&conduit->mutex);
+    uv_mutex_lock(&conduit->own.mutex);
     while (conduit_output_size(conduit) >= BATCH_FULL && !conduit->stopped)
-        uv_cond_wait(&conduit->changed, &conduit->mutex);
+        uv_cond_wait(&conduit->own.changed, &conduit->own.mutex);
 }
 
 bool conduit_push(Conduit *conduit, Str bytes)
@@ -146,23 +146,15 @@ static void conduit_run(void *argument)
 {
     Conduit *conduit = argument;
     conduit->work(conduit);
-    uv_mutex_lock(&conduit->mutex);
+    uv_mutex_lock(&conduit->own.mutex);
     conduit->finished = true;
     conduit_unlock(conduit);
-}
-
-static void conduit_wake(Conduit *conduit, int64_t result)
-{
-    Request *waiting = conduit->waiting;
-    conduit->waiting = NULL;
-    if (waiting)
-        request_complete(waiting, result);
 }
 
 /* The signal may be one for an earlier wait, so Lang has to ask again. */
 static void conduit_on_signal(uv_async_t *signal)
 {
-    conduit_wake(signal->data, CONDUIT_BUSY);
+    request_wake(&((Conduit *)signal->data)->waiting, CONDUIT_BUSY);
 }
 
 void conduit_release(Conduit *conduit)
@@ -182,15 +174,15 @@ void conduit_release(Conduit *conduit)
 static void conduit_stop(Request *request)
 {
     Conduit *conduit = ((ConduitRequest *)request)->conduit;
-    uv_mutex_lock(&conduit->mutex);
+    uv_mutex_lock(&conduit->own.mutex);
     conduit->stopped = true;
-    uv_mutex_unlock(&conduit->mutex);
-    uv_cond_signal(&conduit->changed);
-    uv_thread_join(&conduit->thread);
-    uv_cond_destroy(&conduit->changed);
-    uv_mutex_destroy(&conduit->mutex);
-    request_free_handle(conduit->signal);
-    conduit_wake(conduit, CONDUIT_BUSY);
+    uv_mutex_unlock(&conduit->own.mutex);
+    uv_cond_signal(&conduit->own.changed);
+    uv_thread_join(&conduit->own.thread);
+    uv_cond_destroy(&conduit->own.changed);
+    uv_mutex_destroy(&conduit->own.mutex);
+    request_free_handle(conduit->own.signal);
+    request_wake(&conduit->waiting, CONDUIT_BUSY);
     conduit_release(conduit);
     request_complete(request, UV_ECANCELED);
 }
@@ -199,27 +191,7 @@ static int conduit_start(Conduit *conduit, Platform *platform)
 {
     uv_loop_t *loop;
     int code = conduit->text.failed ? UV_ENOMEM : request_loop(platform, &loop);
-    if (code)
-        return code;
-    conduit->signal = malloc(sizeof *conduit->signal);
-    code = conduit->signal ? uv_async_init(loop, conduit->signal, conduit_on_signal) : UV_ENOMEM;
-    if (code) {
-        free(conduit->signal);
-        return code;
-    }
-    conduit->signal->data = conduit;
-    if ((code = uv_mutex_init(&conduit->mutex)) != 0)
-        goto no_mutex;
-    if ((code = uv_cond_init(&conduit->changed)) != 0)
-        goto no_condition;
-    if ((code = job_new_thread(&conduit->thread, conduit_run, conduit)) == 0)
-        return 0;
-    uv_cond_destroy(&conduit->changed);
-no_condition:
-    uv_mutex_destroy(&conduit->mutex);
-no_mutex:
-    request_free_handle(conduit->signal);
-    return code;
+    return code ? code : companion_start(&conduit->own, loop, conduit_run, conduit_on_signal, conduit);
 }
 
 void conduit_open(Vm *vm, Slot *slots, ConduitWork *work)
@@ -256,7 +228,7 @@ Conduit *conduit_of(Slot slot)
 
 static void conduit_cancel_wait(Request *request)
 {
-    conduit_wake(((ConduitRequest *)request)->conduit, UV_ECANCELED);
+    request_wake(&((ConduitRequest *)request)->conduit->waiting, UV_ECANCELED);
 }
 
 /* start_wait(conduit: int, eager: bool): the result is a ConduitState */
@@ -266,17 +238,17 @@ static void conduit_start_wait(Vm *vm, Slot *slots)
     ConduitRequest *wait = request_new(vm, slots, sizeof *wait);
     if (!wait)
         return;
-    conduit_wake(conduit, CONDUIT_BUSY);
+    request_wake(&conduit->waiting, CONDUIT_BUSY);
     wait->conduit = conduit;
     wait->request.cancel = conduit_cancel_wait;
     conduit->waiting = &wait->request;
-    uv_mutex_lock(&conduit->mutex);
+    uv_mutex_lock(&conduit->own.mutex);
     conduit->eager = slots[1].i;
     ConduitState state = conduit_state(conduit);
     conduit->listening = state == CONDUIT_BUSY;
-    uv_mutex_unlock(&conduit->mutex);
+    uv_mutex_unlock(&conduit->own.mutex);
     if (state != CONDUIT_BUSY)
-        conduit_wake(conduit, state);
+        request_wake(&conduit->waiting, state);
 }
 
 /* feed(conduit: int, piece: string, last: bool) */
@@ -285,27 +257,27 @@ static void conduit_feed(Vm *vm, Slot *slots)
     Conduit *conduit = conduit_of(slots[0]);
     Str piece = native_str(slots[1].string);
     native_charge_bytes(vm, piece.size);
-    uv_mutex_lock(&conduit->mutex);
+    uv_mutex_lock(&conduit->own.mutex);
     text_add(&conduit->input, piece);
     conduit->input_ended = slots[2].i;
     bool starved = conduit->starved;
     conduit->starved = false;
-    uv_mutex_unlock(&conduit->mutex);
+    uv_mutex_unlock(&conduit->own.mutex);
     if (starved)
-        uv_cond_signal(&conduit->changed);
+        uv_cond_signal(&conduit->own.changed);
 }
 
 /* take_batch(conduit: int) -> (int, string): the size of its data, and its notes */
 static void conduit_take_batch(Vm *vm, Slot *slots)
 {
     Conduit *conduit = conduit_of(slots[0]);
-    uv_mutex_lock(&conduit->mutex);
+    uv_mutex_lock(&conduit->own.mutex);
     conduit_move(&conduit->data, &conduit->batch);
     slots[0].u = conduit->batch.size;
     slots[1].string = native_copy_string(vm, text_str(&conduit->notes));
     text_clear(&conduit->notes);
-    uv_mutex_unlock(&conduit->mutex);
-    uv_cond_signal(&conduit->changed);
+    uv_mutex_unlock(&conduit->own.mutex);
+    uv_cond_signal(&conduit->own.changed);
 }
 
 /* batch_data(conduit: int, start: int, end: int) -> string */

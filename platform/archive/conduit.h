@@ -48,11 +48,8 @@ struct Conduit {
 
     /* The rest is conduit.c's. */
     ConduitWork *work;
-    uv_thread_t thread;
-    uv_async_t *signal;
     Request *waiting;
-    uv_cond_t changed;
-    uv_mutex_t mutex; /* guards all that follows */
+    Companion own; /* its mutex guards all that follows */
     Text input, data, notes;
     bool input_ended, starved, finished, stopped;
     bool listening, eager; /* of `waiting` */

@@ -37,7 +37,7 @@ void c_call_conclude(CTransfer *transfer, Slot *slots, char *block)
 {
     Slot result = {0};
     bool strayed = block && atomic_load_explicit(&transfer->state->stray, memory_order_relaxed) &&
-                   c_callback_strayed(transfer->state);
+                   c_stub_strayed(transfer->state);
     bool done = block && !strayed && c_value_collect(transfer, slots + 1, block, &result);
     c_call_give(transfer->function, slots, done, result);
 }

@@ -148,7 +148,7 @@ void c_functions_detach(Vm *vm)
     CState *state = *context;
     if (!state)
         return;
-    c_callback_retire_all(state);
+    c_stub_retire_all(state);
     text_free(&state->failure);
     arena_free(&state->arena);
     free(state);

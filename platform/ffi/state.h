@@ -39,7 +39,7 @@ typedef struct CState {
     Text failure; /* why the last call of a function that is present failed */
     int last_errno;
 
-    /* The rest is callback.c's. */
+    /* The rest is callback.c's and stub.c's. */
     Arena arena;
     Table sites; /* by the address of a callback's signature */
     struct CFrame *innermost, *spare_frames;
@@ -78,8 +78,7 @@ Text *c_value_blame(const CTransfer *transfer);
 bool c_value_to_c(CTransfer *transfer, const CType *type, Slot value, char *place);
 /* On failure `*value` is left as it was. */
 bool c_value_from_c(CTransfer *transfer, const CType *type, const char *place, Slot *value);
-/* Between an integer and the whole register in which libffi holds one that is a result. */
-void c_value_narrow(const CType *type, char *place);
+/* Makes an integer fill the whole register in which libffi holds one that is a result. */
 void c_value_widen(const CType *type, char *place);
 
 /* Fills a block with the arguments of the function. */
@@ -103,11 +102,11 @@ void c_order_after(Vm *vm, const CFunction *function);
 /* Writes what C has buffered. Any thread may use it. */
 void c_order_flush(const CLibraries *libraries);
 
-/* ---- callback.c ---- */
+/* ---- stub.c ---- */
 
 /* True if C has called a callback that could not be run; CState.failure then says so. */
-bool c_callback_strayed(CState *state);
+bool c_stub_strayed(CState *state);
 /* Makes every callback do nothing, so that C may still call it when the state has gone. */
-void c_callback_retire_all(CState *state);
+void c_stub_retire_all(CState *state);
 
 #endif

@@ -51,7 +51,8 @@ static bool c_value_is_narrow(const CType *type)
     return type->kind != C_VOID && type->kind < C_REAL && type->size < sizeof(ffi_arg);
 }
 
-void c_value_narrow(const CType *type, char *place)
+/* The reverse of c_value_widen. */
+static void c_value_narrow(const CType *type, char *place)
 {
     if (c_value_is_narrow(type))
         c_value_store_integer(place, type->size, C_LOAD(ffi_arg, place));

@@ -11,17 +11,11 @@
 #include "platform/port.h"
 #include "platform/signals.h"
 
-enum { THREAD_STACK_SIZE = 256 << 10, NANOSECONDS_PER_MILLISECOND = 1000000, MOST_INTERRUPTS = 100 };
+enum { NANOSECONDS_PER_MILLISECOND = 1000000, MOST_INTERRUPTS = 100 };
 
 void job_end(Job *job, int64_t result)
 {
     request_complete(&job->request, job->after ? job->after(job, result) : result);
-}
-
-int job_new_thread(uv_thread_t *thread, uv_thread_cb run, void *argument)
-{
-    uv_thread_options_t options = {.flags = UV_THREAD_HAS_STACK_SIZE, .stack_size = THREAD_STACK_SIZE};
-    return uv_thread_create_ex(thread, &options, run, argument);
 }
 
 static void job_run_thread(void *argument)
@@ -30,20 +24,20 @@ static void job_run_thread(void *argument)
     if (job->interruptible)
         signals_allow_interrupts();
     job->outcome = job->work(job);
-    uv_mutex_lock(&job->mutex);
+    uv_mutex_lock(&job->own.mutex);
     bool abandoned = job->abandoned;
     job->finished = true;
     if (!abandoned) {
-        uv_async_send(job->signal);
-        uv_cond_signal(&job->finishing);
+        uv_async_send(job->own.signal);
+        uv_cond_signal(&job->own.changed);
     }
-    uv_mutex_unlock(&job->mutex);
+    uv_mutex_unlock(&job->own.mutex);
     if (!abandoned)
         return;
     if (job->file > DESCRIPTOR_ERROR)
         descriptor_close(job->file);
-    uv_cond_destroy(&job->finishing);
-    uv_mutex_destroy(&job->mutex);
+    uv_cond_destroy(&job->own.changed);
+    uv_mutex_destroy(&job->own.mutex);
     text_free(&job->request.reply);
     free(job);
 }
@@ -52,26 +46,26 @@ static void job_on_signal(uv_async_t *signal)
 {
     Job *job = signal->data;
     /* The thread signals while it holds the mutex, and touches nothing after that. */
-    uv_mutex_lock(&job->mutex);
-    uv_mutex_unlock(&job->mutex);
-    uv_cond_destroy(&job->finishing);
-    uv_mutex_destroy(&job->mutex);
-    port_detach_thread(job->thread);
+    uv_mutex_lock(&job->own.mutex);
+    uv_mutex_unlock(&job->own.mutex);
+    uv_cond_destroy(&job->own.changed);
+    uv_mutex_destroy(&job->own.mutex);
+    port_detach_thread(job->own.thread);
     request_free_handle(signal);
     job_end(job, job->outcome);
 }
 
 bool job_await(Job *job, uint64_t milliseconds)
 {
-    uv_mutex_lock(&job->mutex);
+    uv_mutex_lock(&job->own.mutex);
     while (!job->finished && milliseconds == JOB_FOR_EVER)
-        uv_cond_wait(&job->finishing, &job->mutex);
+        uv_cond_wait(&job->own.changed, &job->own.mutex);
     if (!job->finished && milliseconds)
-        uv_cond_timedwait(&job->finishing, &job->mutex, milliseconds * NANOSECONDS_PER_MILLISECOND);
+        uv_cond_timedwait(&job->own.changed, &job->own.mutex, milliseconds * NANOSECONDS_PER_MILLISECOND);
     bool finished = job->finished;
-    uv_mutex_unlock(&job->mutex);
+    uv_mutex_unlock(&job->own.mutex);
     if (finished)
-        job_on_signal(job->signal);
+        job_on_signal(job->own.signal);
     return finished;
 }
 
@@ -79,22 +73,22 @@ bool job_abandon(Job *job)
 {
     if (!job->endless)
         return false;
-    uv_mutex_lock(&job->mutex);
+    uv_mutex_lock(&job->own.mutex);
     bool abandoned = job->abandoned = !job->finished;
     if (abandoned) {
-        port_detach_thread(job->thread);
+        port_detach_thread(job->own.thread);
         ring_remove(&job->request.ring);
-        request_free_handle(job->signal);
+        request_free_handle(job->own.signal);
     }
-    uv_mutex_unlock(&job->mutex);
+    uv_mutex_unlock(&job->own.mutex);
     return abandoned;
 }
 
 static bool job_interrupt(Job *job)
 {
-    uv_mutex_lock(&job->mutex);
-    bool possible = job->finished || signals_interrupt(job->thread);
-    uv_mutex_unlock(&job->mutex);
+    uv_mutex_lock(&job->own.mutex);
+    bool possible = job->finished || signals_interrupt(job->own.thread);
+    uv_mutex_unlock(&job->own.mutex);
     return possible;
 }
 
@@ -111,31 +105,6 @@ static void job_cancel(Request *request)
             return;
 }
 
-static int job_start_thread(Job *job, uv_loop_t *loop)
-{
-    job->signal = malloc(sizeof *job->signal);
-    int code = job->signal ? uv_async_init(loop, job->signal, job_on_signal) : UV_ENOMEM;
-    if (code) {
-        free(job->signal);
-        return code;
-    }
-    job->signal->data = job;
-    if ((code = uv_mutex_init(&job->mutex)) != 0)
-        goto no_mutex;
-    if ((code = uv_cond_init(&job->finishing)) != 0)
-        goto no_condition;
-    if ((code = job_new_thread(&job->thread, job_run_thread, job)) == 0) {
-        job->request.cancel = job_cancel;
-        return 0;
-    }
-    uv_cond_destroy(&job->finishing);
-no_condition:
-    uv_mutex_destroy(&job->mutex);
-no_mutex:
-    request_free_handle(job->signal);
-    return code;
-}
-
 static void job_withdraw(Request *request)
 {
     if (pool_withdraw(request->platform->remote_pool, (Job *)request))
@@ -149,8 +118,11 @@ int job_start_elsewhere(Job *job)
     int code = request_loop(platform, &loop);
     if (code)
         return code;
-    if (job->endless)
-        return job_start_thread(job, loop);
+    if (job->endless) {
+        if ((code = companion_start(&job->own, loop, job_run_thread, job_on_signal, job)) == 0)
+            job->request.cancel = job_cancel;
+        return code;
+    }
     /* A file's job is never withdrawn, since it may hold what the program has written. */
     if (job->remote)
         job->request.cancel = job_withdraw;

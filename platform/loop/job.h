@@ -3,6 +3,7 @@
 #ifndef PLATFORM_LOOP_JOB_H
 #define PLATFORM_LOOP_JOB_H
 
+#include "platform/loop/companion.h"
 #include "platform/loop/request.h"
 
 #define JOB_FOR_EVER UINT64_MAX
@@ -34,10 +35,7 @@ struct Job {
     int64_t outcome;
     Ring line; /* in one of its pool's */
     bool queued;
-    uv_async_t *signal;
-    uv_thread_t thread;
-    uv_cond_t finishing;
-    uv_mutex_t mutex; /* guards the next two */
+    Companion own; /* if it has a thread of its own; the mutex guards the next two */
     bool finished, abandoned;
 };
 
@@ -58,6 +56,5 @@ bool job_abandon(Job *job);
 /* For pool.c. */
 
 void job_end(Job *job, int64_t result);
-int job_new_thread(uv_thread_t *thread, uv_thread_cb run, void *argument);
 
 #endif

@@ -103,7 +103,7 @@ int pool_add(Pool **place, uv_loop_t *loop, Job *job)
         return code;
     Pool *pool = *place;
     if (pool->job_count >= pool->thread_count && pool->thread_count < MOST_THREADS) {
-        code = job_new_thread(&pool->threads[pool->thread_count], pool_run_thread, pool);
+        code = companion_new_thread(&pool->threads[pool->thread_count], pool_run_thread, pool);
         pool->thread_count += code == 0;
     }
     if (pool->thread_count == 0)

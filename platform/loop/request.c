@@ -53,6 +53,14 @@ void request_complete(Request *request, int64_t result)
     uv_stop(platform->loop);
 }
 
+void request_wake(Request **waiting, int64_t result)
+{
+    Request *request = *waiting;
+    *waiting = NULL;
+    if (request)
+        request_complete(request, result);
+}
+
 void request_let_run(Request *request)
 {
     (void)request;

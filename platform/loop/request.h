@@ -35,6 +35,8 @@ void *request_new(Vm *vm, Slot *slots, size_t size);
 void *request_new_in(Platform *platform, size_t size);
 /* It may free the request. */
 void request_complete(Request *request, int64_t result);
+/* Completes `*waiting` and forgets it, unless it is NULL. */
+void request_wake(Request **waiting, int64_t result);
 /* The `cancel` of an operation that cannot be stopped, and that its task need not stay for. */
 void request_let_run(Request *request);
 /* Gives up a request: cancels it, unless it is done, and frees it once it is. */

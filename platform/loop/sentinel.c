@@ -6,7 +6,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "platform/loop/job.h"
+#include "platform/loop/companion.h"
+#include "platform/loop/request.h"
 #include "platform/port.h"
 
 enum { GRACE_MILLISECONDS = 5000 };
@@ -99,7 +100,7 @@ int sentinel_start(unsigned kinds, Sentinel **made)
         code = signals_watch(watch, sentinel_on_signal);
     }
     if (!code)
-        code = job_new_thread(&sentinel->thread, sentinel_run, &sentinel->loop);
+        code = companion_new_thread(&sentinel->thread, sentinel_run, &sentinel->loop);
     if (code)
         sentinel_free(sentinel);
     else

@@ -77,8 +77,6 @@ int stream_watched_new_pipe(Platform *platform, Stream **stream);
 int stream_watched_new_socket(Platform *platform, unsigned family, Stream **stream);
 /* Makes a request, which is `waiting` unless another is. Otherwise it is as request_new. */
 Request *stream_watched_await(Vm *vm, Slot *slots);
-/* Completes `waiting`, if there is one. */
-void stream_watched_wake(Stream *stream, int64_t result);
 void stream_watched_read(Stream *stream);
 void stream_watched_fill(Vm *vm, Slot *slots);
 void stream_watched_write(Vm *vm, Slot *slots);

@@ -43,7 +43,7 @@ typedef struct {
 /* What arrives meanwhile stays in the stream. */
 static void stream_watched_cancel(Request *request)
 {
-    stream_watched_wake(((Await *)request)->stream, UV_ECANCELED);
+    request_wake(&((Await *)request)->stream->waiting, UV_ECANCELED);
 }
 
 Request *stream_watched_await(Vm *vm, Slot *slots)
@@ -62,14 +62,6 @@ Request *stream_watched_await(Vm *vm, Slot *slots)
     return request;
 }
 
-void stream_watched_wake(Stream *stream, int64_t result)
-{
-    Request *request = stream->waiting;
-    stream->waiting = NULL;
-    if (request)
-        request_complete(request, result);
-}
-
 static void stream_watched_on_closed(uv_handle_t *handle)
 {
     stream_free((Stream *)handle);
@@ -78,7 +70,7 @@ static void stream_watched_on_closed(uv_handle_t *handle)
 void stream_watched_close(Stream *stream)
 {
     /* libuv fails the writes and the connection that are under way. */
-    stream_watched_wake(stream, UV_ECANCELED);
+    request_wake(&stream->waiting, UV_ECANCELED);
     if (stream->watch)
         request_free_handle(stream->watch);
     stream->watch = NULL;
@@ -109,7 +101,7 @@ static void stream_watched_on_read(uv_stream_t *watched, ssize_t count, const uv
         stream->reading = false;
     }
     /* Input may have come first in this turn of the loop, so an end is for the next request to tell. */
-    stream_watched_wake(stream, 1);
+    request_wake(&stream->waiting, 1);
 }
 
 void stream_watched_read(Stream *stream)
@@ -129,7 +121,7 @@ void stream_watched_fill(Vm *vm, Slot *slots)
         return;
     stream_watched_read(stream);
     if (stream->status)
-        stream_watched_wake(stream, stream->status == UV_EOF ? 0 : stream->status);
+        request_wake(&stream->waiting, stream->status == UV_EOF ? 0 : stream->status);
 }
 
 typedef struct {

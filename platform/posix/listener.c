@@ -44,7 +44,7 @@ static void listener_on_ready(uv_poll_t *watch, int status, int events)
     /* It stays on between one accept and the next, which in a busy server follows at once. */
     if (!listener->waiting)
         uv_poll_stop(watch);
-    stream_watched_wake(listener, status);
+    request_wake(&listener->waiting, status);
 }
 
 void listener_watch(Stream *listener)
@@ -53,7 +53,7 @@ void listener_watch(Stream *listener)
     if (!code && !uv_is_active((uv_handle_t *)listener->watch))
         code = uv_poll_start(listener->watch, UV_READABLE, listener_on_ready);
     if (code)
-        stream_watched_wake(listener, code);
+        request_wake(&listener->waiting, code);
 }
 
 /* Whether accept failed only for the sake of a client that has gone. */

@@ -24,18 +24,10 @@ typedef struct {
     Ear *ear;
 } Hearing;
 
-static void signal_wake(Ear *ear, int64_t result)
-{
-    Request *request = ear->waiting;
-    ear->waiting = NULL;
-    if (request)
-        request_complete(request, result);
-}
-
 static void signal_hear(Ear *ear, SignalKind kind)
 {
     if (ear->waiting)
-        signal_wake(ear, kind);
+        request_wake(&ear->waiting, kind);
     else if (ear->unheard_count < MOST_UNHEARD)
         ear->unheard[ear->unheard_count++] = (unsigned char)kind;
 }
@@ -59,7 +51,7 @@ static void signal_close_ear(Request *request)
             request_free_handle(ear->watches[i]);
         }
     }
-    signal_wake(ear, UV_ECANCELED);
+    request_wake(&ear->waiting, UV_ECANCELED);
     request_complete(request, UV_ECANCELED);
 }
 
@@ -107,7 +99,7 @@ static void signal_open_ear(Vm *vm, Slot *slots)
 
 static void signal_cancel_hearing(Request *request)
 {
-    signal_wake(((Hearing *)request)->ear, UV_ECANCELED);
+    request_wake(&((Hearing *)request)->ear->waiting, UV_ECANCELED);
 }
 
 /* start_hearing(ear: int) -> int: a request, one at a time, whose result is the kind of the next signal */
@@ -121,7 +113,7 @@ static void signal_start_hearing(Vm *vm, Slot *slots)
     hearing->ear = ear;
     ear->waiting = &hearing->request;
     if (ear->unheard_count) {
-        signal_wake(ear, ear->unheard[0]);
+        request_wake(&ear->waiting, ear->unheard[0]);
         memmove(ear->unheard, ear->unheard + 1, --ear->unheard_count);
     }
 }

@@ -8,7 +8,7 @@ static void listener_on_connection(uv_stream_t *watched, int status)
     /* libuv listens no more after a failure, so every later accept must hear of it too. */
     if (status)
         listener->status = status;
-    stream_watched_wake(listener, status);
+    request_wake(&listener->waiting, status);
 }
 
 int listener_start(Stream *listener, int backlog)
@@ -19,7 +19,7 @@ int listener_start(Stream *listener, int backlog)
 void listener_watch(Stream *listener)
 {
     if (listener->connections || listener->status)
-        stream_watched_wake(listener, listener->connections ? 0 : listener->status);
+        request_wake(&listener->waiting, listener->connections ? 0 : listener->status);
 }
 
 int listener_accept(Stream *listener, Stream *client)

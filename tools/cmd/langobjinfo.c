@@ -1,7 +1,6 @@
 /* langobjinfo: shows, verifies and compares units, loose or in a folder, tarball or packed executable. */
 #include <stdlib.h>
 
-#include "host/lang.h"
 #include "loader/roots/tally.h"
 #include "loader/unit/file.h"
 #include "loader/unit/listing.h"
@@ -9,6 +8,7 @@
 #include "loader/unit/verify.h"
 #include "platform/system.h"
 #include "tools/cmd/contents.h"
+#include "tools/command.h"
 #include "tools/diff/diff.h"
 
 static const char help[] =
@@ -40,12 +40,6 @@ typedef struct {
     Arena arena;
     Text out, error;
 } Command;
-
-static _Noreturn void usage_error(const char *problem, const char *word)
-{
-    fprintf(stderr, "langobjinfo: %s%s\nTry `langobjinfo --help`.\n", problem, word);
-    exit(STATUS_TROUBLE);
-}
 
 static void *resize_or_exit(void *context, void *block, size_t size)
 {
@@ -346,11 +340,8 @@ static int inspect(Command *command)
 
 static void parse_option(Command *command, const char *word)
 {
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
-        exit(fputs(help, stdout) < 0 || fflush(stdout) != 0);
-    else if (strcmp(word, "--version") == 0)
-        exit(printf("langobjinfo %s\n", lang_version()) < 0 || fflush(stdout) != 0);
-    else if (strcmp(word, "--json") == 0)
+    command_answer("langobjinfo", word, help);
+    if (strcmp(word, "--json") == 0)
         command->json = true;
     else if (strcmp(word, "--disasm") == 0)
         command->disasm = true;
@@ -359,7 +350,7 @@ static void parse_option(Command *command, const char *word)
     else if (strcmp(word, "--diff") == 0)
         command->diff = true;
     else
-        usage_error("there is no option ", word);
+        command_usage_error("langobjinfo", "there is no option %s", word);
 }
 
 static void parse_arguments(Command *command, int argc, char **argv)
@@ -376,14 +367,14 @@ static void parse_arguments(Command *command, int argc, char **argv)
         else if (word[2] || ++i < argc)
             (void)VECTOR_PUSH(&command->arena, command->libraries, word[2] ? word + 2 : argv[i]);
         else
-            usage_error("-L needs a folder or archive", "");
+            command_usage_error("langobjinfo", "-L needs a folder or archive");
     }
     if (command->diff && (command->files.count != 2 || command->disasm || command->verify))
-        usage_error("--diff takes OLD and NEW, and no option but --json and -L", "");
+        command_usage_error("langobjinfo", "--diff takes OLD and NEW, and no option but --json and -L");
     if (!command->diff && command->libraries.count)
-        usage_error("-L needs --diff", "");
+        command_usage_error("langobjinfo", "-L needs --diff");
     if (!command->files.count)
-        usage_error("no file was given", "");
+        command_usage_error("langobjinfo", "no file was given");
 }
 
 int main(int argc, char **argv)
@@ -392,7 +383,7 @@ int main(int argc, char **argv)
     Command command = {
         .arena.allocator = allocator, .out.allocator = allocator, .error.allocator = allocator};
     if (!system_start(&argc, &argv))
-        usage_error("out of memory", "");
+        command_usage_error("langobjinfo", "out of memory");
     parse_arguments(&command, argc, argv);
     int status = command.diff ? compare(&command) : inspect(&command);
     flush(&command);

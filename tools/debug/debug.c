@@ -42,13 +42,6 @@ typedef struct {
 
 /* ---- The agent's functions ---- */
 
-static Str debug_argument(LangVm *host, LangHandle call, size_t index)
-{
-    Str text = {0};
-    lang_get_bytes(host, call, index, &text.bytes, &text.size);
-    return text;
-}
-
 static void debug_give_text(Debug *debug, LangVm *host, LangHandle call)
 {
     lang_put_bytes(host, call, text_str(&debug->text).bytes, debug->text.size);
@@ -73,7 +66,7 @@ static void debug_receive(LangVm *host, LangHandle call, void *context)
 
 static void debug_send(LangVm *host, LangHandle call, void *context)
 {
-    debug_insist(tether_send(((Debug *)context)->tether, debug_argument(host, call, 0)));
+    debug_insist(tether_send(((Debug *)context)->tether, builtin_argument(host, call, 0)));
 }
 
 static void debug_rows(LangVm *host, LangHandle call, void *context)
@@ -87,7 +80,7 @@ static void debug_is_same_file(LangVm *host, LangHandle call, void *context)
 {
     (void)context;
     lang_put_bool(host, call,
-                  file_is_same(debug_argument(host, call, 0).bytes, debug_argument(host, call, 1).bytes));
+                  file_is_same(builtin_argument(host, call, 0).bytes, builtin_argument(host, call, 1).bytes));
 }
 
 /* An expression sees what its module declares, and if the source is at hand, what that imports. */
@@ -113,7 +106,7 @@ static const EntryNames *debug_names(Debug *debug, uint32_t number)
 
 static void debug_alias(LangVm *host, LangHandle call, void *context)
 {
-    Str alias = entry_alias(&((Debug *)context)->entries, NULL, debug_argument(host, call, 0));
+    Str alias = entry_alias(&((Debug *)context)->entries, NULL, builtin_argument(host, call, 0));
     lang_put_bytes(host, call, alias.bytes, alias.size);
 }
 
@@ -137,9 +130,9 @@ static void debug_prepare(LangVm *host, LangHandle call, void *context)
     Debug *debug = context;
     Arena *arena = &debug->entries.arena;
     lang_get_int(host, call, 0, &debug->wanted.home);
-    debug->wanted.head = str_copy(arena, debug_argument(host, call, 1));
-    debug->wanted.expression = debug_rename_self(arena, debug_argument(host, call, 2));
-    debug->wanted.tail = str_copy(arena, debug_argument(host, call, 3));
+    debug->wanted.head = str_copy(arena, builtin_argument(host, call, 1));
+    debug->wanted.expression = debug_rename_self(arena, builtin_argument(host, call, 2));
+    debug->wanted.tail = str_copy(arena, builtin_argument(host, call, 3));
 }
 
 static const BuiltinFunction debug_functions[] = {

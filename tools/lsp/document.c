@@ -195,7 +195,8 @@ void document_free(Document *document)
         arena_free(&document->marks[i].arena);
 }
 
-Documents document_parts(Server *server, Document *main, Arena *arena)
+/* The files of a module, in the order in which they are joined. */
+static Documents document_parts(Server *server, Document *main, Arena *arena)
 {
     Documents parts = {0};
     VECTOR_PUSH(arena, parts, main);

@@ -63,13 +63,6 @@ static const struct {
     {"format", query_format, true},
 };
 
-static Str lsp_text(LangVm *host, LangHandle call, size_t index)
-{
-    Str text = {0};
-    lang_get_bytes(host, call, index, &text.bytes, &text.size);
-    return text;
-}
-
 static uint32_t lsp_number(LangVm *host, LangHandle call, size_t index)
 {
     int64_t number = 0;
@@ -81,14 +74,14 @@ static void lsp_ask(LangVm *host, LangHandle call, void *context)
 {
     Server *server = context;
     Query query = {.server = server,
-                   .path = lsp_text(host, call, 1),
-                   .text = lsp_text(host, call, 2),
+                   .path = builtin_argument(host, call, 1),
+                   .text = builtin_argument(host, call, 2),
                    .start = {lsp_number(host, call, 3), lsp_number(host, call, 4)},
                    .end = {lsp_number(host, call, 5), lsp_number(host, call, 6)}};
     text_clear(&server->reply);
     text_clear(&server->refusal);
     for (size_t i = 0; i < COUNT_OF(lsp_queries); i++) {
-        if (!str_equal(lsp_text(host, call, 0), str_from(lsp_queries[i].name)))
+        if (!str_equal(builtin_argument(host, call, 0), str_from(lsp_queries[i].name)))
             continue;
         query.document = lsp_queries[i].about_file ? document_get(server, query.path) : NULL;
         if (query.document &&

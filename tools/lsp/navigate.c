@@ -3,7 +3,8 @@
 
 enum { NAVIGATE_MOST_MEMBERS = 40, NAVIGATE_MOST_SYMBOLS = 500 };
 
-Document *navigate_home(Server *server, Document *from, Referent referent)
+/* The module that has a declaration, as `from` names that; NULL if it is built in or has no source. */
+static Document *navigate_home(Server *server, Document *from, Referent referent)
 {
     Document *home = !referent.module.size ? NULL
                      : str_equal(referent.module, text_str(&from->name)) || referent.offset

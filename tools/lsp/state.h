@@ -135,8 +135,6 @@ typedef struct {
 Document *document_get(Server *server, Str path);
 /* Call this after changing its text. */
 void document_changed(Server *server, Document *document);
-/* The files of a module, in the order in which they are joined. */
-Documents document_parts(Server *server, Document *main, Arena *arena);
 /* Parses a module. */
 void document_parse(Server *server, Document *main, ModuleAnalysis *analysis);
 /* It lasts until the module is edited. */
@@ -206,8 +204,6 @@ void query_refuse(const Query *query, const char *format, ...) PRINTF_LIKE(2, 3)
 
 /* navigate.c */
 
-/* The module that has a declaration, as `from` names that; NULL if it is built in or has no source. */
-Document *navigate_home(Server *server, Document *from, Referent referent);
 /* How the declaration is written; NULL also for a local or a module. */
 const OutlineEntry *navigate_entry(Server *server, Document *from, Referent referent);
 /* Its doc comment, or else that of what it implements. */

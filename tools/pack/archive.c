@@ -67,7 +67,7 @@ static bool pack_add_file(Pack *pack, Str name, unsigned mode, Str content)
                          TAR_MAX_SIZE >> 20);
     pack_add_blocks(&pack->archive, name, '0', mode, content);
     if (pack->head_size)
-        pack_add_number(&pack->checksums, hash_bytes(content.bytes, content.size, 0));
+        code_write_fixed64(&pack->checksums, hash_bytes(content.bytes, content.size, 0));
     return true;
 }
 
@@ -292,7 +292,7 @@ bool pack_make_archive(Pack *pack)
     } else {
         /* No reader checks this one. It makes packed_tie depend on the assets' names too. */
         Str rest = str_slice(text_str(&pack->archive), pack->head_size, pack->archive.size);
-        pack_add_number(&pack->checksums, hash_bytes(rest.bytes, rest.size, 0));
+        code_write_fixed64(&pack->checksums, hash_bytes(rest.bytes, rest.size, 0));
     }
     return true;
 }

@@ -75,11 +75,11 @@ bool pack_attach(Pack *pack, const char *name, Str runtime, Text *out)
     text_add(out, text_str(&pack->archive));
     text_add(out, text_str(&pack->checksums));
     size_t trailer = out->size;
-    pack_add_number(out, pack->head_size);
-    pack_add_number(out, pack->archive.size - pack->head_size);
-    pack_add_number(out, pack->checksums.size / 8);
+    code_write_fixed64(out, pack->head_size);
+    code_write_fixed64(out, pack->archive.size - pack->head_size);
+    code_write_fixed64(out, pack->checksums.size / 8);
     uint64_t checksum = packed_checksum((Str){pack->archive.bytes, pack->head_size}, out->bytes + trailer);
-    pack_add_number(out, checksum);
+    code_write_fixed64(out, checksum);
     text_add(out, STR(PACKED_MAGIC));
 
     /* macOS kills a program if a byte that its signature covers has changed. */

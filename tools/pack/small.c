@@ -130,21 +130,21 @@ void pack_add_shelf(Pack *pack, Text *out)
         if (pack->standard.items[i].format != format)
             continue;
         count++;
-        pack_add_number(&rows, !pack->standard.items[i].portable);
-        pack_add_number(&rows, out->size - start);
+        code_write_fixed64(&rows, !pack->standard.items[i].portable);
+        code_write_fixed64(&rows, out->size - start);
         text_format(out, "%s%c%s%c", unit->name, 0, unit->platform, 0);
         pack_align(out);
-        pack_add_number(&rows, out->size - start);
+        code_write_fixed64(&rows, out->size - start);
         pack_add_index(pack, bytes, big_endian, out);
-        pack_add_number(&rows, out->size - start);
-        pack_add_number(&rows, bytes.size);
+        code_write_fixed64(&rows, out->size - start);
+        code_write_fixed64(&rows, bytes.size);
         text_add(out, bytes);
     }
     pack_align(out);
     text_add(out, text_str(&rows));
     text_free(&rows);
-    pack_add_number(out, count);
-    pack_add_number(out, out->size + 8 + SHELF_EDITION_SIZE - start);
+    code_write_fixed64(out, count);
+    code_write_fixed64(out, out->size + 8 + SHELF_EDITION_SIZE - start);
     text_append(out, shelf_edition, SHELF_EDITION_SIZE);
     text_format(&pack->report, "%10zu  std (%zu unit%s)\n", out->size - start, count, count == 1 ? "" : "s");
 }

@@ -4,6 +4,7 @@
 #define TOOLS_PACK_STEPS_H
 
 #include "loader/link/optional.h"
+#include "loader/unit/code.h"
 #include "platform/roots/packed.h"
 #include "platform/roots/roots.h"
 #include "tools/plans.h"
@@ -147,13 +148,6 @@ static inline void pack_align(Text *out)
 {
     while (out->size % 8)
         text_byte(out, 0);
-}
-
-/* Appends the 8 bytes that packed_number reads. */
-static inline void pack_add_number(Text *out, uint64_t number)
-{
-    for (int shift = 0; shift < 64; shift += 8)
-        text_byte(out, (uint8_t)(number >> shift));
 }
 
 #endif

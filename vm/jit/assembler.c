@@ -38,7 +38,8 @@ static Position assembler_position(Assembler *a)
     return (Position){a->section, (uint32_t)assembler_text(a)->size, true};
 }
 
-void assembler_flush(Assembler *a)
+/* Writes the jump that is pending, if there is one. */
+static void assembler_flush(Assembler *a)
 {
     if (a->jumps[a->section])
         machine_jump(a, a->jumps[a->section]);

@@ -50,8 +50,6 @@ void assembler_alias(Assembler *a, Mark mark, Mark same);
 Mark assembler_here(Assembler *a);
 /* The next thing in this section must be assembler_bind. */
 void assembler_jump(Assembler *a, Mark mark);
-/* Writes the jump that is pending, if there is one. */
-void assembler_flush(Assembler *a);
 
 static inline Text *assembler_text(Assembler *a)
 {
