@@ -14,10 +14,11 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 import unittest
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Mapping, Sequence, Union
+from typing import Any, Callable, Mapping, Sequence, Union
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lang-build"
@@ -43,6 +44,7 @@ RUNNERS: dict[str, list[str]] = {
     WINDOWS: ["setarch", "--addr-no-randomize", "wine"],
 }
 EVERYWHERE = tuple(RUNNERS)
+POSIX = tuple(name for name in RUNNERS if name != WINDOWS)
 
 Word = Union[str, bytes, Path]
 Environment = Mapping[str, Union[str, Path, None]]
@@ -99,7 +101,7 @@ class Target:
         return frozenset(trait for trait, holds in present.items() if holds)
 
     def path(self, program: str) -> Path:
-        """The file of a command, or of a test program such as `tests/embed/threads`."""
+        """The file of a command, or of a test program such as `tests/embed/api`."""
         return self.build / (program + ".exe" if self.windows else program)
 
     def command(self, program: Union[str, Path]) -> list[Word]:
@@ -153,6 +155,16 @@ def find_target(name: str) -> Target:
 native = find_target(NATIVE)
 
 
+@functools.cache
+def unit_of(source: Path) -> bytes:
+    """The unit of a module that many tests run, which is compiled once."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(source, folder)
+        result = native.run("langc", source.name, cwd=folder)
+        assert result.status == 0, result
+        return Path(folder, source.stem + ".bc").read_bytes()
+
+
 def built(name: str) -> Target:
     """A cross target, for a slow test that needs its files. Unless it has been built, the test is skipped."""
     target = find_target(name)
@@ -174,6 +186,13 @@ def need(*programs: str) -> None:
     for program in programs:
         if not shutil.which(program):
             raise unittest.SkipTest(f"{program} is not installed")
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)
 
 
 class Case(unittest.TestCase):
@@ -223,6 +242,22 @@ class Case(unittest.TestCase):
             self.assertEqual(result.stdout, stdout, context)
         for piece in [stderr] if isinstance(stderr, str) else stderr:
             self.assertTrue(piece in result.stderr, f"standard error lacks {piece!r}{context}")
+        return result
+
+    def spawn(self, program: str, *arguments: Word, **options: Any) -> "subprocess.Popen[Any]":
+        """Starts a program as `call` would, with a pipe for each stream that is not given. It ends with the test."""
+        options = {"cwd": self.folder, **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE), **options}
+        options["env"] = self.target.environment(options.get("env"))
+        child = subprocess.Popen([*self.target.command(program), *arguments], **options)
+        self.addCleanup(child.__exit__, None, None, None)
+        self.addCleanup(child.kill)
+        return child
+
+    def tool(self, *command: Word, **options: Any) -> Result:
+        """Runs a program of this machine in the test's folder. It must succeed. The options are those of `execute`."""
+        options.setdefault("cwd", self.folder)
+        result = execute(command, **options)
+        self.assertEqual(result.status, 0, f"{command}: {result}")
         return result
 
     def compile(self, source: str, name: str = "app") -> Path:

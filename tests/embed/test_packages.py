@@ -13,9 +13,7 @@ PYTHON = harness.ROOT / "bindings/python"
 class Python(harness.Case):
     def python(self, code, library=None, cwd=None):
         env = harness.native.environment({"LANG_LIBRARY": library, "PYTHONPATH": None})
-        result = harness.execute([sys.executable, "-B", "-c", code], cwd=cwd or self.folder, env=env)
-        self.assertEqual(result.status, 0, result)
-        return result.stdout.strip()
+        return self.tool(sys.executable, "-B", "-c", code, cwd=cwd or self.folder, env=env).stdout.strip()
 
     def build(self, hook, source=PYTHON, library=None):
         out = self.folder / "dist"

@@ -9,6 +9,7 @@ import threading
 import time
 import zipfile
 
+import children
 import harness
 import servers
 from feeds_case import MODIFIED, Example, digest_of, tarball, xml
@@ -65,22 +66,15 @@ class Site(Example):
         return self.publish("app.xml", self.release("app", {"main": b""}, needs))
 
     def begin(self, *arguments, stderr=None):
-        words = [*self.target.command("langrun"), "--safe", self.shared / "feeds.tar.gz", "--home", "home", *arguments]
-        # Whatever started the tests may be ignoring Ctrl-C.
-        child = subprocess.Popen(words, cwd=self.folder, env=self.target.environment(self.variables()),
-                                 stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=stderr,
-                                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-        self.addCleanup(child.wait)
-        self.addCleanup(child.kill)
-        return child
+        return self.spawn("langrun", "--safe", self.shared / "feeds.tar.gz", "--home", "home", *arguments,
+                          env=self.variables(), stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=stderr,
+                          preexec_fn=children.heed_signals)
 
     def zeroinstall(self, *arguments):
         harness.need("0install")
         own = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "XDG_CACHE_HOME": str(self.folder / "home"),
                "XDG_CACHE_DIRS": str(self.folder / "none"), "XDG_CONFIG_DIRS": str(self.folder / "none")}
-        result = harness.execute(["0install", *arguments], cwd=self.folder, env=own)
-        self.assertEqual(result.status, 0, result)
-        return result.stdout
+        return self.tool("0install", *arguments, env=own).stdout
 
 
 class Install(Site):

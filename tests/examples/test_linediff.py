@@ -40,6 +40,5 @@ class LineDiff(harness.Case):
         for context in ("1", "3"):
             shutil.copytree(self.folder / "old", self.folder / context)
             patch = self.call(tool, "-U", context, "old", "new", status=1).out
-            result = harness.execute([patcher, "-p1", "--fuzz=0"], cwd=self.folder / context, input=patch)
-            self.assertEqual(result.status, 0, result)
+            self.tool(patcher, "-p1", "--fuzz=0", cwd=self.folder / context, input=patch)
             self.call(tool, context, "new", stdout="")

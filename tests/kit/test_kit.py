@@ -11,9 +11,7 @@ import harness
 
 class Case(harness.Case):
     def make_kit(self):
-        result = harness.execute([sys.executable, Path(__file__).with_name("make"), harness.native.build,
-                                  self.folder / "kit.tar.gz"])
-        self.assertEqual(result.status, 0, result)
+        self.tool(sys.executable, Path(__file__).with_name("make"), harness.native.build, self.folder / "kit.tar.gz")
 
 
 class Everywhere(Case):

@@ -3,12 +3,11 @@
 import io
 import os
 import random
-import resource
-import signal
 import subprocess
 import tarfile
 import zipfile
 
+import children
 import harness
 
 TOOL = """
@@ -44,7 +43,7 @@ class Archive(harness.Case):
         super().setUp()
         self.compile(TOOL)
 
-    def tool(self, *arguments, data=b"", locale="C", zone="UTC", **options):
+    def ours(self, *arguments, data=b"", locale="C", zone="UTC", **options):
         command = self.target.command("langrun") + ["--safe", "app.bc", *arguments]
         return self.other(*command, data=data, locale=locale, zone=zone, **options)
 
@@ -76,15 +75,15 @@ class Archive(harness.Case):
         for ending in ENDINGS:
             with self.subTest(ending):
                 self.other("bsdtar", "-caf", "theirs" + ending, "-C", "tree", ".")
-                self.assertEqual(self.tool("extract", "theirs" + ending, "in" + ending), b"")
-                self.assertEqual(self.tool("timed", "ours" + ending, "tree"), b"")
+                self.assertEqual(self.ours("extract", "theirs" + ending, "in" + ending), b"")
+                self.assertEqual(self.ours("timed", "ours" + ending, "tree"), b"")
                 (self.folder / ("out" + ending)).mkdir()
                 self.other("bsdtar", "-xf", "ours" + ending, "-C", "out" + ending)
                 for side in "in", "out":
                     self.assertEqual(self.survey(side + ending), self.survey("tree"))
                     self.assertEqual((self.folder / (side + ending) / "twin").stat().st_nlink, 1 + (ending != ".zip"))
         self.other("zip", "-qry", "../zipped.zip", ".", folder="tree")
-        self.tool("extract", "zipped.zip", "zipped")
+        self.ours("extract", "zipped.zip", "zipped")
         self.other("unzip", "-q", "ours.zip", "-d", "unzipped")
         for name in "zipped", "unzipped":
             self.assertEqual(self.survey(name), self.survey("tree"))
@@ -93,16 +92,16 @@ class Archive(harness.Case):
         data = random.Random(1).randbytes(300_000) + bytes(1_000_000)
         for program in "gzip", "xz", "zstd", "bzip2":
             harness.need(program)
-            self.assertTrue(self.other(program, "-dc", data=self.tool(program, data=data)) == data, program)
-            self.assertTrue(self.tool(data=self.other(program, "-c", data=data) * 2) == data * 2, program)
+            self.assertTrue(self.other(program, "-dc", data=self.ours(program, data=data)) == data, program)
+            self.assertTrue(self.ours(data=self.other(program, "-c", data=data) * 2) == data * 2, program)
 
     def test_one_tree_gives_the_same_bytes(self):
         self.make_tree()
         self.make_tree("again", order=-1)
         os.utime(self.folder / "again/run")
         for ending in ENDINGS:
-            self.tool("create", "a" + ending, "tree", zone="AAA-14")
-            self.tool("create", "b" + ending, "again", zone="BBB12", locale="C.UTF-8")
+            self.ours("create", "a" + ending, "tree", zone="AAA-14")
+            self.ours("create", "b" + ending, "again", zone="BBB12", locale="C.UTF-8")
             self.assertEqual((self.folder / ("a" + ending)).read_bytes(), (self.folder / ("b" + ending)).read_bytes())
 
     def test_names_in_a_tar_archive_keep_their_bytes(self):
@@ -111,7 +110,7 @@ class Archive(harness.Case):
             with tarfile.open(self.folder / "names.tar", "w", format=form) as archive:
                 for name in names:
                     archive.addfile(tarfile.TarInfo(name))
-            self.assertEqual(self.tool("extract", "names.tar", str(form)), b"")
+            self.assertEqual(self.ours("extract", "names.tar", str(form)), b"")
             self.assertCountEqual(os.listdir(self.folder / str(form)), names)
 
     def test_a_sparse_file_has_its_holes_filled(self):
@@ -121,7 +120,7 @@ class Archive(harness.Case):
             file.write(b"middle")
             file.truncate(300_000)
         self.other("bsdtar", "-cf", "holes.tar", "-C", "tree", "holes")
-        self.tool("extract", "holes.tar", "out")
+        self.ours("extract", "holes.tar", "out")
         self.assertTrue((self.folder / "out/holes").read_bytes() == (self.folder / "tree/holes").read_bytes())
 
     def test_nothing_is_written_outside(self):
@@ -131,31 +130,28 @@ class Archive(harness.Case):
         for name, reason in (f"{self.folder}/outside/f", b"leads outside"), ("link/f", b"leads through the link"):
             with tarfile.open(self.folder / "bad.tar", "w") as archive:
                 archive.addfile(tarfile.TarInfo(name), io.BytesIO())
-            self.assertIn(reason, self.tool("extract", "bad.tar", "to"))
+            self.assertIn(reason, self.ours("extract", "bad.tar", "to"))
             self.assertEqual((os.listdir(self.folder / "outside"), os.listdir(self.folder / "to")), ([], ["link"]))
 
     def test_zeros_may_follow_a_stream_but_a_damaged_one_may_not(self):
         for program in "gzip", "xz", "bzip2":
             harness.need(program)
             stream = self.other(program, "-c", data=b"text")
-            self.assertEqual(self.tool(data=stream + bytes(1000)), b"text")
-            self.assertIn(b"the stream: it is", self.tool(data=stream + b"?" + stream[1:]))
+            self.assertEqual(self.ours(data=stream + bytes(1000)), b"text")
+            self.assertIn(b"the stream: it is", self.ours(data=stream + b"?" + stream[1:]))
 
     def test_a_wrong_checksum_names_the_entry(self):
         with zipfile.ZipFile(self.folder / "a.zip", "w") as archive:
             archive.writestr("file", "content")
         self.write("a.zip", (self.folder / "a.zip").read_bytes().replace(b"content", b"CONTENT"))
-        self.assertIn(b"a.zip, entry `file`: it is damaged", self.tool("extract", "a.zip", "out"))
+        self.assertIn(b"a.zip, entry `file`: it is damaged", self.ours("extract", "a.zip", "out"))
 
     def test_a_write_that_finds_no_room_leaves_nothing(self):
-        def limit():
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
-
+        limit = children.limit_files(10_000)
         self.write("tree/big", random.Random(1).randbytes(2_000_000))
-        self.tool("create", "a.tgz", "tree")
+        self.ours("create", "a.tgz", "tree")
         before = sorted(self.folder.iterdir()), (self.folder / "a.tgz").read_bytes()
-        self.assertEqual(self.tool("extract", "a.tgz", "out", preexec_fn=limit),
+        self.assertEqual(self.ours("extract", "a.tgz", "out", preexec_fn=limit),
                          b"a.tgz, entry `big`: cannot write it in out: file too large\n")
-        self.assertIn(b"file too large", self.tool("create", "a.tgz", "tree", preexec_fn=limit))
+        self.assertIn(b"file too large", self.ours("create", "a.tgz", "tree", preexec_fn=limit))
         self.assertTrue(before == (sorted(self.folder.iterdir()), (self.folder / "a.tgz").read_bytes()))

@@ -55,15 +55,10 @@ class Minisign(harness.Case):
         harness.need("minisign")
         self.write("data", random.Random(1).randbytes(100_000))
 
-    def minisign(self, *words):
-        result = harness.execute(["minisign", *words], cwd=self.folder)
-        self.assertEqual(result.status, 0, result)
-        return result.stdout
-
     def sign(self):
-        self.minisign("-G", "-W", "-p", "key.pub", "-s", "key")
-        self.minisign("-S", "-s", "key", "-m", "data", "-x", "new", "-t", "café  ")
-        self.minisign("-S", "-l", "-s", "key", "-m", "data", "-x", "legacy")
+        self.tool("minisign", "-G", "-W", "-p", "key.pub", "-s", "key")
+        self.tool("minisign", "-S", "-s", "key", "-m", "data", "-x", "new", "-t", "café  ")
+        self.tool("minisign", "-S", "-l", "-s", "key", "-m", "data", "-x", "legacy")
         return (self.folder / "new").read_text(encoding="utf-8")
 
     def test_we_accept_its_signatures_however_they_were_saved(self):
@@ -97,5 +92,5 @@ class Minisign(harness.Case):
                 fs.write_text("bare", crypto.sign_minisign(secret, fs.read_text("data")))
                 print(crypto.minisign_public_key(secret))
             }""").stdout.strip()
-        self.assertIn("Trusted comment: version 1", self.minisign("-V", "-P", key, "-m", "data"))
-        self.minisign("-V", "-P", key, "-m", "data", "-x", "bare")
+        self.assertIn("Trusted comment: version 1", self.tool("minisign", "-V", "-P", key, "-m", "data").stdout)
+        self.tool("minisign", "-V", "-P", key, "-m", "data", "-x", "bare")

@@ -8,7 +8,6 @@ import io
 import os
 import random
 import stat
-import subprocess
 import tarfile
 
 import harness
@@ -240,9 +239,9 @@ class PosixTar(harness.Case):
         self.write("in/bin/run", "#!/bin/sh\n").chmod(0o4755)
         os.symlink("bin/run", self.folder / "in/soft")
         os.link(self.folder / "in/bin/run", self.folder / "in/hard")
-        subprocess.run(["tar", "-C", "in", "-czf", "in.tar", "."], cwd=self.folder, check=True)
+        self.tool("tar", "-C", "in", "-czf", "in.tar", ".")
         self.run_source(EXTRACT)
-        subprocess.run(["diff", "-r", "in", "out"], cwd=self.folder, check=True)
+        self.tool("diff", "-r", "in", "out")
         self.assertEqual(os.readlink(self.folder / "out/soft"), "bin/run")
         self.assertEqual(stat.S_IMODE((self.folder / "out/bin/run").stat().st_mode), 0o755)
 

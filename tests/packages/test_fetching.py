@@ -104,12 +104,7 @@ class Cache(repositories.Case):
         self.program(a=need("1.0.0", f"{self.site.url}/repo"))
 
     def start(self, *words):
-        environment = self.target.environment(self.env)
-        process = subprocess.Popen([*self.target.command("lang"), *words], cwd=self.app, env=environment,
-                                   stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        self.addCleanup(process.communicate)
-        self.addCleanup(process.kill)
-        return process
+        return self.spawn("lang", *words, cwd=self.app, env=self.env, stderr=subprocess.DEVNULL)
 
     def test_serves_without_the_network(self):
         self.refused("run", "--offline", why="--offline forbids")

@@ -41,8 +41,7 @@ class Released(repositories.Case):
         tools = self.folder / "prefix/bin"
         install = ["make", "-C", self.target.build, "install-binPROGRAMS", f"bindir={tools}"]
         for command in release, release, install:
-            result = harness.execute(command, cwd=self.folder)
-            self.assertEqual(result.status, 0, result)
+            self.tool(*command)
 
         source = f"{self.serve(secure=True).url}/repo"
         self.env.update(PATH=tools, CC="absent", LANG_RUNTIMES=source, LANG_RUNTIMES_KEY=key)

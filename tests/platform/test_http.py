@@ -2,18 +2,16 @@
 
 import os
 import random
-import resource
 import shutil
-import signal
 import socket
 import struct
-import subprocess
 import tempfile
 import threading
 import time
 import unittest
 from pathlib import Path
 
+import children
 import harness
 import servers
 
@@ -34,13 +32,6 @@ def raw(*pieces, gap=0.0):
     return page
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
-
-
 class Client(harness.Case):
     targets = (harness.NATIVE, "linux-x86_64-musl", harness.WINDOWS)
 
@@ -48,10 +39,8 @@ class Client(harness.Case):
     def setUpClass(cls):
         home = Path(tempfile.mkdtemp(prefix="lang-test-"))
         cls.addClassCleanup(shutil.rmtree, home)
-        shutil.copy(Path(__file__).with_name("fetch.src"), home)
-        compiled = harness.native.run("langc", "fetch.src", cwd=home)
-        assert compiled.status == 0, compiled
         cls.program = home / "fetch.bc"
+        cls.program.write_bytes(harness.unit_of(Path(__file__).with_name("fetch.src")))
         cls.authority = servers.Authority(home)
         cls.tls = cls.authority.issue()
         refusal = cls.target.run("langrun", cls.program, env=servers.environment()).stderr
@@ -63,17 +52,8 @@ class Client(harness.Case):
         return self.call("langrun", "--safe", self.program, *arguments, env=env, **options).stdout.splitlines()
 
     def start(self, *arguments, env=None):
-        child = subprocess.Popen(
-            [*self.target.command("langrun"), self.program, *arguments],
-            cwd=self.folder,
-            env=self.target.environment({**servers.environment(self.authority), **(env or {})}),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        self.addCleanup(child.__exit__, None, None, None)
-        self.addCleanup(child.kill)
-        return child
+        env = {**servers.environment(self.authority), **(env or {})}
+        return self.spawn("langrun", self.program, *arguments, env=env, stderr=None, text=True)
 
     def until_pause(self, child):
         lines = []
@@ -330,7 +310,7 @@ class Waiting(Client):
         site = servers.start(self, {"/": page, "/small": HELLO})
         child = self.start("drop", site.url, site.url + "/small")
         self.assertEqual(self.until_pause(child), ["true"])
-        wait_until(lambda: len(listeners) == 100)
+        harness.wait_until(lambda: len(listeners) == 100)
         self.assert_lines(self.finish(child), "^hello$", "^Failed: .*the oldest of 100 responses that were left unread")
 
     def test_each_task_may_have_a_response(self):
@@ -342,7 +322,7 @@ class Waiting(Client):
         site = servers.start(self, {"*": page})
         child = self.start("cancel", site.url + "/silent", site.url + "/body")
         self.assertEqual(self.until_pause(child), ["gave up"] * 2)
-        wait_until(lambda: not listeners)
+        harness.wait_until(lambda: not listeners)
         self.finish(child)
 
 
@@ -429,7 +409,7 @@ class Downloads(Client):
         page = self.site.pages["/"] = servers.file(CONTENT, cut=1000, stall=True)
         child = self.start("save", self.site.url + "/", "out")
         part = self.folder / "out.part"
-        wait_until(lambda: part.exists() and part.stat().st_size == 1000)
+        harness.wait_until(lambda: part.exists() and part.stat().st_size == 1000)
         child.kill()
         child.wait()
         self.assertEqual(self.save(page), "from 1000")
@@ -477,13 +457,9 @@ class Posix(Client):
     skip = ("win32",)
 
     def test_a_full_disk(self):
-        def limit():
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
-
         site = servers.start(self, {"/": servers.file(CONTENT)})
         old = self.write("out", "old")
-        lines = self.fetch("save", site.url, "out", preexec_fn=limit)
+        lines = self.fetch("save", site.url, "out", preexec_fn=children.limit_files(300_000))
         self.assert_lines(lines, "^NotSaved: .*out.part: file too large")
         self.assertEqual((os.listdir(self.folder), old.read_text()), (["out"], "old"))
 
@@ -519,7 +495,7 @@ class Names(Client):
         if os.uname().sysname != "Linux":
             self.skipTest("the stand-in is for Linux")
         library = self.folder / "resolver.so"
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, self.write("resolver.c", RESOLVER)], check=True)
+        self.tool("cc", "-shared", "-fPIC", "-o", library, self.write("resolver.c", RESOLVER))
         env = {"LD_PRELOAD": library}
         self.assertIn("resolver.so", self.call("langrun", env={**env, "LD_TRACE_LOADED_OBJECTS": "1"}).stdout)
         unknown, slow = (f"http://{letter * 70}.invalid/" for letter in "us")

@@ -1,46 +1,24 @@
 """Signals, terminals and standard streams that do not move, as another process brings them about."""
 
-import fcntl
-import functools
 import os
 import select
-import shutil
 import signal
-import subprocess
-import tempfile
-import termios
 import time
 from pathlib import Path
 
+import children
 import harness
-
-POSIX = tuple(name for name in harness.EVERYWHERE if name != harness.WINDOWS)
-
-
-@functools.cache
-def unit(source):
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copyfile(Path(__file__).parent / source, Path(folder, "app.src"))
-        result = harness.native.run("langc", "app.src", cwd=folder)
-        assert result.status == 0, result
-        return Path(folder, "app.bc").read_bytes()
 
 
 class Interrupted(harness.Case):
     def start(self, how, ignored=(), terminal=False, source="interrupt.src", **streams):
         def prepare():
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                signal.signal(number, signal.SIG_IGN if number in ignored else signal.SIG_DFL)
-            if terminal:
-                fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+            (children.adopt_terminal if terminal else children.heed_signals)()
+            for number in ignored:
+                signal.signal(number, signal.SIG_IGN)
 
-        self.write("app.bc", unit(source))
-        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
-        child = subprocess.Popen([*self.target.command("langrun"), "app.bc", how], cwd=self.folder, preexec_fn=prepare,
-                                 env=self.target.environment(), start_new_session=True, **streams)
-        self.addCleanup(child.__exit__, None, None, None)
-        self.addCleanup(child.kill)
-        return child
+        unit = self.write(Path(source).stem + ".bc", harness.unit_of(Path(__file__).parent / source))
+        return self.spawn("langrun", unit.name, how, preexec_fn=prepare, start_new_session=True, **streams)
 
     def start_at_terminal(self, how):
         ours, theirs = os.openpty()
@@ -130,7 +108,7 @@ class Everywhere(Interrupted):
 
 
 class Posix(Interrupted):
-    targets = POSIX
+    targets = harness.POSIX
 
     def start_ready(self, how, **options):
         child = self.start(how, **options)

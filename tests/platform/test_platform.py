@@ -1,30 +1,19 @@
 """The platform modules as other processes see them: streams, arguments, the environment and children."""
 
-import functools
 import json
 import os
 import shutil
 import stat
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
 import harness
 
+PROBE = Path(__file__).with_name("probe.src")
 TEXT = "é日本😀"
 MEBIBYTE = (b"x" * 63 + b"\n") * 16384
 FLOATS = "-0.8522008497671888 1.3163822043342375 0.30000000000000004 1.5\n"
-POSIX = tuple(name for name in harness.EVERYWHERE if name != harness.WINDOWS)
-
-
-@functools.cache
-def probe_unit():
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copyfile(Path(__file__).with_name("probe.src"), Path(folder, "probe.src"))
-        result = harness.native.run("langc", "probe.src", cwd=folder)
-        assert result.status == 0, result
-        return Path(folder, "probe.bc").read_bytes()
 
 
 class Probe(harness.Case):
@@ -32,7 +21,7 @@ class Probe(harness.Case):
 
     def setUp(self):
         super().setUp()
-        self.write("probe.bc", probe_unit())
+        self.write("probe.bc", harness.unit_of(PROBE))
 
     def probe(self, *words, **checks):
         return self.call("langrun", "probe.bc", *words, **checks)
@@ -41,12 +30,7 @@ class Probe(harness.Case):
         return json.loads(self.probe(*words, **checks).out)
 
     def start(self, *words, **streams):
-        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
-        child = subprocess.Popen([*self.target.command("langrun"), "probe.bc", *words], cwd=self.folder,
-                                 env=self.target.environment(), **streams)
-        self.addCleanup(child.__exit__, None, None, None)
-        self.addCleanup(child.kill)
-        return child
+        return self.spawn("langrun", "probe.bc", *words, **streams)
 
     def finish(self, child):
         """Its status and standard error, with its input left open."""
@@ -75,7 +59,7 @@ class Text(Probe):
         self.assertEqual((self.folder / TEXT / f"new{TEXT}").read_text(), "text")
 
     def test_program_folder(self):
-        self.write(f"{TEXT}/probe.bc", probe_unit())
+        self.write(f"{TEXT}/probe.bc", harness.unit_of(PROBE))
         self.call("langrun", f"{TEXT}/probe.bc", "args", stdout="[]\n")
         self.probe("cwd", cwd=self.folder / TEXT, stdout=TEXT + "\n")
 
@@ -211,7 +195,7 @@ class Children(Probe):
 
 
 class Posix(Probe):
-    targets = POSIX
+    targets = harness.POSIX
     skip = ("win32",)
 
     def test_xdg(self):

@@ -103,9 +103,8 @@ class Refusals(Case):
 
     def refusing(self, what, source, stdout):
         harness.need("cc")
-        built = harness.execute(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "shortage.so",
-                                 Path(__file__).with_name("shortage.c")], cwd=self.folder)
-        self.assertEqual(built.status, 0, built)
+        self.tool("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "shortage.so",
+                  Path(__file__).with_name("shortage.c"))
         self.run_source(HOG + source, stdout=stdout, env={"LD_PRELOAD": self.folder / "shortage.so", "REFUSE": what})
 
     def test_without_threads_only_an_endless_wait_fails(self):

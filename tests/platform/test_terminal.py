@@ -6,9 +6,9 @@ import re
 import select
 import signal
 import struct
-import subprocess
 import termios
 
+import children
 import harness
 
 PROGRAM = r"""
@@ -96,19 +96,10 @@ class Session:
         fcntl.ioctl(self.ours, termios.TIOCSWINSZ, struct.pack("4H", 10, 60, 0, 0))
         self.modes = termios.tcgetattr(self.ours)
         self.shown = b""
-        self.process = subprocess.Popen(
-            [*case.target.command("langrun"), case.compile(PROGRAM).name, *arguments], cwd=case.folder,
-            stdin=self.theirs, stdout=self.theirs, stderr=self.theirs, start_new_session=True,
-            env=case.target.environment({"TERM": "xterm", "NO_COLOR": None, **(env or {})}),
-            preexec_fn=self.adopt)
-        case.addCleanup(self.process.wait)
-        case.addCleanup(self.process.kill)
-
-    @staticmethod
-    def adopt():
-        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-        for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):
-            signal.signal(number, signal.SIG_DFL)
+        self.process = case.spawn(
+            "langrun", case.compile(PROGRAM).name, *arguments, stdin=self.theirs, stdout=self.theirs,
+            stderr=self.theirs, env={"TERM": "xterm", "NO_COLOR": None, **(env or {})}, start_new_session=True,
+            preexec_fn=children.adopt_terminal)
 
     def read(self, seconds):
         ready = select.select([self.ours], [], [], seconds)[0]

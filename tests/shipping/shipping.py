@@ -72,15 +72,11 @@ class Case(harness.Case):
         self.pack(source, "--exe", "--runtime", self.target.path("langrun"), "-o", path)
         return path
 
-    def tool(self, program: str, *arguments: harness.Word, **options: Any) -> harness.Result:
-        """Runs one of this machine's programs, which must succeed. `gtar` is GNU tar, whatever its name here."""
-        if program == "gtar":
-            program = gnu_tar()
+    def tool(self, *command: harness.Word, **options: Any) -> harness.Result:
+        """Without the program, the test is skipped. `gtar` is GNU tar, whatever its name here."""
+        program = gnu_tar() if command[0] == "gtar" else str(command[0])
         harness.need(program)
-        options.setdefault("cwd", self.folder)
-        result = harness.execute([program, *arguments], **options)
-        self.assertEqual(result.status, 0, f"{program} {arguments}: {result}")
-        return result
+        return super().tool(program, *command[1:], **options)
 
     def copy_example(self, name: str) -> None:
         shutil.copytree(harness.ROOT / "examples" / name, self.folder / name, copy_function=shutil.copyfile,

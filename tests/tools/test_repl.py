@@ -1,15 +1,13 @@
 """`lang repl` and `lang run -e`."""
 
-import fcntl
 import os
 import random
 import select
-import signal
-import subprocess
 import termios
 import time
 from pathlib import Path
 
+import children
 import harness
 
 
@@ -121,18 +119,11 @@ class Terminal(harness.Case):
         self.ours, theirs = os.openpty()
         self.addCleanup(os.close, self.ours)
         self.shown = b""
-
-        def adopt():
-            fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-        process = subprocess.Popen(
-            self.target.command("lang") + ["repl"], stdin=theirs, stdout=theirs, stderr=theirs, cwd=self.folder,
-            env=self.target.environment({"TERM": "xterm", "XDG_DATA_HOME": self.folder, "LC_ALL": "C.UTF-8"}),
-            start_new_session=True, preexec_fn=adopt)
+        process = self.spawn(
+            "lang", "repl", stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True,
+            env={"TERM": "xterm", "XDG_DATA_HOME": self.folder, "LC_ALL": "C.UTF-8"},
+            preexec_fn=children.adopt_terminal)
         os.close(theirs)
-        self.addCleanup(process.wait)
-        self.addCleanup(process.kill)
         self.expect(b"> ")
         return process
 
@@ -180,9 +171,6 @@ class Terminal(harness.Case):
         self.type(b"(1 +\n", b". ")
         self.type(b"abc", b"abc")
         # The editor misses it unless that is asleep in its read.
-        deadline = time.monotonic() + harness.TIMEOUT_SECONDS
-        while Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()[0] != "S":
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.005)
+        harness.wait_until(lambda: Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()[0] == "S")
         self.type(b"\x03", b"> ")
         self.type(b"5\n", b"5: int")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 
 import harness
 from assembler import counted, member, number, program, seal, unseal
@@ -242,7 +241,7 @@ class LongChains(harness.Case):
             self.write(f"m{index}.bc", program(f"m{index}", [f"m{index - 1}"] * bool(index)).bytes())
         self.write("app.bc", program(imports=["m9997"]).bytes())
         command = ["sh", "-c", 'ulimit -s 128; exec "$@"', "sh", self.target.path("langrun"), "app.bc"]
-        subprocess.run(command, cwd=self.folder, check=True)
+        self.tool(*command)
         self.write("top.bc", program("top", ["app"]).bytes())
         self.call("langrun", "top.bc", status=125, stderr="limit of 10000 units")
 
