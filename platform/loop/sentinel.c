@@ -10,8 +10,6 @@
 #include "platform/loop/request.h"
 #include "platform/port.h"
 
-enum { GRACE_MILLISECONDS = 5000 };
-
 struct Sentinel {
     uv_loop_t loop;
     uv_thread_t thread;
@@ -32,7 +30,7 @@ static void sentinel_on_timer(uv_timer_t *timer)
 static void sentinel_start_timer(Sentinel *sentinel)
 {
     if (!uv_is_active((uv_handle_t *)&sentinel->timer))
-        uv_timer_start(&sentinel->timer, sentinel_on_timer, GRACE_MILLISECONDS, 0);
+        uv_timer_start(&sentinel->timer, sentinel_on_timer, SENTINEL_GRACE_MILLISECONDS, 0);
 }
 
 static void sentinel_on_signal(uv_signal_t *handle, int number)

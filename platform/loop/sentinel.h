@@ -4,7 +4,7 @@
 
 #include "platform/signals.h"
 
-enum { SENTINEL_SIGNALS = SIGNAL_HANGUP + 1, SENTINEL_NO_SIGNAL = -1 };
+enum { SENTINEL_SIGNALS = SIGNAL_HANGUP + 1, SENTINEL_NO_SIGNAL = -1, SENTINEL_GRACE_MILLISECONDS = 5000 };
 
 typedef struct Sentinel Sentinel;
 

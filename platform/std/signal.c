@@ -38,13 +38,20 @@ static void signal_on_signal(uv_signal_t *handle, int number)
     signal_hear(handle->data, ((SignalWatch *)handle)->kind);
 }
 
+static void signal_set_guard(Platform *platform, Ear *ear)
+{
+    platform->guard = ear;
+    if (platform->peer)
+        peer_set_guarded(platform->peer, ear != NULL);
+}
+
 static void signal_close_ear(Request *request)
 {
     Ear *ear = (Ear *)request;
     if (ear->sentinel)
         sentinel_stop(ear->sentinel);
     if (request->platform->guard == ear)
-        request->platform->guard = NULL;
+        signal_set_guard(request->platform, NULL);
     for (size_t i = 0; i < COUNT_OF(ear->watches); i++) {
         if (ear->watches[i]) {
             signals_unwatch(ear->watches[i]);
@@ -87,7 +94,7 @@ static void signal_open(Vm *vm, Slot *slots, unsigned kinds, bool guards)
         request_discard(&ear->request);
         slots[0].i = code;
     } else if (guards) {
-        platform_of(vm)->guard = ear;
+        signal_set_guard(platform_of(vm), ear);
     }
 }
 
@@ -134,7 +141,7 @@ bool signal_note_broken_pipe(Platform *platform)
         sentinel_note_broken_pipe(ear->sentinel);
         signal_hear(ear, SIGNAL_BROKEN_PIPE);
     }
-    return ear || (platform->peer && peer_pass_up_broken_pipe(platform->peer));
+    return (platform->peer && peer_pass_up_broken_pipe(platform->peer)) || ear;
 }
 
 /* close_guard(ear: int, heard: int): discards it, and ends the process if a signal has come. `heard` is the
@@ -147,7 +154,7 @@ static void signal_close_guard(Vm *vm, Slot *slots)
     if (heard == SENTINEL_NO_SIGNAL && sentinel_caught(ear->sentinel) == SENTINEL_NO_SIGNAL) {
         heard = sentinel_stop(ear->sentinel);
         ear->sentinel = NULL;
-        platform->guard = NULL;
+        signal_set_guard(platform, NULL);
         if (heard == SENTINEL_NO_SIGNAL) {
             request_discard(&ear->request);
             return;
@@ -155,6 +162,10 @@ static void signal_close_guard(Vm *vm, Slot *slots)
     }
     stream_flush_all(platform);
     output_drain_within(platform, LAST_OUTPUT_MILLISECONDS);
+    if (platform->peer && !peer_outlast_guards(platform->peer)) {
+        request_discard(&ear->request);
+        return;
+    }
     int caught = ear->sentinel ? sentinel_caught(ear->sentinel) : SENTINEL_NO_SIGNAL;
     bool better =
         caught != SENTINEL_NO_SIGNAL && (caught != SIGNAL_BROKEN_PIPE || heard == SENTINEL_NO_SIGNAL);

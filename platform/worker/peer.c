@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "platform/loop/sentinel.h"
 #include "platform/worker/state.h"
 #include "vm/sibling.h"
 
@@ -90,6 +91,7 @@ void peer_leave(Peer *peer)
     /* A forked copy of a host has none of the threads, and any lock may be taken for ever. */
     bool forked = family->process != uv_os_getpid();
     if (!forked) {
+        peer_set_guarded(peer, false);
         thread_end_children(peer);
         waiter_cancel_all(peer);
         letter_release_holds(peer);
@@ -143,10 +145,33 @@ void peer_ring(Peer *peer)
         uv_async_send(peer->bell);
 }
 
+static bool peer_is_under_guard(const Peer *peer)
+{
+    return peer->thread && platform_of(peer->family->first->vm)->guard;
+}
+
+void peer_set_guarded(Peer *peer, bool guarded)
+{
+    if (!peer->thread)
+        return;
+    atomic_fetch_add(&peer->family->guarded, guarded - peer->guarded);
+    peer->guarded = guarded;
+}
+
+bool peer_outlast_guards(Peer *peer)
+{
+    peer_set_guarded(peer, false);
+    if (peer_is_under_guard(peer))
+        return false;
+    for (int left = SENTINEL_GRACE_MILLISECONDS; left && atomic_load(&peer->family->guarded); left--)
+        uv_sleep(1);
+    return true;
+}
+
 bool peer_pass_up_broken_pipe(Peer *peer)
 {
     Family *family = peer->family;
-    if (!peer->thread || !platform_of(family->first->vm)->guard)
+    if (!peer_is_under_guard(peer))
         return false;
     uv_mutex_lock(&family->mutex);
     family->first->unread = true;

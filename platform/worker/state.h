@@ -26,6 +26,7 @@ typedef struct {
     bool has_spare_cpu;
     uv_mutex_t program_mutex;
     Baton *baton;
+    atomic_int guarded; /* the workers that are in `interruptible` */
 
     uv_mutex_t mutex; /* guards the rest, and all lines of waiters */
     uv_cond_t ended;  /* a thread has */
@@ -42,6 +43,7 @@ struct Peer {
     Ring children; /* the Threads that it has started and not reaped */
     size_t waits;  /* its Waiters that are not idle */
     unsigned spins_to_skip, spin_doubt;
+    bool guarded; /* it counts in Family.guarded */
 
     /* Under Family.mutex. */
     uv_async_t *bell; /* NULL until it first waits */

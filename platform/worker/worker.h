@@ -13,6 +13,11 @@ bool peer_resume(Peer *peer, bool rested);
 /* For a worker whose output has lost its reader. True if the program is in `interruptible`, and will be told.
  */
 bool peer_pass_up_broken_pipe(Peer *peer);
+/* Says whether its VM is in `interruptible`. */
+void peer_set_guarded(Peer *peer, bool guarded);
+/* After a signal, once its `interruptible` has cleaned up: gives those of the workers the time to. False, at
+ * once, for a worker that is to leave ending the process to the program's own `interruptible`. */
+bool peer_outlast_guards(Peer *peer);
 /* Before the process exits: stops the VM's workers, which flush their files. It waits only briefly. */
 void peer_stop_workers(Peer *peer);
 /* Stops the VM's workers and waits for their threads, then lets go of all that it shares. Before the loop

@@ -123,6 +123,18 @@ class Posix(Interrupted):
                 self.check_end(child, -number)
                 self.assertEqual(child.stdout.read(), b"cleaning\n")
 
+    def test_the_last_of_several_calls_ends_it(self):
+        for how in ("main and a task", "main and a worker", "two workers", "in a worker too"):
+            with self.subTest(how):
+                child = self.start_ready(how)
+                child.terminate()
+                self.check_end(child, -signal.SIGTERM)
+
+    def test_a_closed_output_reaches_past_the_call_in_a_worker(self):
+        child = self.start_ready("print in a guarded worker")
+        child.stdout.close()
+        self.check_end(child, -signal.SIGPIPE)
+
     def test_a_closed_terminal_runs_defers(self):
         child, keyboard = self.start_at_terminal("sleep")
         keyboard.close()
