@@ -9,6 +9,14 @@
 #include "compiler/syntax/parser.h"
 #include "compiler/warn/warn.h"
 #include "loader/unit/file.h"
+#include "loader/unit/lazy.h"
+
+bool compile_read_unit(Arena *arena, const FoundUnit *found, Unit *unit, Text *error)
+{
+    static const Lock one_thread = {0};
+    return found->index ? unit_lazy_open(arena, &one_thread, found->bytes, found->index, unit)
+                        : unit_read(arena, found->bytes, found->trusted, unit, error);
+}
 
 Str compile_short_name(Str name)
 {

@@ -3,6 +3,7 @@
 #define COMPILER_BUILD_COMPILE_H
 
 #include "loader/link/scope.h"
+#include "loader/unit/unit.h"
 
 typedef struct {
     Str path; /* for messages only */
@@ -12,11 +13,16 @@ typedef struct {
 /* A compiled module that the source needs. Its bytes must last until the compiler returns. */
 typedef struct {
     Str bytes;
-    Str origin;   /* the file that it came from, for messages */
-    bool trusted; /* embedded in this program, so its checks can be skipped */
-    bool varies;  /* the module has platform variants, of which this is one */
-    Scope *scope; /* that it is in; NULL as for CompileOptions.scope, and in `std` */
+    Str origin;            /* the file that it came from, for messages */
+    bool trusted;          /* embedded in this program, so its checks can be skipped */
+    bool varies;           /* the module has platform variants, of which this is one */
+    Scope *scope;          /* that it is in; NULL as for CompileOptions.scope, and in `std` */
+    const uint32_t *index; /* EmbeddedUnit.index, or NULL */
 } FoundUnit;
+
+/* As unit_read. With an index it decodes no row, so reach those through the accessors of loader/unit/unit.h.
+ */
+bool compile_read_unit(Arena *arena, const FoundUnit *found, Unit *unit, Text *error);
 
 /* Whether warnings join the messages, and under which word. They never stop a unit from being made. */
 typedef enum { WARNINGS_SILENT, WARNINGS_SHOWN, WARNINGS_AS_ERRORS } WarningMode;

@@ -306,7 +306,8 @@ static bool build_find_standard(Build *build, Str name, FoundUnit *found, Text *
             if (str_equal(name, str_from(unit->name))) {
                 *found = (FoundUnit){.bytes = {(const char *)unit->bytes, unit->size},
                                      .origin = STR("the standard library"),
-                                     .trusted = true};
+                                     .trusted = true,
+                                     .index = unit->index};
                 return true;
             }
         }
@@ -346,9 +347,12 @@ bool build_find_unit(void *context, Str name, FoundUnit *found, Text *reason)
     } else if (module->state == BUILD_FAILED || !module->variants.items[0].unit.size) {
         text_add(reason, STR("it is not compiled"));
     } else {
-        *found =
-            (FoundUnit){module->variants.items[0].unit, module->variants.items[0].unit_path, true,
-                        module->variants.count > 1 || module->variants.items[0].platform.size, module->scope};
+        *found = (FoundUnit){module->variants.items[0].unit,
+                             module->variants.items[0].unit_path,
+                             true,
+                             module->variants.count > 1 || module->variants.items[0].platform.size,
+                             module->scope,
+                             NULL};
         return true;
     }
     return false;

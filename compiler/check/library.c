@@ -4,6 +4,7 @@
 #include "compiler/check/ty.h"
 #include "compiler/emit/stamp.h"
 #include "loader/unit/file.h"
+#include "loader/unit/lazy.h"
 #include "loader/unit/notes.h"
 
 Entity *library_new_entity(Compiler *compiler, EntityKind kind, Library *library, Str name)
@@ -43,7 +44,7 @@ static const Unit *library_read(Compiler *compiler, Str name, Scope **scope)
     if (!options->find(options->context, name, &found, &reason))
         REPORT(compiler, compiler->place, "cannot import `%.*s`: %s", STR_ARG(name),
                reason.size ? reason.bytes : "cannot find the module");
-    else if (!unit_read(compiler->arena, found.bytes, found.trusted, unit, &reason))
+    else if (!compile_read_unit(compiler->arena, &found, unit, &reason))
         REPORT(compiler, compiler->place, "cannot read the module `%.*s` from %.*s: %.*s", STR_ARG(name),
                STR_ARG(found.origin), STR_ARG(text_str(&reason)));
     else if (!str_equal(unit->name, scope_split_name(name).module))
@@ -115,17 +116,17 @@ void library_start(Compiler *compiler, Str own_name)
 static const Ty *library_type(Compiler *compiler, Library *library, uint32_t row)
 {
     const Unit *unit = library->unit;
-    const UnitType *type = &unit->types.items[row];
+    const UnitType *type = unit_type(unit, row);
     if (type->kind == TYPE_PARAMETER)
         return ty_parameter(compiler, type->index);
     /* See tables_unknown. */
-    if (type->kind == TYPE_LIST && unit->types.items[type->arguments[0]].kind == TYPE_NEVER) {
+    if (type->kind == TYPE_LIST && unit_type(unit, type->arguments[0])->kind == TYPE_NEVER) {
         compiler->blind = true;
         return compiler->simple[TY_ERROR];
     }
     Entity *entity = NULL;
     if (type->kind == TYPE_NAMED) {
-        const UnitImport *import = &unit->imports.items[type->index];
+        const UnitImport *import = unit_import(unit, type->index);
         Library *home = import->module ? library_open_at(compiler, library, import->module) : library;
         entity = library_find(compiler, home, import->name);
         if (!entity || !entity_is_type(entity) || entity->generics.count != type->count) {
@@ -173,7 +174,7 @@ static void library_read_slots(Compiler *compiler, Entity *entity, const Member 
 
 static Entity *library_new_function(Compiler *compiler, Library *library, uint32_t index)
 {
-    const UnitFunction *function = &library->unit->functions.items[index];
+    const UnitFunction *function = unit_function(library->unit, index);
     Entity *entity =
         library_new_entity(compiler, ENTITY_FUNCTION, library, compile_short_name(function->name));
     entity->index = index;
@@ -188,7 +189,7 @@ static Entity *library_new_function(Compiler *compiler, Library *library, uint32
 /* A signature is read only when it is used, for its types may need further units. */
 static void library_read_signature(Compiler *compiler, Entity *entity)
 {
-    const UnitFunction *function = &entity->library->unit->functions.items[entity->index];
+    const UnitFunction *function = unit_function(entity->library->unit, entity->index);
     library_read_bounds(compiler, entity, function->generics.bounds);
     library_read_slots(compiler, entity, function->parameters, function->parameter_count);
     entity->type = library_type(compiler, entity->library, function->result);
@@ -217,7 +218,7 @@ static bool library_exports(const Unit *unit, Symbol symbol)
 {
     switch (symbol.kind) {
     case SYMBOL_FUNCTION:
-        return unit->functions.items[symbol.index].exported;
+        return unit_function(unit, symbol.index)->exported;
     case SYMBOL_DECLARATION:
         return unit->declarations.items[symbol.index].exported;
     case SYMBOL_GLOBAL:
@@ -295,8 +296,8 @@ void library_suggest(const Library *library, Suggestion *suggestion)
     if (!unit)
         return;
     for (uint32_t i = 0; i < unit->functions.count; i++) {
-        Str name = unit->functions.items[i].name;
-        if (unit->functions.items[i].exported && !memchr(name.bytes, '.', name.size))
+        Str name = unit_function(unit, i)->name;
+        if (unit_function(unit, i)->exported && !memchr(name.bytes, '.', name.size))
             suggest_offer(suggestion, name);
     }
     for (uint32_t i = 0; i < unit->declarations.count; i++)
@@ -392,7 +393,7 @@ static void library_read_case(Compiler *compiler, Entity *owner, const UnitCase 
 static void library_read_interface(Compiler *compiler, Entity *type, uint32_t row)
 {
     const Unit *unit = type->library->unit;
-    const UnitImport *import = &unit->imports.items[unit->types.items[row].index];
+    const UnitImport *import = unit_import(unit, unit_type(unit, row)->index);
     if (import->module == 0 && !library_find(compiler, type->library, import->name))
         return; /* a private one */
     const Ty *interface = library_type(compiler, type->library, row);
@@ -409,9 +410,9 @@ Nominal *library_complete(Compiler *compiler, Entity *type)
     const Unit *unit = type->library->unit;
     if (type->kind == ENTITY_BUILTIN) {
         for (uint32_t i = 0; i < unit->functions.count; i++) {
-            Str name = unit->functions.items[i].name;
-            if (unit->functions.items[i].exported && name.size > type->name.size &&
-                name.bytes[type->name.size] == '.' && str_starts_with(name, type->name))
+            Str name = unit_function_name(unit, i);
+            if (name.size > type->name.size && name.bytes[type->name.size] == '.' &&
+                str_starts_with(name, type->name) && unit_function(unit, i)->exported)
                 library_add_member(compiler, type, library_new_function(compiler, type->library, i));
         }
         return shape;
@@ -436,7 +437,7 @@ Entity *library_member(Compiler *compiler, Entity *type, Str name)
     if (!type->library->unit)
         return member;
     if (member && member->kind == ENTITY_FUNCTION && member->exported && !member->type) {
-        stamp_note(compiler, type->library, type->library->unit->functions.items[member->index].name);
+        stamp_note(compiler, type->library, unit_function(type->library->unit, member->index)->name);
         library_read_signature(compiler, member);
     } else if (!member) {
         /* What stands in for it, such as a default, does so only for as long as it stays absent. */

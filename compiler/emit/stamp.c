@@ -20,7 +20,7 @@ static uint64_t stamp_hash_declaration(const Unit *unit, const UnitDeclaration *
 {
     uint64_t hash = declaration->hash;
     for (uint32_t i = 0; declaration->kind == DECLARATION_INTERFACE && i < declaration->method_count; i++) {
-        const UnitFunction *method = &unit->functions.items[declaration->methods[i]];
+        const UnitFunction *method = unit_function(unit, declaration->methods[i]);
         hash = hash_bytes(method->name.bytes, method->name.size, hash ^ method->hash);
     }
     return hash;
@@ -108,8 +108,8 @@ static bool stamp_holds(const CompileOptions *options, Arena *arena, const Unit 
             FoundUnit found = {0};
             other = ARENA_NEW(arena, Unit);
             if (!options->find(options->context, module, &found, ignored) ||
-                !unit_read(arena, found.bytes, found.trusted, other, ignored) ||
-                !str_equal(other->name, module) || stamp_lists_module(other, unit->name))
+                !compile_read_unit(arena, &found, other, ignored) || !str_equal(other->name, module) ||
+                stamp_lists_module(other, unit->name))
                 return false;
             table_set(&units, arena, module, other);
         }

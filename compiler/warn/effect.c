@@ -32,7 +32,7 @@ static const Unit *effect_find_unit(Compiler *compiler, Str name, Scope **scope)
     FoundUnit found = {0};
     Unit *unit = ARENA_NEW(compiler->arena, Unit);
     bool known = options->find(options->context, name, &found, &ignored) && !found.varies &&
-                 (library || unit_read(compiler->arena, found.bytes, found.trusted, unit, &ignored));
+                 (library || compile_read_unit(compiler->arena, &found, unit, &ignored));
     text_free(&ignored);
     *scope = found.scope;
     return !known ? NULL : library ? library->unit : unit;
@@ -59,7 +59,7 @@ static EffectModule *effect_module(Effects *effects, Str name)
                              .functions = ARENA_ARRAY(arena, Summary *, unit->functions.count),
                              .imports = ARENA_ARRAY(arena, Summary *, unit->imports.count)};
     for (uint32_t i = 0; i < unit->types.count; i++) {
-        const UnitType *type = &unit->types.items[i];
+        const UnitType *type = unit_type(unit, i);
         module->inert[i] = type->kind <= TYPE_STRING || type->kind == TYPE_PARAMETER ||
                            type->kind == TYPE_OPTION || type->kind == TYPE_TUPLE;
         for (uint32_t k = 0; k < type->count; k++)
@@ -89,7 +89,7 @@ static Summary *effect_new(Effects *effects, Summary summary)
 
 static Summary *effect_function(Effects *effects, EffectModule *module, uint32_t index)
 {
-    const UnitFunction *function = &module->unit->functions.items[index];
+    const UnitFunction *function = unit_function(module->unit, index);
     if (!module->functions[index])
         module->functions[index] = effect_new(effects, (Summary){.module = module,
                                                                  .function = function,
@@ -147,8 +147,8 @@ const Summary *effect_of_import(Effects *effects, Summary *caller, uint32_t impo
     EffectModule *module = caller->module;
     if (!module->imports[import]) {
         const Unit *unit = module->unit;
-        const UnitImport *row = &unit->imports.items[import];
-        const UnitImport *outer = row->owner == NO_INDEX ? row : &unit->imports.items[row->owner];
+        const UnitImport *row = unit_import(unit, import);
+        const UnitImport *outer = row->owner == NO_INDEX ? row : unit_import(unit, row->owner);
         module->imports[import] =
             effect_find(effects, outer->module ? effect_module_at(effects, module, outer->module) : module,
                         outer == row ? STR("") : outer->name, row->name);
@@ -162,7 +162,7 @@ static Effect effect_of_primitive(const Summary *summary)
 {
     const EffectModule *module = summary->module;
     const UnitFunction *function = summary->function;
-    const UnitType *types = module->unit->types.items, *result = &types[function->result];
+    const UnitType *result = unit_type(module->unit, function->result);
     static const char computing[][12] = {"std.hash", "std.json", "std.math", "std.regex", "std.unicode"};
     bool computes = module->core;
     for (size_t i = 0; i < COUNT_OF(computing); i++)
@@ -171,7 +171,7 @@ static Effect effect_of_primitive(const Summary *summary)
         return (Effect){.acts = true};
     Effect effect = {.borrows = result->kind == TYPE_PARAMETER};
     for (uint32_t i = 1; function->generics.count && i < function->parameter_count; i++)
-        if (types[function->parameters[i].type].kind == TYPE_BYTES)
+        if (unit_type(module->unit, function->parameters[i].type)->kind == TYPE_BYTES)
             effect.writes |= effect_bit(i);
     if (!effect.writes && result->kind == TYPE_TUPLE && !result->count)
         effect.writes = effect_bit(0);

@@ -118,7 +118,7 @@ static bool flow_is_check(const Flow *flow, const Summary *callee)
 
 static void flow_call(Flow *flow, uint32_t target, const UnitUse *use, uint32_t *arguments, uint32_t count)
 {
-    const UnitImport *import = &flow->module->unit->imports.items[use->import];
+    const UnitImport *import = unit_import(flow->module->unit, use->import);
     const Summary *callee = effect_of_import(flow->effects, flow->summary, use->import);
     if (!callee || count != import->member_count || flow_is_check(flow, callee)) {
         flow->effect.acts = true;
@@ -143,7 +143,7 @@ static void flow_call(Flow *flow, uint32_t target, const UnitUse *use, uint32_t 
         flow_pass(flow, effect, at, arguments[i]);
         /* The standard library can look inside a type parameter, and find a function there. */
         if (at < callee->member_count && flow->registers[arguments[i]].function && callee->function &&
-            callee->module->unit->types.items[callee->members[at].type].kind == TYPE_PARAMETER)
+            unit_type(callee->module->unit, callee->members[at].type)->kind == TYPE_PARAMETER)
             flow_mark(flow, arguments[i], FLOW_CALLED);
         if (links_all || (effect->links & effect_bit(at)))
             arguments[linked++] = arguments[i];
@@ -194,14 +194,13 @@ static void flow_run_closures(Flow *flow)
 /* A map's note of the row that it last found is a cache, which no caller can see. */
 static bool flow_is_hint(const Flow *flow, const UnitUse *use)
 {
-    return flow->module->core &&
-           str_equal(flow->module->unit->imports.items[use->import].name, STR("recent"));
+    return flow->module->core && str_equal(unit_import(flow->module->unit, use->import)->name, STR("recent"));
 }
 
 static void flow_step(Flow *flow, const Instruction *instruction)
 {
     const uint32_t *operand = instruction->operands;
-    const UnitUse *uses = flow->module->unit->uses.items;
+    const Unit *unit = flow->module->unit;
     switch (instruction->op) {
     case OP_MOVE:
     case OP_WIDEN:
@@ -247,7 +246,7 @@ static void flow_step(Flow *flow, const Instruction *instruction)
         flow_join(flow, CLASS_REGION, operand[0], operand[2]);
         break;
     case OP_SET_FIELD:
-        flow_mark(flow, operand[1], flow_is_hint(flow, &uses[operand[0]]) ? 0 : FLOW_WRITTEN);
+        flow_mark(flow, operand[1], flow_is_hint(flow, unit_use(unit, operand[0])) ? 0 : FLOW_WRITTEN);
         flow_join(flow, CLASS_REGION, operand[1], operand[2]);
         break;
     case OP_COPY:
@@ -256,7 +255,7 @@ static void flow_step(Flow *flow, const Instruction *instruction)
         break;
     case OP_NEW:
     case OP_CALL:
-        flow_call(flow, operand[0], &uses[operand[1]], instruction->list, operand[2]);
+        flow_call(flow, operand[0], unit_use(unit, operand[1]), instruction->list, operand[2]);
         break;
     case OP_CALL_VALUE:
         flow_mark(flow, operand[1], FLOW_CALLED);
@@ -265,7 +264,8 @@ static void flow_step(Flow *flow, const Instruction *instruction)
         break;
     case OP_HOLD:
         flow_closure(flow, operand[0],
-                     effect_of_import(flow->effects, flow->summary, uses[operand[1]].import), NULL, 0);
+                     effect_of_import(flow->effects, flow->summary, unit_use(unit, operand[1])->import), NULL,
+                     0);
         break;
     case OP_CLOSURE:
         flow_closure(flow, operand[0], effect_of_function(flow->effects, flow->summary, operand[1]),
@@ -322,7 +322,7 @@ static bool flow_start(Flow *flow, Reader *reader)
         flow->registers[i] = (FlowRegister){.parent = {i, i},
                                             .parameters = {bit, bit},
                                             .inert = inert,
-                                            .function = unit->types.items[type].kind == TYPE_FUNCTION};
+                                            .function = unit_type(unit, type)->kind == TYPE_FUNCTION};
     }
     return true;
 }

@@ -91,14 +91,20 @@ static uint32_t lazy_hash(Str name)
     return (uint32_t)hash_bytes(name.bytes, name.size, 0);
 }
 
-/* A function's row starts with its name, so it need not be decoded. */
-static Str lazy_name(const Unit *unit, Symbol symbol)
+/* A function's row starts with its name. */
+Str unit_function_name(const Unit *unit, uint32_t index)
 {
-    if (symbol.kind != SYMBOL_FUNCTION)
-        return signature_info(unit, symbol).name;
-    Reader reader = lazy_reader((const Lazy *)unit->lazy, lazy_first(unit, LAZY_FUNCTIONS) + symbol.index);
+    if (!unit->lazy)
+        return unit->functions.items[index].name;
+    Reader reader = lazy_reader((const Lazy *)unit->lazy, lazy_first(unit, LAZY_FUNCTIONS) + index);
     size_t size = code_read_u32(&reader);
     return (Str){(const char *)reader.at, size};
+}
+
+static Str lazy_name(const Unit *unit, Symbol symbol)
+{
+    return symbol.kind == SYMBOL_FUNCTION ? unit_function_name(unit, symbol.index)
+                                          : signature_info(unit, symbol).name;
 }
 
 static bool lazy_find(const Unit *unit, Str name, Symbol *symbol)

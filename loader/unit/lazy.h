@@ -17,4 +17,7 @@ bool unit_lazy_index(Arena *arena, Str bytes, UnitIndex *index);
  * memory. */
 bool unit_lazy_open(Arena *arena, const Lock *lock, Str bytes, const uint32_t *index, Unit *unit);
 
+/* The name of a function of any unit, which a search can ask for without decoding the row. */
+Str unit_function_name(const Unit *unit, uint32_t index);
+
 #endif

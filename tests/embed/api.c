@@ -406,7 +406,7 @@ static bool find_library(void *context, Str module, FoundUnit *found, Text *reas
     (void)reason;
     const EmbeddedUnit *unit = variant_embedded(stdlib_units, module, STR(""));
     if (unit)
-        *found = (FoundUnit){{(const char *)unit->bytes, unit->size}, module, true, false, NULL};
+        *found = (FoundUnit){{(const char *)unit->bytes, unit->size}, module, true, false, NULL, unit->index};
     return unit != NULL;
 }
 

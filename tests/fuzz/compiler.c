@@ -13,7 +13,7 @@ static bool find_standard(void *context, Str module, FoundUnit *found, Text *rea
     (void)reason;
     const EmbeddedUnit *unit = variant_embedded(stdlib_units, module, STR(""));
     if (unit)
-        *found = (FoundUnit){{(const char *)unit->bytes, unit->size}, module, true, false, NULL};
+        *found = (FoundUnit){{(const char *)unit->bytes, unit->size}, module, true, false, NULL, unit->index};
     return unit != NULL;
 }
 
@@ -22,7 +22,7 @@ static bool find_input(void *context, Str module, FoundUnit *found, Text *reason
     const ModuleAnalysis *input = context;
     if (!str_equal(module, input->compiler.own->name))
         return find_standard(NULL, module, found, reason);
-    *found = (FoundUnit){text_str(&input->unit), module, true, !input->whole, NULL};
+    *found = (FoundUnit){text_str(&input->unit), module, true, !input->whole, NULL, NULL};
     return input->unit.size != 0;
 }
 

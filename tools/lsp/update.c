@@ -32,8 +32,10 @@ static bool update_find(void *context, Str name, FoundUnit *found, Text *reason)
     if (unit_is_standard(name)) {
         const EmbeddedUnit *unit = resolve_embedded(server, name);
         if (unit) {
-            *found = (FoundUnit){
-                .bytes = {(const char *)unit->bytes, unit->size}, .origin = name, .trusted = true};
+            *found = (FoundUnit){.bytes = {(const char *)unit->bytes, unit->size},
+                                 .origin = name,
+                                 .trusted = true,
+                                 .index = unit->index};
             return true;
         }
     } else {
@@ -47,8 +49,12 @@ static bool update_find(void *context, Str name, FoundUnit *found, Text *reason)
         return false;
     }
     EditedPackage *package = resolve_package(server, module);
-    *found = (FoundUnit){module->last.bytes, module->path, true, module->varies || !module->last.whole,
-                         package ? &package->scope : NULL};
+    *found = (FoundUnit){module->last.bytes,
+                         module->path,
+                         true,
+                         module->varies || !module->last.whole,
+                         package ? &package->scope : NULL,
+                         NULL};
     return true;
 }
 
