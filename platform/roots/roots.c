@@ -70,6 +70,8 @@ static bool roots_open_packed(Roots *roots, RootsHeld *held, const char *path, u
 static bool roots_inflate(Arena *arena, RootsHeld *held, Text *error)
 {
     text_free(&held->whole);
+    /* A worker may be the first to need it, and the arena's allocator is then one that any thread can use. */
+    held->whole.allocator = arena->allocator;
     bool inflated = tarball_inflate(held->file.content, &held->whole, error);
     arena->failed |= held->whole.failed;
     return inflated;
