@@ -106,6 +106,8 @@ AS_CASE([$host_os],
     [darwin*], [LANG_TRY_LDFLAGS([LANG_LDFLAGS], [-Wl,-dead_strip])],
     [LANG_TRY_LDFLAGS([LANG_LDFLAGS], [-Wl,--gc-sections])
      LANG_TRY_LDFLAGS([LANG_LDFLAGS], [-Wl,--as-needed])])
+dnl The script says why. Only Linux is known to gain.
+AS_CASE([$host_os], [linux*], [LANG_TRY_LDFLAGS([ORDER_LDFLAGS], [-Wl,-T,$srcdir/tools/cmd/order.ld])])
 AS_IF([test "$enable_static_commands" = yes], [COMMAND_LDFLAGS=-all-static])
 AC_SUBST([COMMAND_LDFLAGS])
 LANG_SEARCH_MATH

@@ -11,6 +11,10 @@ tools_sources += tools/command.c tools/command.h tools/disk.c tools/disk.h
 
 command_libraries = libtools.la libcompiler.la $(runtime_libraries)
 
+# For the commands whose start is felt.
+ordered_ldflags = $(AM_LDFLAGS) $(ORDER_LDFLAGS)
+EXTRA_DIST += tools/cmd/order.ld
+
 lang_SOURCES = tools/cmd/lang.c tools/cmd/new.c tools/cmd/new.h
 lang_SOURCES += tools/builtin.c tools/builtin.h tools/plans.c tools/plans.h tools/sources.c tools/sources.h
 lang_SOURCES += \
@@ -29,10 +33,12 @@ lang_SOURCES += \
 	tools/pack/files.c tools/pack/output.c tools/pack/pack.c tools/pack/pack.h \
 	tools/pack/patterns.c tools/pack/small.c tools/pack/static.c tools/pack/steps.h \
 	tools/pack/units.c tools/pack/upgrade.c
+lang_LDFLAGS = $(ordered_ldflags)
 lang_LDADD = $(command_libraries) $(system_libraries)
 lang_DEPENDENCIES = $(command_libraries)
 
 langc_SOURCES = tools/cmd/langc.c
+langc_LDFLAGS = $(ordered_ldflags)
 langc_LDADD = $(command_libraries) $(system_libraries)
 langc_DEPENDENCIES = $(command_libraries)
 
@@ -48,6 +54,7 @@ langobjinfo_DEPENDENCIES = libtools.la $(runtime_libraries)
 
 langrun_SOURCES = tools/cmd/langrun.c
 nodist_langrun_SOURCES = shelf-runtime.c
+langrun_LDFLAGS = $(ordered_ldflags)
 langrun_LDADD = libtools.la $(runtime_libraries) $(system_libraries)
 langrun_DEPENDENCIES = libtools.la $(runtime_libraries)
 
@@ -55,7 +62,7 @@ langrun_DEPENDENCIES = libtools.la $(runtime_libraries)
 # platform/roots/shelf.h.
 EXTRA_PROGRAMS += langrun-small
 langrun_small_SOURCES = tools/cmd/langrun.c tools/run/small.c platform/optional/small.c
-langrun_small_LDFLAGS = $(AM_LDFLAGS) -s
+langrun_small_LDFLAGS = $(ordered_ldflags) -s
 langrun_small_LDADD = libtools.la $(runtime_libraries) $(required_libraries)
 langrun_small_DEPENDENCIES = libtools.la $(runtime_libraries)
 CLEANFILES += langrun-small$(EXEEXT) shelf-runtime.c
