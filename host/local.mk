@@ -18,3 +18,7 @@ host_sources += \
 
 include_HEADERS += host/lang.h
 pkgconfig_DATA = lang.pc
+
+# `make install prefix=DIR` may name another prefix than configure had.
+install-data-hook:
+	sed 's|^prefix=.*|prefix=$(prefix)|' lang.pc >'$(DESTDIR)$(pkgconfigdir)/lang.pc'

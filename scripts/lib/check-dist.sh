@@ -18,8 +18,10 @@ tar -xzf build/dist/lang-*.tar.gz -C "$work"
 (
     cd "$work"/lang-*
     export MAKE=make
-    logged "$work/configure.log" ./configure --prefix="$work/prefix" --disable-dependency-tracking CFLAGS=-O0
-    logged "$work/make.log" make -j "$jobs" install
+    logged "$work/configure.log" ./configure --disable-dependency-tracking CFLAGS=-O0
+    logged "$work/make.log" make -j "$jobs"
+    # As the README does it.
+    logged "$work/install.log" make install-strip prefix="$work/prefix"
 )
 rm -r "$work"/lang-*
 LANG_TEST_PREFIX=$work/prefix tests/run --jobs "$jobs" test_installed.py

@@ -6,8 +6,8 @@ build_packages="autoconf automake gcc libarchive-dev libc6-dev libffi-dev libmpf
 libutf8proc-dev libuv1-dev libxxhash-dev make pkg-config zlib1g-dev"
 # libcurl's headers come in three packages, of which a machine can have only one.
 pkg-config --exists libcurl 2>/dev/null || build_packages="$build_packages libcurl4-openssl-dev"
-# HTTPS checks certificates against this store.
-build_packages="$build_packages ca-certificates"
+# HTTPS checks certificates against this store, and the REPL edits lines with libedit.
+build_packages="$build_packages ca-certificates libedit2"
 
 # A minimal system knows no `localhost` until it has netbase.
 test_packages="
@@ -15,7 +15,6 @@ test_packages="
     bzip2
     git
     libarchive-tools
-    libedit2
     libsqlite3-dev
     locales
     minisign
