@@ -16,6 +16,7 @@ class Runtimes(repositories.Case):
         self.refused("publish", "../repo", "--runtime", "main.src", "--target", "this-one", why="never replaced")
         pack = ["pack", "--exe", "-o", "tool", "--target"]
         self.refused(*pack, "this-one", why="give --from, or set LANG_RUNTIMES")
+        self.refused(*pack, "this-one", why="`scripts/release DIR this-one`")
         site = self.serve()
         self.env["LANG_RUNTIMES"] = f"{site.url}/repo"
         self.refused(*pack, "other", why="for other: it has this-one")

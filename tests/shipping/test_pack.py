@@ -21,8 +21,9 @@ class New(shipping.Case):
         self.call("lang", "run", "main.src", "you", cwd=project, stdout="Hello, you!\n")
         self.assertIn("1 passed", self.call("lang", "test", cwd=project).stdout)
         self.call("lang", "fmt", "--check", cwd=project)
-        self.pack("main.src", "--exe", "-o", "app", cwd=project)
-        self.call(project / "app", stdout="Hello, world!\n")
+        self.pack("--exe", cwd=project)
+        self.call(project / "my_tool", stdout="Hello, world!\n")
+        self.assertIn("\n/my_tool\n!/my_tool/\n", (project / ".gitignore").read_text())
 
     def test_it_overwrites_nothing(self):
         source = self.write("tool/main.src", "mine")

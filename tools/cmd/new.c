@@ -2,7 +2,6 @@
 #include "tools/cmd/new.h"
 
 #include "platform/file.h"
-#include "platform/system.h"
 #include "tools/command.h"
 #include "tools/project/glance.h"
 #include "tools/run/run.h"
@@ -40,7 +39,8 @@ static const NewFile new_program[] = {
                  "}\n"
                  "\n" NEW_TEST},
     {"assets/greeting.txt", "Hello\n"},
-    {".gitignore", NEW_IGNORED},
+    /* The executable, but not a folder of modules that has its name. */
+    {".gitignore", NEW_IGNORED "/@.exe\n/@\n!/@/\n"},
     {0},
 };
 
@@ -73,7 +73,10 @@ static Str new_name(const char *folder, Arena *arena)
 static Str new_fill(const char *text, Str name, Arena *arena)
 {
     const char *at = strchr(text, '@');
-    return at ? str_format(arena, "%.*s%s%s", (int)(at - text), text, name.bytes, at + 1) : str_from(text);
+    if (!at)
+        return str_from(text);
+    return str_format(arena, "%.*s%s%s", (int)(at - text), text, name.bytes,
+                      new_fill(at + 1, name, arena).bytes);
 }
 
 static bool new_make(const char *folder, bool library, Arena *arena)
@@ -124,7 +127,6 @@ int new_main(int argc, char **argv)
     if (library)
         puts("    lang test\n    lang publish ../repository");
     else
-        printf("    lang run\n    lang test\n    lang pack --exe -o app%s\n",
-               strcmp(system_family(), "win32") == 0 ? ".exe" : "");
+        puts("    lang run\n    lang test\n    lang pack --exe");
     return 0;
 }

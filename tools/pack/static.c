@@ -335,7 +335,11 @@ static bool prelink_link(Prelink *prelink, Text *runtime)
     if (!linked)
         return prelink_refuse(
             prelink,
-            "the C compiler could not link the program; name the static libraries that it needs after `--`");
+            pack->needs[OPTIONAL_CURL]
+                ? "the C compiler could not link the program with libcurl; name the static libraries that "
+                  "those need after `--`, or pack with --exe --target linux-x86_64-musl, which has its own"
+                : "the C compiler could not link the program; name the static libraries that it needs after "
+                  "`--`");
     int failure = file_read(prelink->output.bytes, PACK_LARGEST_RUNTIME, runtime);
     return failure == 0 || pack_fail(pack, "the C compiler made no executable: %s", file_error(failure));
 }
