@@ -205,6 +205,19 @@ const scenarios = {
     assert.equal(await untilExit(start), 0);
   },
 
+  async published() {
+    await launch([]);
+    await setBreakpoints([{ line: place("call", program) }], program);
+    await until(start, "breakpoint", "call", program);
+    await Promise.all([client.waitForEvent("stopped"), stepIn()]);
+    const [{ source }] = await frames(1);
+    const { content } = (await client.sourceRequest({ source, sourceReference: source.sourceReference })).body;
+    assert.equal(content, readFileSync(`${folder}/log/log/inner.src`, "utf8"));
+    await client.setBreakpointsRequest({ source, breakpoints: [{ line: place("last", "log/log/inner.src") }] });
+    await Promise.all([client.waitForEvent("stopped"), resume()]);
+    assert.equal(await evaluate("json.encode([n])", (await frames(1))[0].id), '"[2]"');
+  },
+
   async tasks() {
     await launch(["tasks"]);
     await setBreakpoints([{ line: place("sending") }]);

@@ -72,6 +72,17 @@ class Details(DebuggerCase):
         self.call("lang", "pack", "my-tool.src", "--debug", "-o", "../tool.tar", cwd=self.folder / "app")
         self.play("namesakes", "../tool.tar")
 
+    def test_a_published_package_brings_its_sources(self):
+        env = {"LANG_CACHE": self.folder / "cache"}
+        self.write("log/lang.toml", 'name = "log"\nversion = "1.0.0"\n')
+        self.write("log/log/inner.src",
+                   "module log.inner\nimport std.json\npub fn line() {\nlet n = 2\nprint(json.encode(n)) // @last\n}")
+        self.call("lang", "publish", "../repo", cwd=self.folder / "log", env=env)
+        self.write("app/lang.toml",
+                   'name = "app"\nversion = "1.0.0"\n[needs]\nlog = { version = "1.0.0", from = "../repo" }\n')
+        self.write("app/main.src", "import log.inner\nfn main() {\ninner.line() // @call\n}")
+        self.play("published", "app/main.src", env=env)
+
     def test_tasks_are_threads(self):
         self.play("tasks")
 

@@ -83,6 +83,36 @@ static void debug_is_same_file(LangVm *host, LangHandle call, void *context)
                   file_is_same(builtin_argument(host, call, 0).bytes, builtin_argument(host, call, 1).bytes));
 }
 
+/* A published package has its sources beside its units, in its tarball. */
+static bool debug_read_source(const Module *home, Text *content)
+{
+    Text path = {.allocator = command_allocator}, ignored = path;
+    Root *root = home->scope->root;
+    bool found = launch_find_source(home, &path) && file_read(path.bytes, SOURCE_MAX_SIZE, content) == 0;
+    if (!found && root && home->scope->kind == SCOPE_PACKAGE) {
+        Str held;
+        text_clear(&path);
+        root_unit_path(home->unit.name, home->unit.platform, &path);
+        path.size -= strlen("bc");
+        text_add(&path, STR("src"));
+        found = root->read(root, text_str(&path), false, &held, &ignored) == ROOT_FOUND;
+        if (found)
+            text_add(content, held);
+    }
+    text_free(&path);
+    text_free(&ignored);
+    return found;
+}
+
+static void debug_source_text(LangVm *host, LangHandle call, void *context)
+{
+    Debug *debug = context;
+    int64_t number = 0;
+    lang_get_int(host, call, 0, &number);
+    debug_read_source(debug->probe->modules[number].module, &debug->text);
+    debug_give_text(debug, host, call);
+}
+
 /* An expression sees what its module declares, and if the source is at hand, what that imports. */
 static const EntryNames *debug_names(Debug *debug, uint32_t number)
 {
@@ -90,16 +120,15 @@ static const EntryNames *debug_names(Debug *debug, uint32_t number)
     if (names->imports.count)
         return names;
     const Module *home = debug->probe->modules[number].module;
-    Text path = {.allocator = command_allocator}, content = path;
+    Text content = {.allocator = command_allocator};
     Source source;
     Ast ast = {0};
-    if (launch_find_source(home, &path) && file_read(path.bytes, SOURCE_MAX_SIZE, &content) == 0 &&
+    if (debug_read_source(home, &content) &&
         source_open(&source, &debug->entries.arena, &(SourceFile){home->origin, text_str(&content)}, 1))
         parser_run(&source, PARSE_IMPORTS_ONLY, &ast);
     names->scope = home->scope;
     entry_learn_imports(&debug->entries, names, &ast);
     entry_learn_module(&debug->entries, names, home);
-    text_free(&path);
     text_free(&content);
     return names;
 }
@@ -139,6 +168,7 @@ static const BuiltinFunction debug_functions[] = {
     {"debug.agent.receive", debug_receive, NULL},
     {"debug.agent.send", debug_send, NULL},
     {"debug.outline.rows", debug_rows, NULL},
+    {"debug.outline.source_text", debug_source_text, NULL},
     {"debug.breakpoints.is_same_file", debug_is_same_file, NULL},
     {"debug.evaluate.alias", debug_alias, NULL},
     {"debug.evaluate.prepare", debug_prepare, NULL},
