@@ -90,6 +90,14 @@ class Packages(lsp_case.Case):
         self.editor.notify("textDocument/didSave", textDocument={"uri": uri})
         self.problems(uri, 0)
 
+    def test_a_module_that_has_not_been_opened_is_never_taken_for_removed(self):
+        self.write("tally/tally/extra.src", "module tally.extra\n\npub fn more() {}\n")
+        self.write("tally/lang.toml", 'name = "tally"\nversion = "1.3.0"\n')
+        self.lang("tally", "publish", "../repository")
+        self.start(root=None)
+        uri = self.open("tally/tally.src", TALLY.replace("half", "part"))
+        self.assertEqual(len(self.editor.diagnostics(uri, bool)), 1)
+
     def test_a_library_that_needs_another_and_whose_own_test_breaks(self):
         source = "import tally\n\npub fn of(n: int) -> tally.Tally { tally.Tally(n) }\n\n"
         self.write("sums/sums.src", source + 'test "of" { assert(of(1).n == 1) }\n')
