@@ -101,6 +101,11 @@ class Modules(harness.Case):
         self.call("lang", "repl", cwd=self.folder / "app/inner", stdout='("app", Line(text: "log")): (string, Line)\n',
                   input="import util\nimport log\n(util.who, log.line())\n")
 
+    def test_a_worker_has_the_values_and_repeats_no_statement(self):
+        text = 'import std.worker\nlet n = 6\nprint("once")\nfn f() -> int { n * 7 }\nworker.spawn(f).join()\n'
+        self.call("lang", "repl", input=text, stdout="once\n42: int\n")
+        self.call("lang", "run", "-e", text, stdout="once\n42: int\n")
+
     def test_an_entry_reads_the_same_input(self):
         self.call("lang", "repl", input="import std.io\nio.read_line()\ndata\n2\n",
                   stdout='Some("data"): string?\n2: int\n')

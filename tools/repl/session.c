@@ -15,6 +15,7 @@ enum { SESSION_SLICE = 200000, SESSION_SLICES_OF_GRACE = 50 };
 
 #define CONSOLE "repl.console"
 #define GUARD_HEAD "let _result = _console.guard(|| {"
+#define PERFORM_HEAD "let _results = _console.perform(|| {"
 #define GUARD_TAIL "})\nimport " CONSOLE " as _console\n"
 
 _Noreturn void session_exit(ReplSession *session, int status)
@@ -99,7 +100,8 @@ bool session_call(ReplSession *session, const char *module, const char *function
     char name[64];
     snprintf(name, sizeof name, "%s.%s", module, function);
     LangHandle call = 0;
-    bool done = session_load(session, module) && builtin_begin(host, name, &argument, 1, &call) == LANG_OK &&
+    bool done = session_load(session, module) &&
+                builtin_begin(host, name, &argument, argument.bytes != NULL, &call) == LANG_OK &&
                 session_finish(session, call);
     Str text = {0};
     if (done && result && lang_get_bytes(host, call, 0, &text.bytes, &text.size) == LANG_OK)
@@ -189,13 +191,12 @@ static bool session_bind(ReplSession *session, Arena *scratch, SourceFile text)
 
 static bool session_evaluate(ReplSession *session, SourceFile text)
 {
-    if (!session_enter(session, STR(GUARD_HEAD), text, STR(GUARD_TAIL "let _shown = _console.show(_result)")))
+    if (!session_enter(session, STR(PERFORM_HEAD), text, STR(GUARD_TAIL)))
         return false;
     const Unit *unit = &session_newest(session)->unit;
     Text type = {.allocator = command_allocator};
     signature_type(unit, unit->globals.items[0].type, NULL, SIGNATURE_SOURCE, &type);
-    bool done = str_equal(text_str(&type), STR("()")) ||
-                session_call(session, CONSOLE, "report", text_str(&type), NULL);
+    bool done = session_call(session, CONSOLE, "report", text_str(&type), NULL);
     text_free(&type);
     return done;
 }
@@ -260,5 +261,5 @@ bool session_open(ReplSession *session, Launch *launch, RunOptions *options, boo
     if (code)
         fprintf(stderr, "%s: cannot watch for Ctrl-C: %s\n", options->command, file_error(code));
     return !code && builtin_offer(host, "repl.", session_functions, NULL) == LANG_OK &&
-           session_load(session, CONSOLE);
+           session_call(session, CONSOLE, "open", (Str){0}, NULL);
 }

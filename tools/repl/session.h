@@ -18,7 +18,8 @@ typedef struct {
 bool session_open(ReplSession *session, Launch *launch, RunOptions *options, bool interruptible);
 /* Runs each phrase of a text until one fails, which it reports. */
 bool session_run(ReplSession *session, SourceFile file);
-/* Calls a `pub fn(string)` of a builtin module, and appends its result unless that is NULL. */
+/* Calls a `pub fn` of a builtin module, with `argument` unless that is zeroed, and appends its result unless
+ * that is NULL. */
 bool session_call(ReplSession *session, const char *module, const char *function, Str argument, Text *result);
 /* Ends the process. */
 _Noreturn void session_exit(ReplSession *session, int status);
