@@ -241,7 +241,7 @@ void packages_explain_absence(Packages *packages, const Scope *scope, Str module
     }
 }
 
-bool packages_explain_unused(const Packages *packages, const Root *root, Text *out)
+bool packages_explain_unused(const Packages *packages, const Root *root, bool or_same, Text *out)
 {
     const Manifest *manifest = &root->manifest;
     const Scope *rival = NULL;
@@ -251,12 +251,14 @@ bool packages_explain_unused(const Packages *packages, const Root *root, Text *o
             rival = scope;
     }
     bool same_major = rival && packages_is_of(manifest, rival);
-    if (!rival ||
-        (same_major && (!rival->root || scope_compare_versions(rival->version, manifest->version) <= 0)))
+    int order = same_major ? scope_compare_versions(rival->version, manifest->version) : 1;
+    if (!rival || (same_major && (!rival->root || rival->root == root)) || order < (or_same ? 0 : 1))
         return false;
     text_format(out, "%.*s is not used: it is %.*s " VERSION_FORMAT ", and the program has ",
                 STR_ARG(root_name(root)), STR_ARG(manifest->package), VERSION_ARG(manifest->version));
     scope_describe(rival, out);
-    text_add(out, same_major ? STR(", which is newer") : STR(", of another major version"));
+    text_add(out, str_from(!same_major ? ", of another major version"
+                           : order     ? ", which is newer"
+                                       : " already"));
     return true;
 }

@@ -46,7 +46,7 @@ bool packages_open_all(Packages *packages, Text *error);
  * `scope` cannot import it. */
 void packages_explain_absence(Packages *packages, const Scope *scope, Str module, Text *out);
 /* If `root` is a package, but the program has opened another version in its place, appends a line that says
- * why, and is true. */
-bool packages_explain_unused(const Packages *packages, const Root *root, Text *out);
+ * why, and is true. With `or_same`, another copy of the same version counts too. */
+bool packages_explain_unused(const Packages *packages, const Root *root, bool or_same, Text *out);
 
 #endif

@@ -55,7 +55,7 @@ static void explore_packages(Root *root, Text *error)
     if (!packages_add_root(&packages, root, error) || !packages_open_all(&packages, error))
         return;
     packages_explain_absence(&packages, &packages.program, STR("util"), error);
-    (void)packages_explain_unused(&packages, root, error);
+    (void)packages_explain_unused(&packages, root, true, error);
     for (uint32_t i = 0; i < packages.scopes.count; i++) {
         Scope *scope = packages.scopes.items[i];
         RootUnit unit;

@@ -17,6 +17,8 @@ class OneRun(projects.Case):
         self.assertEqual(self.call("langrun", "-L", newer, app, stdout=output("1.5.0")).stderr, "")
         self.call("langrun", "-L", newer, "-L", newest, app, stdout=output("1.10.0"))
         self.call("langrun", "-L", older, app, stdout=output("1.4.0"), stderr="has semver 1.4.0, which is newer")
+        same = self.tarball(self.semver("1.4.0"))
+        self.call("langrun", "-L", same, app, stdout=output("1.4.0"), stderr="has semver 1.4.0 already")
         self.call("langrun", "-L", other, app, stdout=output("1.4.0"), stderr="of another major version")
         if not self.target.windows:
             path = ":".join(str(self.folder / name) for name in (older, other, newer))

@@ -11,7 +11,7 @@ static bool upgrade_uses_each_offer(Pack *pack)
         const char *path = pack->options.includes.items[i];
         if (!offer || !offer->manifest.package.size)
             return pack_fail(pack, "%s is not a package's tarball", path);
-        if (packages_explain_unused(packages, offer, &pack->error))
+        if (packages_explain_unused(packages, offer, false, &pack->error))
             return false;
         bool needed = false;
         for (uint32_t k = 0; k < packages->scopes.count; k++)

@@ -87,14 +87,15 @@ static LangStatus run_add_project(Run *run)
     return LANG_OK;
 }
 
-/* An older package is passed over, so that one command line can serve a program as it is updated. */
+/* A package that is no newer is passed over, so that one command line can serve a program as it is updated.
+ */
 static void run_warn_of_unused(Run *run)
 {
     const Packages *packages = host_packages(run->host);
     for (uint32_t i = 1;
          packages->scopes.count && i <= run->options->root_count && i < run->roots->list.count; i++) {
         Text line = {0};
-        if (packages_explain_unused(packages, run->roots->list.items[i], &line))
+        if (packages_explain_unused(packages, run->roots->list.items[i], true, &line))
             fprintf(stderr, "%s: warning: %s\n", run->options->command, text_str(&line).bytes);
         text_free(&line);
     }
