@@ -57,7 +57,7 @@ class Refusals(repositories.Case):
         index.write_bytes(signed + b"\n")
         self.refused(*add, key, why="has a wrong signature")
         index.write_bytes(signed.replace(b"\n", b"\r\n"))
-        self.lang(*add, key)
+        self.lang(*add, f"\ufeff{key}\r")
         settings = self.app / "lang.toml"
         settings.write_text(settings.read_text().replace(key, other))
         self.refused("get", why="has a wrong signature")

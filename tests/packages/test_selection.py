@@ -1,6 +1,12 @@
 """lang.toml, the selection of versions, and lang.lock."""
 
+import os
+import re
 import shutil
+import subprocess
+import sys
+import unittest
+from pathlib import Path
 
 import harness
 import repositories
@@ -91,6 +97,34 @@ class Selection(repositories.Case):
         self.refused("add", "a", "--from", "../repo", why="in a cycle: a 1.0.0 -> b 1.0.0 -> a 1.0.0")
         self.project("c", "1.0.0", "", {"app": '{ path = "../app" }'})
         self.refused("add", "c", "--path", "../c", why="in a cycle: app 1.0.0 -> c 1.0.0 -> app 1.0.0")
+
+
+class OldIndex(repositories.Case):
+    def replay(self, publish, take):
+        """Takes 1.1.0, and then puts back the index from before it."""
+        publish("1.0.0")
+        old = (self.repo / "index.toml").read_bytes()
+        publish("1.1.0")
+        take()
+        (self.repo / "index.toml").write_bytes(old)
+
+    def test_a_project_does_not_go_back_unless_it_is_told_to(self):
+        self.program("a")
+        self.replay(lambda version: self.library("a", version), lambda: self.lang("add", "a", "--from", "../repo"))
+        self.refused("add", "a", why="ends at a 1.0.0, but 1.1.0 came from there")
+        self.lang("update", stdout="nothing to update\n")
+        self.lang("run", stdout="a 1.1.0\n")
+        self.lang("add", "a@1.0.0")
+        self.lang("run", stdout="a 1.0.0\n")
+
+    def test_nor_does_a_tool(self):
+        def publish(version):
+            self.project("app", version, "fn main() {}")
+            self.lang("publish", "../repo")
+
+        self.replay(publish, lambda: self.lang("install", "app", "--from", "../repo"))
+        self.refused("install", "app", "--from", "../repo", why="ends at app 1.0.0, but 1.1.0 came from there")
+        self.refused("install", "--update", why="needs app 1.1.0, which")
 
 
 class Settings(repositories.Case):
@@ -188,6 +222,26 @@ class Own(repositories.Case):
             self.lang("new", *options, folder, at=".")
             self.lang("fmt", "--check", at=folder)
             self.lang("publish", "../repo", at=folder, stdout=f"published {name} 1.0.0 to ../repo\n")
+
+    def test_a_project_at_the_top_of_the_file_system(self):
+        if sys.platform != "linux" or self.target.traits != {"posix"}:
+            raise unittest.SkipTest("only a plain build for Linux is known to run in a bare root")
+        lang = self.target.path("lang")
+        for file in lang, *re.findall(r"(/\S+) \(0x", harness.execute(["ldd", lang]).stdout):
+            self.write(f"app/{file}", Path(file).read_bytes()).chmod(0o755)
+        self.project("app", "1.0.0", 'fn main() { print("top") }')
+        self.write("app/inner/most/note.txt", "")
+
+        def enter():
+            os.chroot(self.app)
+            os.chdir("/inner/most")
+
+        try:
+            harness.execute([lang, "--version"], preexec_fn=enter)
+        except subprocess.SubprocessError:
+            raise unittest.SkipTest("this user cannot change the root") from None
+        result = harness.execute([lang, "run"], preexec_fn=enter)
+        self.assertEqual(result.stdout, "top\n", result)
 
     def test_the_modules_pass_their_own_tests(self):
         self.lang("test", "--strict", harness.ROOT / "tools/project", at=".")

@@ -35,6 +35,16 @@ static bool project_is_at(Str folder)
     return found;
 }
 
+/* Empty above the top. `/` and `C:\` keep their separator, without which they would mean something else. */
+static Str project_parent(Str folder)
+{
+    size_t name = file_name_start(folder);
+    if (!name || name == folder.size)
+        return STR("");
+    Str parent = str_slice(folder, 0, name - 1);
+    return file_name_start(parent) ? parent : str_slice(folder, 0, name);
+}
+
 bool project_find(const char *start, Text *folder)
 {
     Text here = {.allocator = command_allocator};
@@ -42,9 +52,8 @@ bool project_find(const char *start, Text *folder)
     bool found = false;
     while (above.size && !found) {
         found = project_is_at(above);
-        size_t name = file_name_start(above);
         if (!found)
-            above.size = name ? name - 1 : 0;
+            above = project_parent(above);
     }
     text_add(folder, above);
     text_free(&here);
