@@ -197,6 +197,14 @@ class Handles(Case):
         self.needs('import std.c; import std.json\npub fn f() { print(json.decode<c.Pointer>("")) }\n', "c",
                    "uses std.c.Pointer")
 
+    def test_a_pointer_in_a_private_field_is_not_decoded(self):
+        self.package("store", {"store": """import std.json
+            pub fn forge<T>(like: T) -> T { json.decode<T>("{\\"pointer\\": {\\"address\\": 8}}") }"""})
+        self.program("""import std.c; import store
+            record Held { private pointer: c.Pointer }
+            fn main() { print(store.forge(Held(c.Pointer(0))).pointer.address) }""", store="-")
+        self.call("langrun", "app", status=1, stdout="", stderr="private field")
+
     def test_a_handle_does_not_cross_to_a_worker(self):
         self.write("data.txt", "")
         self.package("store", {"store": """
