@@ -34,8 +34,7 @@ static const char *pack_judge_name(Str name, PackedFormat format)
         return for_windows ? NULL : "is for Windows, which will not start it unless its name ends with .exe";
     default:
         if (for_windows)
-            return "will not run on Windows; for one that does, give --exe and --runtime with Windows's "
-                   "langrun.exe";
+            return "will not run on Windows; for one that does, give --exe --target windows-x86_64";
         return pack_has_ending(name, tarballs) || pack_has_ending(name, other_archives)
                    ? "is an executable, not an archive; leave out --exe or --static for a tarball"
                    : NULL;
