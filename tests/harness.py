@@ -168,7 +168,8 @@ def unit_of(source: Path) -> bytes:
 def built(name: str) -> Target:
     """A cross target, for a slow test that needs its files. Unless it has been built, the test is skipped."""
     target = find_target(name)
-    if not target.build.is_dir():
+    # examples/embed/run builds only a part of wasm32.
+    if not (target.build / ("playground.html" if name == "wasm32" else "")).exists():
         raise unittest.SkipTest(f"{name} is not built; run scripts/cross {name}")
     return target
 

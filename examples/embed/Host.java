@@ -15,7 +15,8 @@ final class Host {
             Object result = vm.call(vm.addPath(Path.of(arguments[0])) + ".main");
             System.exit(result instanceof Long status ? status.intValue() : 0);
         } catch (LangException error) {
-            System.err.print("Host: " + error.getMessage() + "\n" + error.trace());
+            String type = error instanceof LangException.GuestError uncaught ? uncaught.type() + ": " : "";
+            System.err.print("Host: " + type + error.getMessage() + "\n" + error.trace());
             boolean ran = error instanceof LangException.GuestError || error instanceof LangException.OutOfMemory;
             System.exit(ran ? 1 : 125);
         }

@@ -12,7 +12,10 @@
 static int report(LangVm *vm, LangHandle call, LangStatus status)
 {
     fflush(stdout);
-    fprintf(stderr, "host: %s\n%s", lang_error(vm), lang_event_text(vm, call, NULL));
+    fputs("host: ", stderr);
+    if (status == LANG_THREW)
+        fprintf(stderr, "%s: ", lang_event_name(vm, call));
+    fprintf(stderr, "%s\n%s", lang_error(vm), lang_event_text(vm, call, NULL));
     return status == LANG_THREW || status == LANG_OUT_OF_MEMORY ? 1 : 125;
 }
 

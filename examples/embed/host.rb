@@ -13,6 +13,7 @@ $stdout.binmode
 begin
   LangVm::Vm.open { |vm| exit((vm.call("#{vm.add_path(ARGV[0])}.main") || 0) & 255) }
 rescue LangVm::Error => e
-  warn "host.rb: #{e.message}\n#{e.trace}"
+  type = "#{e.type}: " if e.is_a?(LangVm::GuestError)
+  warn "host.rb: #{type}#{e.message}\n#{e.trace}"
   exit(e.is_a?(LangVm::GuestError) || e.is_a?(LangVm::OutOfMemory) ? 1 : 125)
 end

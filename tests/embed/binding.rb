@@ -25,6 +25,7 @@ expect vm.call('values.of_tokens', [:End])[0], ['End']
 expect vm.call('values.clamp', x: 12, high: 20), 12
 raised(LangVm::WrongType) { vm.call('values.of_any', [].tap { |list| list << list }) }
 raised(NoMethodError) { vm.dup }
+raised(ArgumentError) { LangVm::Vm.new(grant: :files) }
 
 plain = { name: 'plain' }
 vm.call('objects.keep', LangVm::HostObject.new(plain))

@@ -71,7 +71,7 @@ class Guests(harness.Case):
         self.compile('import library\nfn main() -> int { print("é\\r"); library.inc(2) }')
         self.assertEqual(self.outside(*command, "app.bc", status=3, **options).stdout, "initialised\né\r\n")
         self.compile('fn main() { fail("boom") }')
-        self.assertRegex(self.outside(*command, "app.bc", status=1, **options).stderr, r"boom\n.*app.src:1")
+        self.assertRegex(self.outside(*command, "app.bc", status=1, **options).stderr, r"Failure: boom\n.*app.src:1")
         self.compile('import std.fs\nfn main() { fs.write_text("made", "") }')
         self.assertIn("std.fs", self.outside(*command, "app.bc", status=125, **options).stderr)
         self.assertFalse((self.folder / "made").exists())

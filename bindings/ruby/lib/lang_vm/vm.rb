@@ -39,7 +39,7 @@ module LangVm
       @objects = Objects.new
       @lock = Monitor.new
       @depth = 0
-      start(max_heap || 0, Array(grant).uniq.sum { |name| GRANTS.fetch(name) }, arguments)
+      start(max_heap || 0, Array(grant).uniq.sum { |name| grant_bit(name) }, arguments)
     end
 
     # Frees the guest, and lets go of every object that it holds.
@@ -96,6 +96,8 @@ module LangVm
     private_class_method :freeing
 
     private
+
+    def grant_bit(name) = GRANTS[name] || raise(ArgumentError, "#{name.inspect} is no grant: use #{GRANTS.keys}")
 
     def start(max_heap, grants, arguments)
       pointer = Library.call(:new, nil, nil, Random.urandom(8).unpack1('q'))
