@@ -34,7 +34,8 @@ static const char *pack_judge_name(Str name, PackedFormat format)
         return for_windows ? NULL : "is for Windows, which will not start it unless its name ends with .exe";
     default:
         if (for_windows)
-            return "will not run on Windows; for one that does, give --exe --target windows-x86_64";
+            return "will not run on Windows; for one that does, give --exe with --target windows-x86_64, "
+                   "or with --runtime langrun.exe";
         return pack_has_ending(name, tarballs) || pack_has_ending(name, other_archives)
                    ? "is an executable, not an archive; leave out --exe or --static for a tarball"
                    : NULL;
