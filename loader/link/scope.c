@@ -1,4 +1,6 @@
 /* The names of packages and their modules, and which scope an import leads to. */
+#include "base/compact.h"
+
 #include "loader/link/scope.h"
 
 enum { SCOPE_LONGEST_NAME = 64, SCOPE_MOST_DIGITS = 9 };
