@@ -1,6 +1,7 @@
 """`lang debug`, through the protocol's own test client. debugger.mjs has the scenarios."""
 
 import json
+import os
 import random
 import shlex
 import shutil
@@ -111,6 +112,14 @@ class Details(DebuggerCase):
     def test_a_project_needs_only_its_folder(self):
         self.write("lang.toml", 'name = "app"\nversion = "1.0.0"\nmain = "main"\n')
         self.play("steps", ".")
+
+    def test_a_person_at_a_terminal_is_told_that_there_is_no_prompt(self):
+        ours, theirs = os.openpty()
+        self.addCleanup(os.close, ours)
+        process = self.spawn("lang", "debug", stdin=theirs)
+        os.close(theirs)
+        os.write(ours, b"\x04")
+        self.assertIn(b"waits for an editor", process.communicate(timeout=harness.TIMEOUT_SECONDS)[1])
 
     def test_malformed_messages_get_an_error_and_the_adapter_lives(self):
         good = json.dumps({"seq": 1, "type": "request", "command": "stackTrace", "arguments": {"lines": [1]}})
