@@ -14,10 +14,12 @@ enum {
     LARGEST_EDEN = 4 << 20,
     SMALL_HEAP = 64 << 20,
     ALL = 256, /* as a share */
-    /* Bytes that the old space may grow by between cycles, besides half of what is alive: in any case, and as
-     * a further quarter. */
-    LEAST_ROOM = 1 << 20,
-    MORE_ROOM = 1 << 20,
+    /* Between cycles the old space may grow by a third of what is alive, or by so many bytes for each unit of
+     * work that marking takes if that is more; and by a margin. It is never past half and a wider margin. */
+    ROOM_PER_WORK = 14,
+    LEAST_MARGIN = 256 << 10,
+    WIDEST_MARGIN = 2 << 20,
+    FIRST_FREED = 1 << 20, /* bytes; see collect_begin */
     /* Slots of eden between slices: if all of it survives, and at most. */
     SHORTEST_INTERVAL = HEAP_SLICE / HEAP_WORK_PER_SLOT,
     LONGEST_INTERVAL = 16 * SHORTEST_INTERVAL,
@@ -94,21 +96,28 @@ static uint64_t collect_haste(const Heap *heap)
     return heap->goal < SMALL_HEAP ? 2 : 1;
 }
 
+/* glibc keeps twice its largest freed block from the system. Unless that is about what a cycle frees, a small
+ * heap loses its pages after each one, and has to fault them in again. */
 static SELDOM void collect_begin(Vm *vm)
 {
     Heap *heap = &vm->heap;
+    if (!heap->paid && !vm->allocator.resize)
+        memory_free(&vm->allocator, memory_new(&vm->allocator, FIRST_FREED));
     heap->paid = heap->new_size;
     heap->new_size = heap->owed = 0;
     mark_begin(vm);
 }
 
-/* Marking costs in proportion to what is alive, so growing in proportion keeps the total linear. It begins
- * early enough to end at the goal, if it takes as much work as last time. */
+/* Growing in proportion to what is alive keeps the total cost linear. Text and numbers cost next to nothing
+ * to mark, so a heap of those is kept tighter than one of references. Marking begins early enough to end at
+ * the goal, if it takes as much work as last time. */
 static SELDOM void collect_plan_cycle(Heap *heap)
 {
     uint64_t live = heap->old.size > heap->new_size ? heap->old.size - heap->new_size : 0;
     heap->live_size = live;
-    heap->goal = live + live / 2 + (live / 4 < MORE_ROOM ? live / 4 : MORE_ROOM) + LEAST_ROOM;
+    uint64_t earned = heap->work * ROOM_PER_WORK, most = live / 2 + WIDEST_MARGIN;
+    earned = (earned > live / 3 ? earned : live / 3) + LEAST_MARGIN;
+    heap->goal = live + (earned < most ? earned : most);
     if (heap->max_size && heap->goal > heap->max_size)
         heap->goal = heap->max_size;
     uint64_t early = heap->work / HEAP_WORK_PER_SLOT * sizeof(Slot) / collect_haste(heap);
@@ -128,8 +137,8 @@ static SELDOM bool collect_sweep(Vm *vm, int64_t work, bool charges)
     heap_enter_phase(heap, HEAP_RELEASING);
     if (!old_release(vm, work))
         return false;
-    if (charges && heap->live_size > 3 * heap->paid)
-        native_charge_bytes(vm, heap->live_size - 3 * heap->paid);
+    if (charges && heap->live_size > 4 * heap->paid)
+        native_charge_bytes(vm, heap->live_size - 4 * heap->paid);
     heap_enter_phase(heap, HEAP_IDLE);
     return true;
 }
