@@ -40,6 +40,7 @@ void access_some(Builder *builder, const Type *option, Span out, Span value)
 
 Span access_unwrap(Builder *builder, const Type *option, Span in, IrLabel empty)
 {
+    ir_doubt(builder, in);
     if (vm_layout(builder->vm, option)->nullable) {
         ir_branch(builder, IF_SAME, in.first, ir_pointer(builder, CLASS_REFERENCE, NULL), empty);
         return in;
@@ -92,10 +93,11 @@ void access_field(Builder *builder, const Shape *shape, uint32_t field, Span out
 {
     const Type *type = shape->type.pointer;
     bool variable = type && (type_declaration(type)->cases[shape->tag].fields[field].flags & MEMBER_VAR);
-    unsigned of_case = type && type_declaration(type)->kind == DECLARATION_ENUM ? NODE_OF_CASE : 0;
+    if (type && type_declaration(type)->kind == DECLARATION_ENUM)
+        ir_doubt(builder, (Span){object, 1});
     for (uint32_t i = 0; i < out.count; i++)
         access_at(ir_op(builder, IR_LOAD, out.first + i, object, 0), shape, shape->field_slots[field] + i,
-                  (variable ? 0 : NODE_IMMUTABLE) | of_case);
+                  variable ? 0 : NODE_IMMUTABLE);
 }
 
 void access_set_field(Builder *builder, const Shape *shape, uint32_t field, Value object, Span value)

@@ -42,8 +42,8 @@ bool body_improve(Builder *builder)
     return round > 0;
 }
 
-/* Replacing an object may free those that it holds, so that is repeated. Simplifying comes before hoisting,
- * to leave fewer tests that guard loads; and after, to merge what was hoisted. */
+/* Replacing an object may free those that it holds, so that is repeated. Simplifying comes after hoisting
+ * too, to merge what was hoisted. */
 void body_refine(Builder *builder)
 {
     bool machine = builder->tier >= TIER_METERED;

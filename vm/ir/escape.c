@@ -249,6 +249,8 @@ static void escape_assign(const Escaper *e, const IrNode *node)
 {
     Builder *builder = e->builder;
     Span slots = escape_slots(e, node->out[0]);
+    if (ir_info(&builder->body, node->out[0])->doubtful)
+        ir_doubt(builder, slots);
     if (node->op == IR_MOVE && e->candidates[node->in[0]].shape) {
         ir_move(builder, slots, escape_slots(e, node->in[0]));
         return;

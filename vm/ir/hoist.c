@@ -1,10 +1,8 @@
 /* Loop-invariant code motion: moving what a loop computes again and again to before it.
  *
- * A load then runs even where the loop would not have reached it. Types make that safe, unless it is a test
- * in the loop that shows the object to be there and of that shape. Such a test is of things that the loop
- * does not change, so no load moves past one of those. A case's field never moves: `==` learns the case of
- * one value by testing the other, which may vary. Nor does a load from an object that the loop puts in
- * memory: where that is read back as part of an option, it may be known while the tag seems to vary. */
+ * A load then runs even where the loop would not have reached it. Types make that safe, unless its object is
+ * doubtful; see vm/ir/ir.h. No attempt is made to find the test that such a load rests on, which need not
+ * name the object. It moves only if the loop reads that object, as the same type, before any test at all. */
 #include "base/compact.h"
 #include "vm/ir/frequency.h"
 #include "vm/ir/passes.h"
@@ -15,10 +13,9 @@ typedef struct {
     Builder *builder;
     const Body *body;
     const Frequency *frequency;
-    uint8_t *definitions;   /* by value: 0, 1, or 2 for more */
-    const IrNode **varies;  /* by value: the head of the last loop found to assign it */
-    const IrNode **follows; /* likewise, for one that the loop computes from what does not vary */
-    const IrNode **stored;  /* likewise, for one that the loop puts in memory */
+    uint8_t *definitions;  /* by value: 0, 1, or 2 for more */
+    const IrNode **varies; /* by value: the head of the last loop found to assign it */
+    const IrNode **proofs; /* by value: the last load found to read it before a loop's first test */
     const IrNode *writes[MOST_WRITES];
     uint32_t write_count;
     bool clobbers;
@@ -35,8 +32,7 @@ static bool hoist_leaves_for_good(const IrNode *node)
 }
 
 /* Finds what the loop assigns and stores. A poll clobbers memory, so only immutable loads leave a loop
- * that can be paused. What has left an outer loop does not count, or a test of it would not pass for a guard.
- */
+ * that can be paused. What has left an outer loop does not count. */
 static void hoist_find_writes(Hoister *h, const IrNode *head, const IrNode *end)
 {
     h->clobbers = false;
@@ -46,10 +42,6 @@ static void hoist_find_writes(Hoister *h, const IrNode *head, const IrNode *end)
             continue;
         for (uint32_t i = 0; i < node->out_count; i++)
             h->varies[node->out[i]] = head;
-        if (ir_is(node, WRITES))
-            h->stored[node->in[node->in_count - 1]] = head;
-        for (uint32_t i = 0; node->op == IR_NEW && i < node->in_count; i++)
-            h->stored[node->in[i]] = head;
         bool stores = node->op == IR_STORE || (node->flags & NODE_GROWS) || ir_appends_bytes(node);
         if ((!stores && (!ir_is(node, CLOBBERS) || (node->flags & NODE_QUIET))) ||
             hoist_leaves_for_good(node))
@@ -70,53 +62,32 @@ static bool hoist_is_unwritten(const Hoister *h, const IrNode *load)
     return !written || (load->flags & NODE_IMMUTABLE);
 }
 
-static bool hoist_is_invariant(const Hoister *h, const IrNode *head, const IrNode *node, bool or_following)
+static bool hoist_is_invariant(const Hoister *h, const IrNode *head, const IrNode *node)
 {
     for (uint32_t i = 0; i < node->in_count; i++)
-        if (h->varies[node->in[i]] == head && !(or_following && h->follows[node->in[i]] == head))
+        if (h->varies[node->in[i]] == head)
             return false;
     return true;
 }
 
-/* An assignment counts even for the tests before it: a loop may renew an option's tag and keep its value. */
-static void hoist_find_followers(Hoister *h, const IrNode *head, const IrNode *end)
+/* Constants are shared and made anew, so they keep no doubt: any that is an object may be the wrong one. */
+static bool hoist_is_safe(const Hoister *h, const IrNode *head, const IrNode *load)
 {
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (const IrNode *node = head; node <= end; node++)
-            if (ir_is(node, PURE) && h->follows[node->out[0]] != head &&
-                hoist_is_invariant(h, head, node, true)) {
-                h->follows[node->out[0]] = head;
-                changed = true;
-            }
-    }
+    const ValueInfo *object = ir_info(h->body, load->in[0]);
+    const IrNode *proof = h->proofs[load->in[0]];
+    if (object->constant)
+        return object->class == CLASS_POINTER && object->bits.pointer;
+    return !object->doubtful || proof == load ||
+           (proof && proof > head && proof->target && proof->target == load->target);
 }
 
-/* A test for equality tells something of an invariant value even if its other side varies. */
-static bool hoist_may_guard(const Hoister *h, const IrNode *head, const IrNode *test)
-{
-    for (uint32_t i = 0; i < test->in_count && ir_equates_ints(test->condition); i++) {
-        Value value = test->in[i];
-        if (!ir_info(h->body, value)->constant && (h->varies[value] != head || h->follows[value] == head))
-            return true;
-    }
-    return hoist_is_invariant(h, head, test, true);
-}
-
-static bool hoist_may_be_absent(const Hoister *h, const IrNode *head, Value object)
-{
-    const ValueInfo *info = ir_info(h->body, object);
-    return info->constant ? !info->bits.pointer : h->stored[object] == head;
-}
-
-static bool hoist_can_move(const Hoister *h, const IrNode *head, const IrNode *node, bool guarded)
+static bool hoist_can_move(const Hoister *h, const IrNode *head, const IrNode *node)
 {
     if (!ir_is(node, PURE) || ir_throws(node) || h->definitions[node->out[0]] != 1 ||
         hoist_leaves_for_good(node))
         return false;
     if (node->op == IR_LOAD)
-        return !guarded && !(node->flags & NODE_OF_CASE) && !hoist_may_be_absent(h, head, node->in[0]) &&
-               hoist_is_unwritten(h, node);
+        return hoist_is_safe(h, head, node) && hoist_is_unwritten(h, node);
     if (node->op == IR_DIV || node->op == IR_REM)
         return ir_info(h->body, node->in[1])->constant && ir_info(h->body, node->in[1])->bits.i > 0;
     /* These need what a test has shown, or cost nothing where they are. */
@@ -128,16 +99,16 @@ static bool hoist_can_move(const Hoister *h, const IrNode *head, const IrNode *n
 static void hoist_from(Hoister *h, IrNode *head)
 {
     const IrNode *end = &h->body->nodes.items[head->offset];
-    bool guarded = false;
+    bool tested = false;
     hoist_find_writes(h, head, end);
-    hoist_find_followers(h, head, end);
     for (IrNode *node = head + 1; node <= end; node++) {
         if (node->flags & NODE_DEAD)
             continue;
-        if (node->op == IR_BRANCH)
-            guarded |= hoist_may_guard(h, head, node);
-        if (h->frequency[node - h->body->nodes.items].warmth == WARM &&
-            hoist_can_move(h, head, node, guarded) && hoist_is_invariant(h, head, node, false)) {
+        tested |= node->op == IR_BRANCH || ir_is(node, ENDS) || ir_throws(node);
+        if (node->op == IR_LOAD && !tested)
+            h->proofs[node->in[0]] = node;
+        if (h->frequency[node - h->body->nodes.items].warmth == WARM && hoist_can_move(h, head, node) &&
+            hoist_is_invariant(h, head, node)) {
             ir_copy(h->builder, node);
             node->flags |= NODE_DEAD;
             h->varies[node->out[0]] = NULL;
@@ -156,8 +127,7 @@ void hoist_invariants(Builder *builder)
                  .frequency = frequency_find(builder, &old, ir_find_loops(builder, &old)),
                  .definitions = arena_new(arena, old.values.count),
                  .varies = ARENA_ARRAY(arena, const IrNode *, old.values.count),
-                 .follows = ARENA_ARRAY(arena, const IrNode *, old.values.count),
-                 .stored = ARENA_ARRAY(arena, const IrNode *, old.values.count)};
+                 .proofs = ARENA_ARRAY(arena, const IrNode *, old.values.count)};
     IrLabel *heads = ARENA_ARRAY(arena, IrLabel, old.label_count);
     if (!ir_ok(builder))
         return;

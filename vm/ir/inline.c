@@ -201,7 +201,7 @@ static bool inline_targets(Inliner *inliner, const IrNode *call)
     uint64_t left = 0;
     uint32_t count = inline_guess(call, builder->tier == TIER_HOT ? 2 : MOST_TARGETS, guesses, &left);
     IrLabel done = ir_label(builder);
-    Value found = 0;
+    Value subject = call->in[method ? 0 : call->in_count - 1], found = 0;
     for (const Guess *guess = guesses; guess < guesses + count; guess++) {
         Function *callee = inline_target(call, guess->key);
         if (!inline_is_wanted(inliner, call, callee)) {
@@ -209,8 +209,7 @@ static bool inline_targets(Inliner *inliner, const IrNode *call)
             continue;
         }
         if (!found)
-            found = access_fixed(builder, CLASS_POINTER, call->in[method ? 0 : call->in_count - 1],
-                                 method ? 0 : SLOT_FUNCTION);
+            found = access_fixed(builder, CLASS_POINTER, subject, method ? 0 : SLOT_FUNCTION);
         IrLabel other = ir_label(builder);
         IrNode *test = ir_op(builder, IR_BRANCH, 0, found, ir_pointer(builder, CLASS_POINTER, guess->key));
         test->condition = IF_NOT_SAME;
@@ -225,6 +224,7 @@ static bool inline_targets(Inliner *inliner, const IrNode *call)
     }
     if (!found)
         return false;
+    ir_doubt(builder, (Span){subject, 1});
     ir_mark(builder, ir_label(builder))->flags = all && !left ? NODE_COLD : 0;
     ir_copy(builder, call)->flags |= NODE_NO_INLINE;
     ir_mark(builder, done);

@@ -75,10 +75,12 @@ static void intrinsic_empty_array(const Expansion *e)
     intrinsic_give(e, ir_pointer(e->builder, CLASS_REFERENCE, empty));
 }
 
+/* An item may be zeros, which only its reader can tell. */
 static void intrinsic_array_item(const Expansion *e)
 {
     Layout *items = layout_of(e->builder->vm, e->type_arguments[0]);
     bool gets = e->row->detail == IR_GET;
+    ir_doubt(e->builder, e->out);
     for (uint32_t i = 0; items && i < items->width; i++) {
         ir_inputs(e->builder, ir_part(e->in, 0, 2));
         if (!gets)
@@ -197,6 +199,7 @@ static void intrinsic_as(const Expansion *e)
     const Type *from = e->type_arguments[0], *to = e->type_arguments[1];
     IrLabel done = ir_label(builder);
     ir_zero(builder, e->out);
+    ir_doubt(builder, e->in);
     if (from != to && (from->kind != TYPE_NAMED || to->kind != TYPE_NAMED))
         return;
     if (from != to)

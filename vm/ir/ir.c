@@ -132,7 +132,8 @@ Value ir_constant(Builder *builder, SlotClass class, Slot bits)
         &builder->constants[((bits.u + class) * UINT64_C(0x9E3779B97F4A7C15) >> 40) % BUILDER_CONSTANTS];
     const ValueInfo *info = ir_info(&builder->body, *cached);
     if (!info->constant || info->class != class || info->bits.u != bits.u)
-        *cached = ir_add_value(builder, (ValueInfo){bits, (uint8_t) class, true});
+        *cached =
+            ir_add_value(builder, (ValueInfo){.bits = bits, .class = (uint8_t) class, .constant = true});
     return *cached;
 }
 
@@ -146,6 +147,19 @@ Value ir_pointer(Builder *builder, SlotClass class, const void *pointer)
     Slot bits = {.u = 0};
     bits.pointer = pointer;
     return ir_constant(builder, class, bits);
+}
+
+void ir_doubt(Builder *builder, Span span)
+{
+    for (Value value = span.first; value < span.first + span.count && value < builder->body.values.count;
+         value++)
+        builder->body.values.items[value].doubtful = true;
+}
+
+void ir_pass_doubt(Builder *builder, Value value, Value heir)
+{
+    if (ir_info(&builder->body, value)->doubtful)
+        ir_doubt(builder, (Span){heir, 1});
 }
 
 IrLabel ir_label(Builder *builder)

@@ -10,7 +10,11 @@
  * can change any object, so both clobber memory: no pass needs a rule of its own about pauses. Lowering
  * puts a POLL after the head of each loop. Only TIER_MACHINE, which never pauses, drops them.
  *
- * vm/ir/validate.c checks these rules. */
+ * vm/ir/validate.c checks these rules.
+ *
+ * Types hold of a value wherever it is assigned, unless it is `doubtful`. Lowering says that of each value
+ * that a test narrows: an option's content, the subject of a cast or a match, and the like. What is copied
+ * out after the test is sure again. A pass that lets one value stand for another passes the doubt on. */
 #ifndef VM_IR_IR_H
 #define VM_IR_IR_H
 
@@ -100,8 +104,7 @@ enum {
     NODE_NON_NEGATIVE = 1 << 11, /* DIV, REM, CHECK_INDEX: of the first input; LOAD: it is a length */
     NODE_EXACT = 1 << 12,        /* ADD: it cannot overflow */
     NODE_NO_INLINE = 1 << 13,    /* a call that has been considered for inlining for the last time */
-    NODE_OF_CASE = 1 << 14,      /* LOAD: the field exists only in one case of an enum */
-    NODE_LEAF = 1 << 15,         /* NATIVE: it allocates nothing, and never wants the driver */
+    NODE_LEAF = 1 << 14,         /* NATIVE: it allocates nothing, and never wants the driver */
 };
 
 /* The `offset` of a DIV or REM that is NODE_NON_NEGATIVE is how many bits its dividend may have; or this, if
@@ -115,6 +118,7 @@ typedef struct {
     Slot bits; /* of a constant; a reference is NULL or a static object */
     uint8_t class;
     bool constant;
+    bool doubtful; /* away from a test, it may be NULL or another kind of object than its uses take it for */
 } ValueInfo;
 
 /* The consecutive values that hold one value of the language. */
@@ -275,6 +279,9 @@ Value ir_constant(Builder *builder, SlotClass class, Slot bits);
 Value ir_int(Builder *builder, int64_t number);
 Value ir_pointer(Builder *builder, SlotClass class, const void *pointer);
 IrLabel ir_label(Builder *builder);
+void ir_doubt(Builder *builder, Span span);
+/* For a pass that has `heir` take the place of `value`. */
+void ir_pass_doubt(Builder *builder, Value value, Value heir);
 
 /* A node takes the inputs that have been queued. Each of these results lasts until the next node. */
 void ir_input(Builder *builder, Value value);

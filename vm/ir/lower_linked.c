@@ -82,6 +82,7 @@ static void lower_cast_to_interface(Lowering *l)
     ir_input(builder, ir_pointer(builder, CLASS_POINTER, l->types[1]));
     ir_inputs(builder, l->spans[3]);
     access_native(builder, methods_cast, NODE_QUIET, found);
+    ir_doubt(builder, found);
     ir_branch(builder, IF_SAME, found.first, ir_pointer(builder, CLASS_REFERENCE, NULL), lower_target(l));
     ir_move(builder, l->spans[1], found);
 }
@@ -90,6 +91,7 @@ static void lower_cast(Lowering *l)
 {
     Builder *builder = l->builder;
     Value object = l->spans[3].first;
+    ir_doubt(builder, l->spans[3]);
     if (type_declaration(l->types[1])->kind == DECLARATION_RECORD)
         ir_branch(builder, IF_NOT_SAME, access_fixed(builder, CLASS_POINTER, object, 0),
                   ir_pointer(builder, CLASS_POINTER, layout_shape(l->vm, l->types[1], 0)), lower_target(l));
@@ -127,6 +129,7 @@ static void lower_global(Lowering *l, Operation op, Module *module, uint32_t ind
         ir_inputs(builder, access_string(builder, row->name));
         access_throw(builder, STR("throw_uninitialised"));
         ir_mark(builder, ready);
+        ir_doubt(builder, span);
     }
     for (uint32_t i = 0; i < span.count; i++)
         lower_global_slot(l, op, global, 1 + i, span.first + i,

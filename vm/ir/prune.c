@@ -4,7 +4,7 @@
 #include "vm/ir/passes.h"
 
 /* Whether the node before a move, whose source dies there, can assign the move's destination instead. */
-static bool prune_merge(const Liveness *liveness, IrNode *before, const IrNode *move)
+static bool prune_merge(Builder *builder, const Liveness *liveness, IrNode *before, const IrNode *move)
 {
     if (liveness_is_live(liveness, move->in[0]))
         return false;
@@ -15,9 +15,11 @@ static bool prune_merge(const Liveness *liveness, IrNode *before, const IrNode *
         if (*out == move->in[0])
             source = out;
     }
-    if (source)
-        *source = move->out[0];
-    return source != NULL;
+    if (!source)
+        return false;
+    ir_pass_doubt(builder, *source, move->out[0]);
+    *source = move->out[0];
+    return true;
 }
 
 /* Dead code elimination. A handler that drops the trace of its error stops asking for it, which spares
@@ -33,8 +35,8 @@ static void prune_values(Builder *builder)
         if (node->op == IR_CATCH && node->out_count == 2 && !liveness_is_live(&liveness, node->out[1]))
             node->in = node->out + --node->out_count;
         if (liveness_is_needless(&liveness, node) ||
-            (node->op == IR_MOVE &&
-             (node->out[0] == node->in[0] || (node > first && prune_merge(&liveness, node - 1, node)))))
+            (node->op == IR_MOVE && (node->out[0] == node->in[0] ||
+                                     (node > first && prune_merge(builder, &liveness, node - 1, node)))))
             node->flags |= NODE_DEAD;
         else
             liveness_before(&liveness, node);

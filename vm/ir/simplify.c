@@ -144,6 +144,7 @@ static bool simplify_retarget(Simplifier *s, const IrNode *move)
     if (last->out_count != 1 || last->out[0] != source || s->uses[source] != 1 || s->definitions[source] != 1)
         return false;
     last->out[0] = move->out[0];
+    ir_pass_doubt(s->builder, source, move->out[0]);
     facts_note(&s->facts, last);
     return true;
 }
@@ -192,6 +193,9 @@ static void simplify_node(Simplifier *s, const IrNode *old)
     if (result && result == node.out[0])
         return;
     if (result) {
+        ir_pass_doubt(builder, node.out[0], result);
+        if (node.op == IR_LOAD)
+            ir_pass_doubt(builder, node.in[0], result);
         node = (IrNode){.op = IR_MOVE, .out_count = 1, .in_count = 1, .out = node.out, .in = node.in};
         node.in[0] = result;
     } else if (node.op == IR_BRANCH) {
