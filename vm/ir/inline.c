@@ -197,9 +197,12 @@ static bool inline_targets(Inliner *inliner, const IrNode *call)
 {
     Builder *builder = inliner->builder;
     bool method = call->op == IR_CALL_METHOD, all = true;
-    Guess guesses[MOST_TARGETS];
+    Guess guesses[MOST_TARGETS] = {0};
     uint64_t left = 0;
     uint32_t count = inline_guess(call, builder->tier == TIER_HOT ? 2 : MOST_TARGETS, guesses, &left);
+    /* In the interpreter a test costs about as much as the call, so it must nearly always pass. */
+    if (builder->tier == TIER_HOT && ((uint64_t)guesses[0].count + guesses[1].count) * 4 < left * 3)
+        return false;
     IrLabel done = ir_label(builder);
     Value subject = call->in[method ? 0 : call->in_count - 1], found = 0;
     for (const Guess *guess = guesses; guess < guesses + count; guess++) {
