@@ -100,7 +100,7 @@ builtin-units.c: $(builtin_modules) $(platform_modules) $(stdlib_modules) $(lang
 	$(AM_V_at)mv $@.tmp $@
 
 standard-pages.c: docs/library/index.md $(stdlib_modules) $(platform_modules)
-	$(AM_V_GEN)(printf '%s\n' 'const char doc_standard_pages[] = "\n"' && \
+	$(AM_V_GEN)(printf '%s\n' '#include "base/bulk.h"' 'const char doc_standard_pages[] BULK_DATA = "\n"' && \
 		LC_ALL=C sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $(srcdir)/docs/library/*.md && echo ';') >$@.tmp
 	$(AM_V_at)mv $@.tmp $@
 

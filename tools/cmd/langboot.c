@@ -168,12 +168,14 @@ static void boot_print(Boot *boot, const char *table)
         const BootModule *module = &boot->modules.items[i];
         if (!module->listed)
             continue;
-        printf("\nstatic const unsigned char unit_%u[] BULK_DATA = {", i);
+        /* Every run reads std.core. */
+        const char *bulk = str_equal(module->name, STR(CORE_MODULE)) ? "" : " BULK_DATA";
+        printf("\nstatic const unsigned char unit_%u[]%s = {", i, bulk);
         for (size_t at = 0; at < module->unit.size; at++)
             printf("%s%u,", at % 32 ? "" : "\n", (unsigned char)module->unit.bytes[at]);
         UnitIndex index = {0};
         unit_lazy_index(&boot->arena, module->unit, &index);
-        printf("\n};\nstatic const uint32_t index_%u[] BULK_DATA = {", i);
+        printf("\n};\nstatic const uint32_t index_%u[]%s = {", i, bulk);
         for (uint32_t at = 0; at < index.count; at++)
             printf("%s%uU,", at % 16 ? "" : "\n", (unsigned)index.items[at]);
         puts("\n};");

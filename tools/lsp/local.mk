@@ -27,7 +27,8 @@ CLEANFILES += standard-sources.c
 standard-sources.c: $(stdlib_modules) $(platform_modules)
 	$(AM_V_GEN)(cd $(srcdir) && for file in $(stdlib_modules) $(platform_modules); do \
 		printf '\f%s\n' $$file && cat $$file || exit; done) >$@.all
-	$(AM_V_at){ printf '%s\n' '#include <stddef.h>' 'const char lsp_standard_sources[] = ""' && \
+	$(AM_V_at){ printf '%s\n' '#include <stddef.h>' '#include "base/bulk.h"' \
+		'const char lsp_standard_sources[] BULK_DATA = ""' && \
 		{ gzip -9n <$@.all 2>/dev/null || cat $@.all; } | od -An -v -to1 | sed 's/[^0-7]//g; s/.../\\&/g; s/.*/"&"/' && \
 		printf '%s\n' ';' 'const size_t lsp_standard_size = sizeof lsp_standard_sources - 1;'; } >$@.tmp
 	$(AM_V_at)rm $@.all && mv $@.tmp $@
