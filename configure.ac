@@ -93,9 +93,11 @@ AS_CASE([$host_os],
     [LANG_TRY_CFLAGS([LANG_CFLAGS], [-fcf-protection=none])])
 AS_IF([test "$system" != win32], [LANG_TRY_CFLAGS([LANG_CFLAGS], [-ffunction-sections -fdata-sections])])
 dnl Static commands are for packing, so their size counts. Nothing unwinds their stack, and the tables for that would
-dnl be an eighth of them. gcc still inlines what is small or declared inline; clang would not, and refuses the last flag.
+dnl be an eighth of them. Functions are not padded. gcc still inlines what is small or declared inline;
+dnl clang would not, and refuses the last flag.
 AS_IF([test "$enable_static_commands" = yes], [
     LANG_TRY_CFLAGS([LANG_CFLAGS], [-fno-asynchronous-unwind-tables -fno-unwind-tables])
+    LANG_TRY_CFLAGS([LANG_CFLAGS], [-fno-align-functions])
     LANG_TRY_CFLAGS([LANG_CFLAGS], [-fno-inline-functions -finline-small-functions])])
 AS_IF([test "$enable_werror" = yes], [LANG_CFLAGS="$LANG_CFLAGS -Werror"])
 
