@@ -41,25 +41,25 @@ SECTIONS {
       .text.host_may_grant .text.host_new_entry .text.host_packages .text.host_plan .text.host_set_text
       .text.host_signature_matches .text.host_state .text.host_supply .text.host_system.* .text.host_take_released
       .text.host_vm .text.host_wrap .text.interpret .text.intrinsic_build .text.ir_add .text.ir_add_value
-      .text.ir_adopt .text.ir_append .text.ir_begin .text.ir_branch .text.ir_constant .text.ir_copy .text.ir_end
-      .text.ir_find_loops .text.ir_finish .text.ir_input .text.ir_inputs .text.ir_int .text.ir_jump .text.ir_label
-      .text.ir_load_body .text.ir_mark .text.ir_move .text.ir_negate .text.ir_ok .text.ir_op .text.ir_pointer
-      .text.ir_release .text.ir_restart .text.ir_save .text.ir_span .text.ir_sweep .text.ir_tidy .text.ir_value
-      .text.ir_zero .text.isatty .text.lang_begin .text.lang_end .text.lang_find .text.lang_grant .text.lang_load
-      .text.lang_new .text.lang_next .text.lang_set_max_heap .text.layout_after .text.layout_empty_array
-      .text.layout_is_reference .text.layout_join .text.layout_new .text.layout_of .text.lazy_find .text.lazy_first
-      .text.lazy_row .text.libc_exit_fini .text.libc_start_init .text.libc_start_main_stage2 .text.link_accept
-      .text.link_add_entry .text.link_begin_marks .text.link_bind .text.link_bind_imports .text.link_bind_lazily
-      .text.link_find .text.link_finish .text.link_module .text.link_module_in .text.link_new .text.link_next
-      .text.link_node .text.link_options .text.link_pending .text.link_read .text.link_require .text.link_require_in
-      .text.link_supply .text.link_target .text.list_is .text.liveness_after .text.liveness_before
-      .text.liveness_find .text.liveness_is_needless .text.liveness_join .text.lock_release .text.lock_take
-      .text.lower_compare .text.lower_constant .text.lower_function .text.lower_linked .text.lower_listed
-      .text.lower_members .text.lower_operands .text.lower_queue_list .text.lower_register .text.lower_static
-      .text.lower_use .text.main .text.malloc .text.memchr .text.memcmp .text.memory_free .text.memory_new
-      .text.memory_new_zeroed .text.memory_reserve .text.memory_resize .text.mmap .text.native_add_cpu_features
-      .text.native_context .text.native_str .text.nontrivial_free .text.notes_next .text.notes_open
-      .text.notes_read_name .text.open .text.optional_find_uses .text.options_read .text.os_argument
+      .text.ir_adopt .text.ir_append .text.ir_begin .text.ir_branch .text.ir_constant .text.ir_copy .text.ir_doubt
+      .text.ir_end .text.ir_find_loops .text.ir_finish .text.ir_input .text.ir_inputs .text.ir_int .text.ir_jump
+      .text.ir_label .text.ir_load_body .text.ir_mark .text.ir_move .text.ir_negate .text.ir_ok .text.ir_op
+      .text.ir_pass_doubt .text.ir_pointer .text.ir_release .text.ir_restart .text.ir_save .text.ir_span
+      .text.ir_sweep .text.ir_tidy .text.ir_value .text.ir_zero .text.isatty .text.lang_begin .text.lang_end
+      .text.lang_find .text.lang_grant .text.lang_load .text.lang_new .text.lang_next .text.lang_set_max_heap
+      .text.layout_after .text.layout_empty_array .text.layout_is_reference .text.layout_join .text.layout_new
+      .text.layout_of .text.lazy_find .text.lazy_first .text.lazy_row .text.libc_exit_fini .text.libc_start_init
+      .text.libc_start_main_stage2 .text.link_accept .text.link_add_entry .text.link_begin_marks .text.link_bind
+      .text.link_bind_imports .text.link_bind_lazily .text.link_find .text.link_finish .text.link_module
+      .text.link_module_in .text.link_new .text.link_next .text.link_node .text.link_options .text.link_pending
+      .text.link_read .text.link_require .text.link_require_in .text.link_supply .text.link_target .text.list_is
+      .text.liveness_after .text.liveness_before .text.liveness_find .text.liveness_is_needless .text.liveness_join
+      .text.lock_release .text.lock_take .text.lower_compare .text.lower_constant .text.lower_function
+      .text.lower_linked .text.lower_listed .text.lower_members .text.lower_operands .text.lower_queue_list
+      .text.lower_register .text.lower_static .text.lower_use .text.main .text.malloc .text.memchr .text.memcmp
+      .text.memory_free .text.memory_new .text.memory_new_zeroed .text.memory_reserve .text.memory_resize .text.mmap
+      .text.native_add_cpu_features .text.native_context .text.native_str .text.nontrivial_free .text.notes_next
+      .text.notes_open .text.notes_read_name .text.open .text.optional_find_uses .text.options_read .text.os_argument
       .text.outlet_await .text.outlet_write .text.outlet_write_all .text.output_drain .text.output_drain_within
       .text.output_empty_into .text.output_flush .text.output_note_failure .text.output_reply
       .text.output_write_native .text.packages_add_needs .text.packages_add_root .text.packed_format
