@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Lang], [1.0.0], [], [lang])
+AC_INIT([Lang], [1.1.0], [], [lang])
 AC_CONFIG_SRCDIR([loader/unit/unit.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
