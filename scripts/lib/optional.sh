@@ -158,7 +158,7 @@ build_utf8proc() {
 build_optional_libraries() {
     sources=$cache/sources-optional
     once "$sources" fetch_optional_sources
-    say "building libcurl, libarchive, libsodium and utf8proc for $target, which takes some minutes"
+    say "building libcurl, libarchive, libsodium and utf8proc for $target, once; this is the longest step"
     use_compiler
     mkdir -p "$made/include" "$made/lib/pkgconfig"
     build_curl
