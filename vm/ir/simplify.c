@@ -184,8 +184,10 @@ static void simplify_node(Simplifier *s, const IrNode *old)
     if (builder->arena.failed)
         return;
     builder->body.nodes.count--;
-    for (uint32_t i = 0; i < node.in_count; i++)
+    for (uint32_t i = 0; i < node.in_count; i++) {
         node.in[i] = facts_resolve(&s->facts, node.in[i]);
+        ir_pass_doubt(builder, old->in[i], node.in[i]);
+    }
 
     if (node.op == IR_REM && simplify_only_divides(s, old))
         node.flags |= NODE_NON_NEGATIVE;
