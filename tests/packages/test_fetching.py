@@ -62,6 +62,21 @@ class Refusals(repositories.Case):
         settings.write_text(settings.read_text().replace(key, other))
         self.refused("get", why="has a wrong signature")
 
+    def test_the_cache_does_not_vouch_for_another_repository(self):
+        self.lang("add", "a", "--from", "../repo")
+        self.library("b", "1.0.0", to="../other")
+        self.refused("add", "a@1.0.0", "--from", "../other", why="which ../other/index.toml does not list")
+
+    def test_the_key_in_the_project_outranks_that_in_a_package(self):
+        old, new = (self.lang("key", name, at=".").stdout.strip() for name in ("old", "new"))
+        self.library("c", "1.0.0", "--sign", "../new", to="../other")
+        self.library("d", "1.0.0", "--sign", "../new", to="../other")
+        self.forge("b", "1.0.0", f"package b 1.0.0\nneed c 1.0.0 -\nfrom c 1 {old} ../other\n")
+        self.refused("add", "b", "--from", "../repo", why="has a wrong signature")
+        self.lang("add", "d", "--from", "../other", "--key", new)
+        self.lang("add", "b", "--from", "../repo")
+        self.assertNotIn(old, (self.app / "lang.lock").read_text())
+
     def test_names_that_are_paths(self):
         self.refused("add", "../x", "--from", "../repo", why="`../x` is not a package's name")
         self.refused("install", "../x", "--from", "../repo", why="`../x` is not a package's name")

@@ -126,6 +126,19 @@ class OldIndex(repositories.Case):
         self.refused("install", "app", "--from", "../repo", why="ends at app 1.0.0, but 1.1.0 came from there")
         self.refused("install", "--update", why="needs app 1.1.0, which")
 
+    def test_nor_do_the_packages_of_a_tool(self):
+        self.library("a", "1.0.0")
+        self.program(a="1.0.0")
+        self.lang("publish", "../repo")
+        self.lang("install", "app", "--from", "../repo")
+        old = (self.repo / "index.toml").read_bytes()
+        self.library("a", "1.0.1")
+        self.lang("install", "--update")
+        (self.repo / "index.toml").write_bytes(old)
+        self.refused("install", "--update", why="app holds a 1.0.1, which")
+        (self.folder / "bin/app").unlink()
+        self.lang("install", "--update", stdout="rebuilt app 1.0.0\n")
+
 
 class Settings(repositories.Case):
     targets = (harness.NATIVE, harness.WINDOWS)
