@@ -65,7 +65,8 @@ class Windows(shipping.Case):
 
     def test_an_executable_gets_its_suffix(self):
         self.sources()
-        self.assertIn("-o app.exe\n", self.call("lang", "new", "demo").stdout)
+        self.assertIn("lang pack --exe\n", self.call("lang", "new", "demo").stdout)
+        self.assertIn("wrote demo.exe,", self.call("lang", "pack", "--exe", cwd=self.folder / "demo").stdout)
         self.assertIn("wrote app.exe,", self.call("lang", "pack", "app/app.src", "--exe", "-o", "app").stdout)
         self.call(self.folder / "app.exe", stdout=OUTPUT)
         self.call("lang", "pack", "app/app.src", "--exe", "-o", "app-1.0", stderr="ends with .exe")
